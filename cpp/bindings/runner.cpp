@@ -139,6 +139,12 @@ void write_line_mean(const Source& source, Out<T>& means, size_t threads) {
   line_mean(source, out, threads);
 }
 
+std::vector<Node> to_nodes(const Dense<uint32_t>& words) {
+  std::vector<Node> nodes(words.nbytes() / sizeof(Node));
+  if (!nodes.empty()) std::memcpy(nodes.data(), words.data(), nodes.size() * sizeof(Node));
+  return nodes;
+}
+
 template <class T>
 void bind_program(py::module_& module, const char* name) {
   py::class_<Program<T>>(module, name)
@@ -148,17 +154,19 @@ void bind_program(py::module_& module, const char* name) {
           "append",
           [](Program<T>& program, Operation operation, size_t inputs, size_t outputs,
              const Dense<py::ssize_t>& starts, const Dense<T>& weights, const Dense<T>& bias,
-             std::optional<T> constant) {
+             std::optional<T> constant, const Dense<T>& table, const Dense<uint32_t>& nodes) {
             program.append({operation, inputs, outputs, to_vector<size_t>(starts),
-                            to_vector<T>(weights), to_vector<T>(bias), constant});
+                            to_vector<T>(weights), to_vector<T>(bias), constant,
+                            to_vector<T>(table), to_nodes(nodes)});
           },
           "operation"_a, "inputs"_a, "outputs"_a, "starts"_a = py::tuple(),
-          "weights"_a = py::tuple(), "bias"_a = py::tuple(), "constant"_a = py::none())
+          "weights"_a = py::tuple(), "bias"_a = py::tuple(), "constant"_a = py::none(),
+          "table"_a = py::tuple(), "nodes"_a = py::tuple())
       .def(
           "append_callback",
           [](Program<T>& program, size_t inputs, size_t outputs, uintptr_t address,
              const py::object& /*owner*/) {
-            Stage<T> stage{Operation::callback, inputs, outputs, {}, {}, {}, {}};
+            Stage<T> stage{Operation::callback, inputs, outputs, {}, {}, {}, {}, {}, {}};
             // NOLINTNEXTLINE(performance-no-int-to-ptr): Numba gives the address as an integer.
             stage.callback = reinterpret_cast<decltype(stage.callback)>(address);
             program.append(std::move(stage));
@@ -179,7 +187,16 @@ void bind_runner(py::module_& module) {
       .value("quotient", Operation::quotient)
       .value("detrend", Operation::detrend)
       .value("absorbance", Operation::absorbance)
-      .value("softmax", Operation::softmax);
+      .value("softmax", Operation::softmax)
+      .value("relu", Operation::relu)
+      .value("tanh", Operation::tanh)
+      .value("logistic", Operation::logistic)
+      .value("power", Operation::power)
+      .value("gaussian_kernel", Operation::gaussian_kernel)
+      .value("neighbours", Operation::neighbours)
+      .value("forest", Operation::forest)
+      .value("vote", Operation::vote);
+  module.attr("MOST_NEIGHBOURS") = kMostNeighbours;
   py::enum_<Interleave>(module, "Interleave")
       .value("bsq", Interleave::bsq)
       .value("bil", Interleave::bil)

@@ -7,6 +7,39 @@
 namespace phytospec {
 namespace {
 
+// Rows are numbered in floats.
+constexpr size_t kMostRows = size_t{1} << 24U;
+
+template <class T>
+bool has_points(const Stage<T>& stage) {
+  const size_t count = stage.weights.size() / stage.inputs;
+  return count > 0 && count <= kMostRows && stage.weights.size() == count * stage.inputs &&
+         stage.table.size() == count * stage.outputs;
+}
+
+// Every walk must stay in its tree, and end at a leaf.
+template <class T>
+bool has_trees(const Stage<T>& stage) {
+  const auto& bounds = stage.starts;
+  const size_t rows = stage.table.size() / stage.outputs;
+  if (bounds.size() < 3 || bounds.size() % 2 == 0 || bounds.back() != stage.nodes.size() ||
+      !std::is_sorted(bounds.begin(), bounds.end()) || rows > kMostRows) {
+    return false;
+  }
+  for (size_t tree = 0; tree + 2 < bounds.size(); tree += 2) {
+    const size_t leaves = bounds[tree + 1] - bounds[tree];
+    if (leaves == 0) return false;
+    for (size_t index = 0; index < bounds[tree + 2] - bounds[tree]; ++index) {
+      const Node& node = stage.nodes[bounds[tree] + index];
+      const auto [low, high] = std::minmax(node.children[0], node.children[1]);
+      const bool is_leaf = low == index && high == index && node.threshold >= 0 &&
+                           node.threshold < static_cast<float>(rows);
+      if (node.feature >= stage.inputs || !(index < leaves ? is_leaf : high < index)) return false;
+    }
+  }
+  return true;
+}
+
 template <class T>
 bool is_consistent(const Stage<T>& stage) {
   const size_t inputs = stage.inputs;
@@ -31,7 +64,20 @@ bool is_consistent(const Stage<T>& stage) {
     case Operation::quotient:
       return outputs + 1 == inputs && stage.bias.size() == outputs;
     case Operation::softmax:
+    case Operation::relu:
+    case Operation::tanh:
+    case Operation::logistic:
       return outputs == inputs;
+    case Operation::power:
+      return outputs == inputs && stage.starts.size() == 1 && stage.starts[0] - 1 < 64;
+    case Operation::gaussian_kernel:
+      return has_points(stage) && stage.bias.size() == outputs && stage.constant >= 0;
+    case Operation::neighbours:
+      return has_points(stage) && stage.starts.size() == 2 && stage.starts[0] - 1 < kMostNeighbours;
+    case Operation::forest:
+      return has_trees(stage);
+    case Operation::vote:
+      return outputs > 1 && 2 * inputs == outputs * (outputs - 1);
   }
   return false;
 }
@@ -45,7 +91,7 @@ void Program<T>::append(Stage<T> stage) {
     throw std::invalid_argument("A stage's sizes do not fit the stage before it.");
   }
   widest_ = std::max(widest_, stage.outputs);
-  cost_ += stage.weights.size() / 4 + stage.outputs;
+  cost_ += stage.weights.size() / 4 + stage.nodes.size() / 2 + stage.outputs;
   stages_.push_back(std::move(stage));
 }
 

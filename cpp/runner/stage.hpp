@@ -16,7 +16,25 @@ enum class Operation : uint8_t {
   detrend,
   absorbance,
   callback,
-  softmax
+  softmax,
+  relu,
+  tanh,
+  logistic,
+  power,
+  gaussian_kernel,
+  neighbours,
+  forest,
+  vote
+};
+
+constexpr size_t kMostNeighbours = 64;
+
+// A split sends a pixel to children[1] if its feature is above the threshold. A leaf is its own
+// two children, and its threshold is a row of the stage's table. Children count from their tree.
+struct Node {
+  float threshold;
+  uint32_t feature;
+  uint32_t children[2];
 };
 
 template <class T>
@@ -26,12 +44,17 @@ struct Stage {
   size_t outputs{};
   // affine: output i is bias[i] + weights[i * width ...] . input[starts[i] ...].
   // msc: `weights` give the slope against the reference. detrend: they are curves, row by row.
+  // gaussian_kernel and neighbours: `weights` are points, row by row.
+  // `starts` are also: for power, the degree; for neighbours, their count and whether nearer ones
+  // weigh more; for forest, each tree's first leaf and first split, and the end of the last tree.
   std::vector<size_t> starts;
   std::vector<T> weights;
   std::vector<T> bias;
   // affine: the sum of every row of weights, if they share one. snv: the degrees of freedom.
-  // msc: the reference's mean. absorbance: the least reflectance.
+  // msc: the reference's mean. absorbance: the least reflectance. gaussian_kernel: gamma.
   std::optional<T> constant;
+  std::vector<T> table;  // A row of outputs for each point, or for a forest's leaves.
+  std::vector<Node> nodes;
   // A user's compiled function. It returns 0 on success, and skips pixels that are not finite.
   int (*callback)(const T* in, T* out, size_t lanes){};
   size_t width{};  // Set by Program::append.

@@ -4,9 +4,12 @@
 #include "emd/sift.hpp"
 #include "fields/angular.hpp"
 #include "pls/products.hpp"
+#include "runner/tile/activation.hpp"
 #include "runner/tile/affine.hpp"
 #include "runner/tile/baseline.hpp"
 #include "runner/tile/decide.hpp"
+#include "runner/tile/distances.hpp"
+#include "runner/tile/forest.hpp"
 #include "runner/tile/load.hpp"
 #include "runner/tile/scatter.hpp"
 #include "runner/tile/store.hpp"
@@ -45,6 +48,30 @@ T* apply(const Stage<T>& stage, size_t count, T* tile, T* spare) {
     case Operation::softmax:
       softmax(stage, as_lanes(tile));
       break;
+    case Operation::relu:
+      activate(stage, as_lanes(tile), relu<T>);
+      break;
+    case Operation::tanh:
+      activate(stage, as_lanes(tile), hyperbolic_tangent<T>);
+      break;
+    case Operation::logistic:
+      activate(stage, as_lanes(tile), logistic<T>);
+      break;
+    case Operation::power:
+      power(stage, as_lanes(tile));
+      break;
+    case Operation::gaussian_kernel:
+      gaussian_kernel(stage, as_lanes(tile), as_lanes(spare));
+      return spare;
+    case Operation::neighbours:
+      neighbours(stage, as_lanes(tile), as_lanes(spare));
+      return spare;
+    case Operation::forest:
+      forest(stage, tile, spare);
+      return spare;
+    case Operation::vote:
+      vote(stage, as_lanes(tile), as_lanes(spare));
+      return spare;
   }
   return tile;
 }

@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 
 from phytospec.aliases import Array, Floats, Indices, Mask
 
+MOST_NEIGHBOURS: int
+
 def instruction_sets() -> list[str]: ...
 def instruction_set() -> str: ...
 def use_instruction_set(name: str) -> None: ...
@@ -18,6 +20,14 @@ class Operation:
     detrend: ClassVar[Operation]
     absorbance: ClassVar[Operation]
     softmax: ClassVar[Operation]
+    relu: ClassVar[Operation]
+    tanh: ClassVar[Operation]
+    logistic: ClassVar[Operation]
+    power: ClassVar[Operation]
+    gaussian_kernel: ClassVar[Operation]
+    neighbours: ClassVar[Operation]
+    forest: ClassVar[Operation]
+    vote: ClassVar[Operation]
 
 class Interleave:
     __members__: ClassVar[dict[str, Interleave]]
@@ -52,6 +62,8 @@ class Program32:
         weights: ArrayLike = (),
         bias: ArrayLike = (),
         constant: float | None = None,
+        table: ArrayLike = (),
+        nodes: ArrayLike = (),
     ) -> None: ...
     def append_callback(self, inputs: int, outputs: int, address: int, owner: object) -> None: ...
     def transform(

@@ -26,6 +26,7 @@ struct [[gnu::may_alias]] Lanes {
     return {{part[0] * other.part[0], part[1] * other.part[1]}};
   }
   PHYTOSPEC_INLINE Lanes operator+(T value) const { return {{part[0] + value, part[1] + value}}; }
+  PHYTOSPEC_INLINE Lanes operator-(T value) const { return {{part[0] - value, part[1] - value}}; }
   PHYTOSPEC_INLINE Lanes operator*(T value) const { return {{part[0] * value, part[1] * value}}; }
   PHYTOSPEC_INLINE void operator+=(const Lanes& other) { set(*this + other); }
 
@@ -62,6 +63,12 @@ PHYTOSPEC_INLINE Lanes<T> sum_over(size_t bands, const Term& term) {
   }
   for (; band < bands; ++band) sums[0] += term(band);
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+// 0 for a pixel whose bands are all finite, and NaN for any other.
+template <class T>
+PHYTOSPEC_INLINE Lanes<T> zero_if_finite(const Lanes<T>* tile, size_t bands) {
+  return sum_over<T>(bands, [&](size_t band) { return tile[band] * T{0}; });
 }
 
 }  // namespace phytospec::PHYTOSPEC_ISA

@@ -9,10 +9,12 @@ from sklearn.base import (
     is_classifier,
 )
 from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectorMixin
 from sklearn.preprocessing import StandardScaler
 
 from phytospec.aliases import Floats
 from phytospec.estimators.base import StagedEstimator
+from phytospec.estimators.baselines import BASELINES
 from phytospec.plan.stages import Affine, BlockStage, Stage
 
 
@@ -49,7 +51,12 @@ def stages_of(estimator: Any, example: Floats, is_last: bool) -> list[Stage]:
     """Describe a fitted estimator. `example` is a row or two of what it takes."""
     if isinstance(estimator, StagedEstimator):
         return list(estimator.plan_.stages)
+    if isinstance(estimator, SelectorMixin):
+        return [Affine.pick(example.shape[1], estimator.get_support(indices=True))]
     if type(estimator) not in (StandardScaler, PCA):
+        describe = BASELINES.get(type(estimator)) if is_last else None
+        if describe and (stages := describe(estimator)):
+            return stages
         foreign = Foreign(example.shape[1], 0, estimator, is_last)
         foreign.n_outputs = foreign(example).shape[1]
         return [foreign]

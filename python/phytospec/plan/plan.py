@@ -70,6 +70,10 @@ class Plan:
         if self._then is None:
             program = self._programs.get(spectra.dtype) or self.program(float_type(spectra.dtype))
             return program.transform(spectra, self._bands, out, get_threads())
+        first, rest = self._then
+        if first is self.stages[0] and first.takes_gaps:
+            answers = rest.transform(first(spectra.reshape(-1, self.inputs)), out)
+            return answers.reshape(*spectra.shape[:-1], self.outputs)
         lines = spectra if spectra.ndim == 3 else spectra.reshape(1, -1, self.inputs)
         values = self.run(Pixels.of(lines), out=out).values
         return values.reshape(*spectra.shape[:-1], self.outputs) if out is None else out

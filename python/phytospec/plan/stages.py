@@ -35,6 +35,11 @@ class NativeStage(Stage, ABC):
 class BlockStage(Stage, ABC):
     """A stage that Python applies to blocks of finite spectra, between two fused passes."""
 
+    @property
+    def takes_gaps(self) -> bool:
+        """Whether NaN within a row means something to it."""
+        return False
+
     @abstractmethod
     def __call__(self, rows: Floats) -> Floats: ...
 

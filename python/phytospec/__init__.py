@@ -16,7 +16,11 @@ if TYPE_CHECKING:
     from phytospec.data.study import read_study as read_study
     from phytospec.threads import get_threads as get_threads
     from phytospec.threads import set_threads as set_threads
+    from phytospec.workflows.comparison import compare as compare
     from phytospec.workflows.evaluation import evaluate as evaluate
+    from phytospec.workflows.explanation import chosen_bands as chosen_bands
+    from phytospec.workflows.explanation import grad_cam as grad_cam
+    from phytospec.workflows.explanation import saliency as saliency
     from phytospec.workflows.extraction import extract as extract
     from phytospec.workflows.model import Model as Model
     from phytospec.workflows.model import load_model as load_model
@@ -33,13 +37,17 @@ _HOMES = {
     "read_study": "data.study",
     "get_threads": "threads",
     "set_threads": "threads",
+    "compare": "workflows.comparison",
+    "chosen_bands": "workflows.explanation",
+    "grad_cam": "workflows.explanation",
+    "saliency": "workflows.explanation",
     "evaluate": "workflows.evaluation",
     "extract": "workflows.extraction",
     "Model": "workflows.model",
     "load_model": "workflows.model",
     "train": "workflows.training",
 }
-_SUBPACKAGES = ("kernels", "models", "preprocess", "select", "simulate")
+_SUBPACKAGES = ("figures", "kernels", "models", "preprocess", "select", "simulate")
 
 __all__ = list(_HOMES)
 

@@ -1,27 +1,9 @@
 import numpy as np
 import pytest
-from flax import nnx
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
 from phytospec.models import NetClassifier, NetRegressor
-from phytospec.nn.networks import MaizeCNN
-
-
-def test_the_layers_are_those_of_the_paper():
-    network = nnx.eval_shape(lambda: MaizeCNN(48, 1, rngs=nnx.Rngs(0)))
-    assert [block.length for block in network.blocks] == [23, 10, 4]
-    kernels = [block.convolution.kernel.shape for block in network.blocks]
-    assert kernels == [(3, 32), (3 * 32, 64), (3 * 64, 128)]
-    assert (network.hidden.kernel.shape, network.output.kernel.shape) == ((512, 64), (64, 1))
-
-
-@pytest.mark.parametrize("bands", [1, 2, 3, 5, 11, 21, 22, 260])
-def test_it_builds_on_any_band_count(bands):
-    def forward():
-        return MaizeCNN(bands, 3, batch_norm=True, rngs=nnx.Rngs(0))(np.ones((2, bands)))
-
-    assert nnx.eval_shape(forward).shape == (2, 3)
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import savgol_filter
 from scipy.special import softmax
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import SVC
 
 import phytospec as ps
 from phytospec.models import PLSDA
@@ -85,7 +85,7 @@ def test_a_saved_model_gives_the_same_map_on_any_threads(
     assert_array_equal(before.labels > 0, before.mask)
     answers = before.values if model.classes is None else before.probability[..., 0]
     rows = ps.Spectra(cube.read()[before.mask])
-    assert_allclose(answers[before.mask], model.answer(rows)[:, 0], atol=1e-3)
+    assert_allclose(answers[before.mask], model.answer(model.read(rows))[1][:, 0], atol=1e-3)
 
     spoilt = cube.read()
     spoilt[24, 30], spoilt[24, 31], spoilt[24, 32] = np.nan, 0, 0.4
@@ -110,15 +110,15 @@ def test_other_bands_and_scales_are_refused(model, cube, trial):
 
 
 def test_a_foreign_step_is_named_when_saving(tmp_path, pixels):
-    with pytest.raises(ValueError, match="SVC cannot be saved"):
-        ps.train(pixels, recipe=SVC()).save(tmp_path / "m")
+    with pytest.raises(ValueError, match="GaussianNB cannot be saved"):
+        ps.train(pixels, recipe=GaussianNB()).save(tmp_path / "m")
     assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "Upgrade"),
+        ({"format": 99}, "Upgrade"),
         ({"bands": 7}, "damaged"),
         ({"classes": [1, 2, 3]}, "damaged"),
         ({"stages": [{"kind": "eval"}] * 3}, "damaged"),
@@ -137,9 +137,8 @@ def test_a_changed_model_file_is_refused(tmp_path, model, change, message):
 def test_format_1_files_keep_their_answers(name):
     """Between them, these files hold every kind of stage. Never write them again."""
     folder = Path(__file__).with_name("format_1")
-    answer = ps.load_model(folder / f"{name}.phytospec").answer(
-        ps.read_spectra(folder / "simulated.csv")
-    )
+    model = ps.load_model(folder / f"{name}.phytospec")
+    _, answer = model.answer(model.read(folder / "simulated.csv"))
     assert_allclose(
         answer[:, 0], json.loads((folder / "answers.json").read_text())[name], atol=1e-4
     )

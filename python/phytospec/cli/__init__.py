@@ -9,7 +9,7 @@ from typing import Any
 import typer
 
 from phytospec import __version__
-from phytospec.cli import commands
+from phytospec.cli import commands, studying
 from phytospec.cli.demo import demo
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ app = typer.Typer(
 for command in (demo, commands.extract, commands.train, commands.evaluate, commands.predict):
     app.command()(command)
 app.command("map")(commands.map_cubes)
+for command in (studying.compare, studying.explain, studying.recipe, studying.grid):
+    app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:

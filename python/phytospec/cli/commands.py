@@ -18,15 +18,16 @@ from phytospec.progress import track
 def extract(
     study: Annotated[list[Path], typer.Argument(help="Study sheets, cubes or folders of cubes.")],
     out: flags.OutFile,
+    seed: flags.Seed = 0,
     **options: Any,
 ) -> None:
     """Write the labelled spectra of cubes as a CSV table."""
-    spectra = ps.extract(study, **options)
+    spectra = ps.extract(study, seed=seed, **options)
     spectra.save(out)
     print(f"Wrote {len(spectra)} spectra of {spectra.bands} bands to {out}.")
 
 
-@flags.with_extraction_flags
+@flags.with_data_flags
 def train(
     data: flags.Data,
     out: flags.OutFile,
@@ -36,35 +37,37 @@ def train(
     seed: flags.Seed = 0,
     task: flags.Task = None,
     epochs: flags.Epochs = None,
+    patience: flags.Patience = None,
     healthy: flags.Healthy = None,
     ignore: flags.Ignore = None,
     **options: Any,
 ) -> None:
-    """Fit a recipe, and save the model."""
-    from phytospec.workflows.extraction import gather
+    """Fit a recipe, and save the model. Run it again to resume a network's training."""
+    from phytospec.recipes import load_recipe
+    from phytospec.workflows.samples import load_samples
 
-    spectra = gather(data, **options)
-    refuse_to_overwrite([out], [*spectra.files, Path(recipe)])
+    loaded = load_recipe(recipe)
+    samples = load_samples(data, target, group, loaded, seed, task, **options)
+    refuse_to_overwrite([out], [*samples.spectra.files, *loaded.files])
     model = ps.train(
-        spectra,
-        target,
-        group,
-        recipe,
-        seed,
-        task=task,
+        samples,
+        recipe=loaded,
+        seed=seed,
         epochs=epochs,
+        patience=patience,
+        checkpoint=out.with_name(f"{out.name}.progress"),
         healthy=healthy,
         ignore=ignore,
     )
     model.save(out)
-    if model.classes is not None:
+    if model.classes is not None and model.makes_maps:
         print(
             "Labels in maps:", ", ".join(f"{i} = {name}" for i, name in enumerate(model.classes, 1))
         )
     print(f"Wrote {out}.")
 
 
-@flags.with_extraction_flags
+@flags.with_data_flags
 def evaluate(
     data: flags.Data,
     out: flags.OutFolder,
@@ -72,40 +75,52 @@ def evaluate(
     group: flags.Group = None,
     recipe: flags.Recipe = "pls",
     seed: flags.Seed = 0,
-    folds: Annotated[int, typer.Option(help="The most folds.")] = 5,
+    folds: flags.Folds = 5,
     task: flags.Task = None,
     epochs: flags.Epochs = None,
+    patience: flags.Patience = None,
+    figures: flags.Figures = None,
     **options: Any,
 ) -> None:
-    """Cross-validate a recipe, refitting every step in each fold."""
-    from phytospec.report.evaluation_folder import evaluation_paths, write_evaluation
-    from phytospec.workflows.extraction import gather
+    """Cross-validate a recipe, refitting every step in each fold. Run it again to resume."""
+    from phytospec.recipes import load_recipe
+    from phytospec.report.evaluation_folder import FILES, write_evaluation
+    from phytospec.report.folder import Folder
+    from phytospec.workflows.samples import load_samples
 
-    spectra = gather(data, **options)
-    refuse_to_overwrite(evaluation_paths(out), [*spectra.files, Path(recipe)])
+    loaded = load_recipe(recipe)
+    samples = load_samples(data, target, group, loaded, seed, task, **options)
+    folder = Folder(out, [*samples.spectra.files, *loaded.files], figures)
+    folder.reserve(FILES)
     result = ps.evaluate(
-        spectra, target, group, recipe, seed, folds=folds, task=task, epochs=epochs
+        samples,
+        recipe=loaded,
+        seed=seed,
+        folds=folds,
+        epochs=epochs,
+        patience=patience,
+        checkpoint=out / "progress" if loaded.has_epochs else None,
     )
-    write_evaluation(out, result)
+    write_evaluation(folder, result)
     print(f"Held-out scores, with groups by {result.grouping}:")
     for name, value in result.metrics.items():
         print(f"{name:<18} {value:.4g}")
     print(f"Wrote {out / 'report.html'}.")
 
 
-@flags.with_extraction_flags
+@flags.with_data_flags
 def predict(model: flags.ModelFile, data: flags.Data, out: flags.OutFile, **options: Any) -> None:
-    """Write a model's answer for each spectrum."""
+    """Write a model's answer for each spectrum, series or cube, whichever it learnt from."""
     from phytospec.io.table import write_csv
     from phytospec.workflows.answers import answer_table
-    from phytospec.workflows.extraction import gather
 
-    loaded, spectra = ps.load_model(model), gather(data, **options)
-    refuse_to_overwrite([out], [model, *spectra.files])
-    table = answer_table(spectra.meta, loaded.answer(spectra), loaded.classes)
+    loaded = ps.load_model(model)
+    gathered = loaded.read(data, **options)
+    refuse_to_overwrite([out], [model, *gathered.spectra.files])
+    table = answer_table(*loaded.answer(gathered), loaded.classes)
     write_csv(out, table)
     if missing := table["prediction"].isna().sum():
-        warnings.warn(f"{missing} spectra have missing values, and get no answer.", stacklevel=1)
+        warnings.warn(f"{missing} rows have missing values, and get no answer.", stacklevel=1)
     print(f"Wrote {len(table)} predictions to {out}.")
 
 
@@ -123,6 +138,7 @@ def map_cubes(
     from phytospec.workflows.inputs import as_study
 
     loaded = ps.load_model(model)
+    loaded.require_pixels()
     loaded = replace(loaded, severity=loaded.severity.choose(loaded.classes, healthy, ignore))
     mask = options.pop("mask")
     study = as_study(cubes, **options)

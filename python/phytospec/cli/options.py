@@ -17,20 +17,45 @@ Target = Annotated[str, Option(help="The column to predict.")]
 Group = Annotated[
     str | None, Option(help="A column whose rows never part across folds, such as the plant.")
 ]
-Recipe = Annotated[str, Option(help="pls, maize-leaf-blight, or a TOML file.")]
+Recipe = Annotated[str, Option(help="A TOML file, or a name that `phytospec recipe` lists.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Fixes every random choice.")]
 Task = Annotated[str | None, Option(help="classify or regress. By default, the target decides.")]
 Epochs = Annotated[int | None, Option(help="Overrides the recipe's.")]
+Patience = Annotated[
+    int | None, Option(help="Stop a network after this many epochs without progress.")
+]
+Folds = Annotated[int, Option(help="The most folds.")]
+Figures = Annotated[
+    list[str] | None, Option(help="The formats to save figures in: png (the default), svg or pdf.")
+]
 Healthy = Annotated[list[str] | None, Option(help="The classes that severity counts as healthy.")]
 Ignore = Annotated[
     list[str] | None, Option(help="Classes that severity leaves out, such as shadow.")
 ]
 
-_Labels = Annotated[Path | None, Option(help="A label image, with 0 for unlabelled.")]
-_Per = Annotated[
-    str | None,
-    Option(help="pixel, region or cube. By default, pixel if there are labels, else cube."),
-]
+_EXTRACTION_FLAGS: dict[str, Any] = {
+    "labels": Annotated[Path | None, Option(help="A label image, with 0 for unlabelled.")],
+    "per": Annotated[
+        str | None,
+        Option(
+            help="pixel, region or cube; or squares drawn at random, or in the interior, clear of "
+            "veins and edges. By default, pixel if there are labels, else cube."
+        ),
+    ],
+    "regions": Annotated[int | None, Option(help="The squares to draw for each leaf or label.")],
+    "size": Annotated[
+        int | None, Option(help="The side in pixels of a square, a patch or a plant's image.")
+    ],
+}
+_SAMPLE_FLAGS: dict[str, Any] = {
+    "stride": Annotated[int | None, Option(help="The pixels from one patch to the next.")],
+    "series": Annotated[
+        str | None, Option(help="A column, such as the plant, whose rows become one sample.")
+    ],
+    "time": Annotated[
+        str | None, Option(help="The column, such as the day, that orders a series.")
+    ],
+}
 _CUBE_FLAGS: dict[str, Any] = {
     "mask": Annotated[str, Option(help="auto (the leaves), none, or an image.")],
     "white": Annotated[Path | None, Option(help="The white reference.")],
@@ -71,4 +96,8 @@ def with_cube_flags(command: Command) -> Command:
 
 
 def with_extraction_flags(command: Command) -> Command:
-    return _with_flags(command, {"labels": _Labels, "per": _Per, **_CUBE_FLAGS})
+    return _with_flags(command, _EXTRACTION_FLAGS | _CUBE_FLAGS)
+
+
+def with_data_flags(command: Command) -> Command:
+    return _with_flags(command, _EXTRACTION_FLAGS | _SAMPLE_FLAGS | _CUBE_FLAGS)

@@ -4,13 +4,16 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from numpy.typing import ArrayLike
 
-from phytospec.aliases import PathLike
+from phytospec.aliases import Floats, PathLike
 from phytospec.data.cube import Cube, Reference, open_cube
 from phytospec.data.panel import Rectangle, Reflectance
+
+if TYPE_CHECKING:
+    from phytospec.data.spectra import Spectra
 
 
 class CubeOptions(TypedDict, total=False):
@@ -64,9 +67,25 @@ class Capture:
         values = [self.cube, *(value for name, value in self.settings.items() if name != "panel")]
         return [Path(value) for value in values if isinstance(value, str | os.PathLike)]
 
+    def stored(self) -> Cube:
+        """The cube without its references."""
+        return self.cube if isinstance(self.cube, Cube) else open_cube(self.cube)
+
+    def describe(self, values: Floats, cube: Cube, **columns: Any) -> "Spectra":
+        """Spectra from its `cube`, with the study's columns and then `columns`."""
+        import pandas as pd  # Mapping does without it.
+
+        from phytospec.data.spectra import Spectra
+
+        own = {
+            f"study_{key}" if key in columns else key: cell for key, cell in self.columns.items()
+        }
+        meta = pd.DataFrame({"cube": self.name, **own, **columns}, index=range(len(values)))
+        return Spectra(values, cube.wavelengths, meta, files=cube.files)
+
     def open(self, open_reference: Callable[[Path], Cube] = open_cube) -> Cube:
         """The cube, calibrated if it has references or a panel."""
-        cube = self.cube if isinstance(self.cube, Cube) else open_cube(self.cube)
+        cube = self.stored()
         arguments = {name: self.settings[name] for name in _CALIBRATION if name in self.settings}
         if not arguments.keys() - {"exposure", "white_exposure"}:
             return cube

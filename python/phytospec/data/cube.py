@@ -12,6 +12,7 @@ from phytospec.aliases import Floats, PathLike
 from phytospec.data.bands import describe_bands, require_same_bands
 from phytospec.data.panel import Rectangle, Reflectance, panel_slices, panel_spectrum
 from phytospec.io.envi import EnviCube, read_envi
+from phytospec.io.images import PHOTOGRAPH_SUFFIXES, read_photograph
 from phytospec.io.wavelengths import is_descending
 from phytospec.kernels.arrays import as_wavelengths
 from phytospec.kernels.calibration import reference_frame, reflectance_gain
@@ -53,6 +54,11 @@ class Cube:
     @property
     def shape(self) -> tuple[int, int, int]:
         return self.pixels.shape
+
+    @property
+    def is_photograph(self) -> bool:
+        """Three bands of unknown wavelength are red, green and blue."""
+        return self.shape[2] == 3 and self.wavelengths is None
 
     @property
     def name(self) -> str:
@@ -159,5 +165,12 @@ def _exposure_ratio(exposure: float | None, white_exposure: float | None) -> flo
 
 
 def open_cube(path: PathLike) -> Cube:
-    """Open an ENVI cube by the name of its header or of its data file. No pixel is read yet."""
-    return Cube(read_envi(Path(path)))
+    """Open an ENVI cube by the name of its header or of its data file. No pixel is read yet.
+
+    A JPEG or PNG photograph is read at once, as three bands.
+    """
+    if Path(path).suffix.lower() not in PHOTOGRAPH_SUFFIXES:
+        return Cube(read_envi(Path(path)))
+    cube = Cube(read_photograph(Path(path)))
+    cube.files = (Path(path),)
+    return cube

@@ -16,6 +16,12 @@ class Labels(NamedTuple):
     names: dict[int, str]
     files: tuple[Path, ...]
 
+    def named(self, values: Array) -> Array:
+        if not self.names:
+            return values
+        distinct, which = np.unique(values, return_inverse=True)
+        return np.array([self.names.get(v, str(v)) for v in distinct.tolist()], object)[which]
+
 
 def image_for(kind: str, source: ArrayLike | PathLike, shape: tuple[int, ...]) -> Array:
     """Read or take an image, which must be the size of the cube that has `shape`."""

@@ -74,9 +74,9 @@ def _setting(name: str, value: Any, sheet: Path, line: Any) -> Any:
 
 
 def read_study(path: PathLike) -> Study:
-    """Read a CSV or XLSX sheet with a `cube` column. Its paths are relative to the sheet."""
+    """Read a CSV or XLSX sheet with a `cube` or `image` column. Its paths are relative to it."""
     path = Path(path)
-    sheet = read_sheet(path, ["cube"])
+    sheet = read_sheet(path, ["cube"], {"image": "cube"})
     known = {find_column(sheet.columns, name): name for name in ("cube", *OPTIONAL_COLUMNS)}
     captures = []
     for line, row in sheet.to_dict("index").items():

@@ -102,3 +102,10 @@ def unify_spellings(names: "pd.Series[str]") -> "pd.Series[str]":
     for name, _ in counts.most_common():
         commonest.setdefault(key(name), name.strip())
     return names.map({name: commonest[key(name)] for name in counts})
+
+
+def unified(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """`unify_spellings` for a column of any type, with any gaps."""
+    if not pd.api.types.is_string_dtype(column.dropna()):
+        return column
+    return unify_spellings(column.dropna().astype(str)).reindex(column.index)

@@ -1,4 +1,4 @@
-"""Label images and masks."""
+"""Photographs, label images and masks."""
 
 from pathlib import Path
 
@@ -6,6 +6,18 @@ import numpy as np
 
 from phytospec.aliases import Array
 from phytospec.io.atomic import replacing
+
+PHOTOGRAPH_SUFFIXES = (".jpg", ".jpeg", ".png")
+
+
+def read_photograph(path: Path) -> Array:
+    """Return (lines, samples, 3) of 8-bit red, green and blue."""
+    from PIL import Image
+
+    with Image.open(path) as opened:
+        if opened.mode in ("1", "L", "LA", "I", "I;16", "F"):
+            raise ValueError(f"{path} is a grey image, not a cube or a colour photograph.")
+        return np.asarray(opened.convert("RGB"))
 
 
 def read_label_image(path: Path) -> Array:

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from phytospec.aliases import Array
 from phytospec.io.atomic import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MOST_BYTES = 2 << 30
 
 
@@ -39,9 +39,11 @@ def read_model_file(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
             arrays = safetensors.numpy.load(archive.read("arrays.safetensors"))
     except (zipfile.BadZipFile, SafetensorError, KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is not a whole phytospec model file: {error}") from error
-    if version != FORMAT_VERSION:
+    if version == 1:
+        description |= {"layout": None, "head_from": None, "curves": {}}
+    elif version != FORMAT_VERSION:
         raise ValueError(
-            f"{path} has model format {version!r}, and this release reads {FORMAT_VERSION}. "
+            f"{path} has model format {version!r}, and this release reads up to {FORMAT_VERSION}. "
             "Upgrade phytospec."
         )
     return description, arrays

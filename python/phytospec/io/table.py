@@ -173,15 +173,24 @@ class Table:
         return named
 
 
-def read_sheet(path: Path, required: list[str]) -> pd.DataFrame:
-    """Read a table that has the `required` columns, in any letter case."""
-    table = Table(path, lambda names: set(required) <= set(map(column_key, names)))
+def read_sheet(
+    path: Path, required: list[str], aliases: dict[str, str] | None = None
+) -> pd.DataFrame:
+    """Read a table that has the `required` columns, in any letter case, or else their `aliases`."""
+
+    def sources(names: list[str]) -> dict[str, str]:
+        known = [*(aliases or {}).items(), *zip(required, required, strict=True)]
+        return {name: found for key, name in known if (found := find_column(names, key))}
+
+    table = Table(path, lambda names: len(sources(names)) == len(required))
     if not table.header:
         raise ValueError(
             f"{path} has no header row with the column {' and '.join(map(repr, required))}."
         )
     sheet, _ = table.read([])
-    return sheet.rename(columns={find_column(sheet.columns, name): name for name in required})
+    return sheet.rename(
+        columns={found: name for name, found in sources(list(sheet.columns)).items()}
+    )
 
 
 def _number_rows(numbers: Floats) -> list[str]:

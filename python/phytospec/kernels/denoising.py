@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 
 _MAD_PER_SIGMA = 0.6744897501960817
 _VALUES_PER_BLOCK = 1 << 17
+_DROPPING = None, "none"  # A recipe file cannot say None.
 _SEARCHED = tuple(f"{family}{order}" for family in ("db", "sym") for order in range(2, 9))
 
 
@@ -74,7 +75,7 @@ class _NoisyParts:
             self._parts, self._owners = imfs[noisy], np.nonzero(noisy)[0]
 
     def denoised(self, wavelet: str | None, level: int) -> Floats:
-        cleaned = 0 if wavelet is None else _shrink(self._parts, wavelet, level)
+        cleaned = 0 if wavelet in _DROPPING else _shrink(self._parts, str(wavelet), level)
         if self._owners is None:
             return np.asarray(cleaned)
         result = self._rows.copy()
@@ -108,7 +109,7 @@ class Denoising(BlockStage):
 
 
 def denoising_stages(bands: int, by_modes: bool, wavelet: str | None, level: int) -> list[Stage]:
-    if wavelet is not None or not by_modes:
+    if wavelet not in _DROPPING or not by_modes:
         _wavelet(str(wavelet))
     return [Denoising(bands, by_modes, wavelet, whole_number("level", level, 1))]
 

@@ -63,3 +63,27 @@ def held_out_rows(cv: Folds, targets: Array, groups: ArrayLike | None) -> list[I
     ):
         raise ValueError("cv must hold out each sample once, and train on all the others.")
     return folds
+
+
+def validation_rows(
+    targets: Array, groups: ArrayLike | None, share: float, rng: "np.random.Generator"
+) -> Indices:
+    """The rows of about `share` of the groups. None, if they would take a class with them."""
+    nothing = np.empty(0, np.intp)
+    if not share or (len(targets) if groups is None else len(np.unique(groups))) < 3:
+        return nothing
+    count = round(1 / share)
+    folds = deal_folds(targets, groups, count, rng)
+    if targets.dtype.kind == "f":
+        return folds[-1]
+    classes = len(np.unique(targets))
+    harmless = (rows for rows in folds if len(np.unique(np.delete(targets, rows))) == classes)
+    return next(harmless, nothing)
+
+
+def fold_pairs(
+    cv: Folds, targets: Array, groups: ArrayLike | None
+) -> list[tuple[Indices, Indices]]:
+    """As `held_out_rows`, with each fold's training rows first."""
+    everything = np.arange(len(targets))
+    return [(np.delete(everything, rows), rows) for rows in held_out_rows(cv, targets, groups)]

@@ -26,11 +26,15 @@ class EmptyMaskError(ValueError):
 
 def resolve_mask(cube: Cube, choice: MaskChoice) -> Mask | None:
     """Return the wanted pixels, or None for all of them."""
-    if choice is None or (isinstance(choice, str) and choice.lower() == "none"):
+    if choice is None or is_unmasked(choice):
         return None
     if is_auto(choice):
         return leaf_mask(cube)
     return np.nan_to_num(image_for("mask", choice, cube.shape)) != 0
+
+
+def is_unmasked(choice: MaskChoice) -> bool:
+    return choice is None or (isinstance(choice, str) and choice.lower() == "none")
 
 
 def is_auto(choice: MaskChoice) -> bool:
@@ -38,8 +42,10 @@ def is_auto(choice: MaskChoice) -> bool:
 
 
 def leaf_mask(cube: Cube) -> Mask:
-    """Find the leaves, by red and near-infrared bands if the cube has them, else by brightness."""
+    """Find the leaves: by red and near-infrared bands, a photograph's colour, or brightness."""
     red, infrared = bands_between(cube, 660, 690, 40), bands_between(cube, 747, 853, 60)
+    if cube.is_photograph:
+        return _without_specks(_by_colour(cube.read()))
     if red is None or infrared is None:
         warnings.warn(
             f"{cube.name} has no known red and near-infrared bands, so its leaves are found by "
@@ -93,6 +99,17 @@ def _by_brightness(brightness: Floats) -> Mask:
     mask: Mask = brightness > threshold
     border = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]])
     return ~mask if border.mean() > 0.9 else mask
+
+
+def _by_colour(rgb: Floats) -> Mask:
+    """On paper or cloth, a leaf is what lacks blue: green, yellow and brown all do."""
+    from scipy import ndimage
+
+    red, green, blue = np.moveaxis(np.nan_to_num(rgb), -1, 0)
+    warm = np.maximum(red, green)
+    index = (warm - blue) / (np.abs(warm) + np.abs(blue) + (0.08 * np.abs(warm).max() or 1))
+    threshold, low, _ = _otsu(index)
+    return ndimage.binary_fill_holes(index > (threshold if low < _BARELY_GREEN else -1))
 
 
 def _by_vegetation(red: Floats, infrared: Floats) -> Mask:

@@ -13,6 +13,12 @@ ClassNames: TypeAlias = str | int | float | Iterable[str | int | float] | None
 _HEALTHY_NAMES = ("healthy", "control", "0", "0.0")
 
 
+def named_healthy(classes: Array) -> tuple[int, ...]:
+    """The position of the class called healthy, control or 0, if there is just one."""
+    named = [i for i, name in enumerate(classes) if str(name).casefold() in _HEALTHY_NAMES]
+    return tuple(named) if len(named) == 1 else ()
+
+
 class Severity(NamedTuple):
     """Severity is the share of a leaf that is not `healthy`, leaving out `ignore`."""
 
@@ -21,8 +27,7 @@ class Severity(NamedTuple):
 
     @classmethod
     def default(cls, classes: Array) -> "Severity":
-        named = [i for i, name in enumerate(classes) if str(name).casefold() in _HEALTHY_NAMES]
-        return cls(tuple(named) if len(classes) == 2 and len(named) == 1 else (), ())
+        return cls(named_healthy(classes) if len(classes) == 2 else (), ())
 
     def choose(self, classes: Array | None, healthy: ClassNames, ignore: ClassNames) -> "Severity":
         """Replace whichever of the two is given."""

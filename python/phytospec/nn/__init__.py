@@ -1,1 +1,4 @@
-"""Flax NNX networks and their one trainer. Only `stage` can be imported without loading JAX."""
+"""Flax NNX networks and their one trainer.
+
+`catalogue`, `stage`, `feed` and `schedule` can be imported without loading JAX.
+"""

@@ -1,47 +1,220 @@
-"""Layers over (batch, length, channels)."""
+"""Layers over (batch, positions..., channels), for spectra and images alike.
+
+A layer is built for one sample's `shape`, and its own `shape` is that of its output. Weights are
+zeros until `initialise` draws them, so building a network compiles nothing.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+from itertools import product
+from math import prod, sqrt
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
 
-GLOROT = nnx.initializers.glorot_uniform()
-# A GPU would otherwise multiply in TF32, and its map would differ from a CPU's.
-EXACT = jax.lax.Precision.HIGHEST
+from phytospec.nn.catalogue import Shape
+from phytospec.nn.gradients import EXACT, NORM_EPSILON, convolve, normalise
+
+Function: TypeAlias = Callable[[jax.Array], jax.Array]
+
+_LEAST_FOR_XLA = 100  # Positions in an image.
 
 
-class Convolution(nnx.Linear):
-    """A 1-D convolution, as one matrix product over shifted copies of its input.
+class Kernel(nnx.Param[Any]):
+    """Weights that start uniform within their `bound`."""
 
-    Inside a compiled loop, XLA's own convolution is many times slower on a CPU. The kernel is
-    (width * in_channels, out_channels), with the channels of one position together.
+
+class Seed(nnx.Variable[Any]):
+    """The state of a random stream."""
+
+
+class Count(nnx.Variable[Any]):
+    """How many batches a running mean has seen."""
+
+
+def glorot(shape: Shape, fan_in: int, fan_out: int) -> Kernel:
+    return Kernel(np.zeros(shape, np.float32), bound=sqrt(6 / (fan_in + fan_out)))
+
+
+def filled(size: int, value: float) -> Any:
+    return np.full(size, value, np.float32)
+
+
+def initialise(network: nnx.Module, rng: np.random.Generator) -> None:
+    for _, variable in nnx.iter_graph(network):
+        if isinstance(variable, Kernel):
+            unit = rng.random(variable.shape, np.float32)
+            variable.set_value((2 * unit - 1) * np.float32(variable.bound))
+        elif isinstance(variable, Seed):
+            variable.set_value(rng.integers(1 << 32, dtype=np.uint32))
+
+
+class Dense(nnx.Module):
+    """A matrix product over the last axis."""
+
+    def __init__(self, inputs: int, outputs: int, *, bias: bool = True) -> None:
+        self.kernel = glorot((inputs, outputs), inputs, outputs)
+        self.bias = nnx.Param(filled(outputs, 0)) if bias else None
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        y = jnp.dot(x.reshape(-1, x.shape[-1]), self.kernel.get_value(), precision=EXACT)
+        y = y if self.bias is None else y + self.bias.get_value()
+        return y.reshape(*x.shape[:-1], -1)
+
+
+def _positions(shape: Shape, width: int, stride: int, padded: bool) -> Shape:
+    return tuple((size - (1 if padded else width)) // stride + 1 for size in shape[:-1])
+
+
+def windows(
+    x: jax.Array, width: int, stride: int, padded: bool, outside: float = 0
+) -> Iterator[jax.Array]:
+    """For each tap of a sliding window, in row-major order, the values that it meets."""
+    positions = _positions(x.shape[1:], width, stride, padded)
+    if padded and width > 1:
+        margins = [((width - 1) // 2, width // 2, 0)] * len(positions)
+        x = jax.lax.pad(x, jnp.float32(outside), [(0, 0, 0), *margins, (0, 0, 0)])
+    for tap in product(range(width), repeat=len(positions)):
+        stops = [
+            start + (size - 1) * stride + 1 for start, size in zip(tap, positions, strict=True)
+        ]
+        yield jax.lax.slice(
+            x, (0, *tap, 0), (len(x), *stops, x.shape[-1]), (1, *[stride] * len(tap), 1)
+        )
+
+
+class Convolution(Dense):
+    """A convolution, as one matrix product over shifted copies of its input.
+
+    On a CPU, XLA's own convolution is the faster only on large images at stride 1. The kernel is
+    (taps * in_channels, filters), with the channels of one tap together.
     """
 
     def __init__(
-        self, in_channels: int, out_channels: int, width: int, *, padded: bool, rngs: nnx.Rngs
+        self,
+        shape: Shape,
+        filters: int,
+        width: int,
+        stride: int = 1,
+        *,
+        padded: bool = True,
+        bias: bool = True,
     ) -> None:
-        super().__init__(
-            width * in_channels, out_channels, kernel_init=GLOROT, precision=EXACT, rngs=rngs
-        )
-        self.width = width
-        self.padded = padded
+        super().__init__(width ** len(shape[:-1]) * shape[-1], filters, bias=bias)
+        self.width, self.stride, self.padded = width, stride, padded
+        self.shape = (*_positions(shape, width, stride, padded), filters)
 
-    def __call__(self, x: jax.Array) -> jax.Array:  # type: ignore[override]
-        if self.padded:
-            x = jnp.pad(x, ((0, 0), ((self.width - 1) // 2, self.width // 2), (0, 0)))
-        length = x.shape[1] - self.width + 1
-        taps = jnp.concatenate([x[:, tap : tap + length] for tap in range(self.width)], axis=-1)
-        return super().__call__(taps.reshape(-1, taps.shape[-1])).reshape(len(x), length, -1)
+    def __call__(self, x: jax.Array) -> jax.Array:
+        is_usual = x.ndim == 4 and (self.width, self.stride, self.padded) == (3, 1, True)
+        if is_usual and self.bias is None and prod(self.shape[:-1]) >= _LEAST_FOR_XLA:
+            return convolve(x, self.kernel.get_value().reshape(3, 3, x.shape[-1], -1))
+        taps = list(windows(x, self.width, self.stride, self.padded))
+        return super().__call__(jax.lax.concatenate(taps, x.ndim - 1))
 
 
-def dense(inputs: int, outputs: int, rngs: nnx.Rngs) -> nnx.Linear:
-    return nnx.Linear(inputs, outputs, kernel_init=GLOROT, precision=EXACT, rngs=rngs)
+class DepthwiseConvolution(nnx.Module):
+    """Filters each channel on its own. The kernel is (taps, channels)."""
+
+    def __init__(self, shape: Shape, width: int, stride: int) -> None:
+        taps = width ** len(shape[:-1])
+        self.kernel = glorot((taps, shape[-1]), taps, taps)
+        self.width, self.stride = width, stride
+        self.shape = (*_positions(shape, width, stride, True), shape[-1])
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        taps = zip(windows(x, self.width, self.stride, True), self.kernel.get_value(), strict=True)
+        return reduce(jnp.add, (values * weights for values, weights in taps))
 
 
-def max_pool(x: jax.Array, size: int) -> jax.Array:
-    """The largest of each `size` positions. A shorter last window is dropped."""
-    batch, length, channels = x.shape
-    windows = x[:, : length // size * size].reshape(batch, length // size, size, channels)
-    largest = windows[:, :, 0]
-    for position in range(1, size):
-        largest = jnp.where(windows[:, :, position] > largest, windows[:, :, position], largest)
-    return largest
+class BatchNorm(nnx.Module):
+    """Its running statistics are plain means over the first ten batches, and then forget.
+
+    Flax's start from 0 and 1, which spoils a network that trains for only a few batches.
+    """
+
+    def __init__(self, channels: int, scale: float = 1) -> None:
+        self.scale, self.bias = nnx.Param(filled(channels, scale)), nnx.Param(filled(channels, 0))
+        self.mean, self.var = nnx.BatchStat(filled(channels, 0)), nnx.BatchStat(filled(channels, 1))
+        self.seen = Count(np.float32(0))
+        self.use_running_average = False
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        scale, bias = self.scale.get_value(), self.bias.get_value()
+        if self.use_running_average:
+            gain = scale * jax.lax.rsqrt(self.var.get_value() + NORM_EPSILON)
+            return (x - self.mean.get_value()) * gain + bias
+        rows, *statistics = normalise(x.reshape(-1, x.shape[-1]), scale, bias)
+        self.seen.set_value(self.seen.get_value() + 1)
+        share = jnp.maximum(0.1, 1 / self.seen.get_value())
+        for running, value in zip((self.mean, self.var), statistics, strict=True):
+            running.set_value(running.get_value() + share * (value - running.get_value()))
+        return rows.reshape(x.shape)
+
+
+class Dropout(nnx.Module):
+    """Its mask is a hash of each value's place, which XLA fuses with the layer before."""
+
+    def __init__(self, rate: float) -> None:
+        if not 0 <= rate < 1:
+            raise ValueError(f"dropout must be from 0 to below 1, not {rate!r}.")
+        self.rate, self.deterministic = rate, False
+        self.seed = Seed(np.uint32(0))
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        if self.deterministic or not self.rate:
+            return x
+        self.seed.set_value(self.seed.get_value() * np.uint32(1664525) + np.uint32(1013904223))
+        bits = jax.lax.iota(np.uint32, x.size).reshape(x.shape) + self.seed.get_value()
+        for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):
+            bits = (bits ^ (bits >> shift)) * np.uint32(factor)
+        return jnp.where(bits >= np.uint32(self.rate * 2**32), x / (1 - self.rate), 0)
+
+
+def _larger(first: jax.Array, second: jax.Array) -> jax.Array:
+    return jnp.where(second > first, second, first)  # Its gradient is cheaper than a maximum's.
+
+
+class MaxPool(nnx.Module):
+    """The largest of each `size` positions along every axis that has as many.
+
+    A shorter last window is dropped, unless `whole` asks for every position to count.
+    """
+
+    def __init__(self, shape: Shape, size: int, *, whole: bool = False) -> None:
+        self.whole = whole
+        self.sizes = tuple(min(size, length) for length in shape[:-1])
+        lengths = zip(shape, self.sizes, strict=False)
+        self.shape = (*(-(-n // k) if whole else n // k for n, k in lengths), shape[-1])
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        for axis, (size, length) in enumerate(zip(self.sizes, self.shape, strict=False), 1):
+            ends = [(0, size * length - n if i == axis else 0, 0) for i, n in enumerate(x.shape)]
+            x = jax.lax.pad(x, jnp.float32(-np.inf), ends)
+            x = x.reshape(*x.shape[:axis], length, size, *x.shape[axis + 1 :])
+            x = reduce(_larger, (jax.lax.index_in_dim(x, i, axis + 1, False) for i in range(size)))
+        return x
+
+
+class SlidingPool(nnx.Module):
+    """Halves each axis, by the largest or the mean of overlapping windows of 3."""
+
+    def __init__(self, shape: Shape, *, largest: bool) -> None:
+        self.largest = largest
+        self.shape = (*_positions(shape, 3, 2, True), shape[-1])
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        if self.largest:
+            return reduce(_larger, windows(x, 3, 2, True, -np.inf))
+        return reduce(jnp.add, windows(x, 3, 2, True)) / 3 ** (x.ndim - 2)
+
+
+def flatten(x: jax.Array) -> jax.Array:
+    return x.reshape(len(x), -1)
+
+
+def as_sequence(x: jax.Array) -> jax.Array:
+    """(batch, all positions, channels)"""
+    return x.reshape(len(x), prod(x.shape[1:-1]), x.shape[-1])

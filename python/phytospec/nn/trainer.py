@@ -1,114 +1,162 @@
-"""The one trainer. A whole epoch is one compiled program, which folds of like size share."""
+"""The one trainer."""
 
-from dataclasses import replace
-from functools import partial
-from typing import Any, NamedTuple
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, TypeAlias
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-import optax
-from flax import nnx
 
-from phytospec.aliases import Array, Floats
-from phytospec.nn.inference import learned_variables
+from phytospec.aliases import Array, Floats, Indices
+from phytospec.nn.catalogue import Architecture
+from phytospec.nn.checkpoint import Checkpoint
+from phytospec.nn.feed import Feed
+from phytospec.nn.inference import run_network
 from phytospec.nn.networks import build
-from phytospec.nn.stage import Network
+from phytospec.nn.schedule import Schedule
+from phytospec.nn.steps import Batches, State, first_state, measure, take_steps
+from phytospec.nn.variables import LEARNED, Variables, values_of
 from phytospec.progress import track
 
+Curves: TypeAlias = dict[str, list[float]]
 
-class Schedule(NamedTuple):
-    epochs: int
-    batch_size: int
-    learning_rate: float
-    averaging: float  # The share of the epochs, at the end, whose weights are averaged.
-    loss: str  # "cross-entropy" or "squared-error"
-
-
-class _State(NamedTuple):
-    parameters: Any
-    others: Any  # Batch statistics and random streams.
-    optimiser: Any
+_log = logging.getLogger("phytospec")
+_VALUES_PER_CALL = 1 << 22
+_MOST_STEPS_PER_CALL = 64
+_SETTLING_STEPS = 16
 
 
-def _losses(loss: str, outputs: jax.Array, targets: jax.Array) -> Any:
-    if loss == "squared-error":
-        return (outputs[:, 0] - targets) ** 2
-    if outputs.shape[1] == 1:
-        return optax.sigmoid_binary_cross_entropy(outputs[:, 0], targets)
-    return optax.softmax_cross_entropy_with_integer_labels(outputs, targets)
+@dataclass(frozen=True)
+class Lesson:
+    """What there is to learn from. `targets` and `weights` have an entry for each row of `feed`."""
+
+    feed: Feed
+    targets: Array
+    weights: Floats
+    training: Indices
+    validation: Indices
 
 
-@partial(jax.jit, static_argnames="architecture")
-def _start(architecture: tuple[Any, ...], seed: int) -> tuple[Any, _State]:
-    # This generator compiles in half the time of the default one.
-    network = build(architecture, nnx.Rngs(jax.random.key(seed, impl="rbg")))
-    network.train()
-    graph, variables = nnx.split(network)
-    parameters, others = nnx.split_state(variables, nnx.Param, ...)
-    return graph, _State(parameters, others, optax.adam(1.0).init(parameters))
+def _turned(images: Floats, rng: np.random.Generator) -> Floats:
+    """The batch mirrored and, if it is square, turned, in one of the ways at random."""
+    down, across, swap = rng.integers(2, size=3).tolist()
+    images = images[:, :: 1 - 2 * down, :: 1 - 2 * across]
+    return images.swapaxes(1, 2) if swap and images.shape[1] == images.shape[2] else images
 
 
-@partial(jax.jit, static_argnames=("graph", "loss"), donate_argnames="state")
-def _epoch(
-    graph: Any,
-    loss: str,
-    state: _State,
-    data: tuple[jax.Array, jax.Array],
-    batches: Array,
-    samples: int,
-    learning_rate: float,
-) -> Any:
-    """Train on the first `samples` entries of `batches`, and return the state and the mean loss."""
-    size = batches.shape[1]
-
-    def batch_loss(parameters: Any, others: Any, index: jax.Array) -> Any:
-        rows = jnp.asarray(batches)[index]
-        real = index * size + jnp.arange(size) < samples
-        network = nnx.merge(graph, parameters, others, copy=True)
-        total = jnp.where(real, _losses(loss, network(data[0][rows]), data[1][rows]), 0).sum()
-        return total / real.sum(), (total, nnx.state(network, nnx.Not(nnx.Param)))
-
-    def step(index: jax.Array, carry: tuple[_State, jax.Array]) -> tuple[_State, jax.Array]:
-        (parameters, others, optimiser), total = carry
-        gradients, (added, others) = jax.grad(batch_loss, has_aux=True)(parameters, others, index)
-        updates, optimiser = optax.adam(learning_rate).update(gradients, optimiser)
-        return _State(optax.apply_updates(parameters, updates), others, optimiser), total + added
-
-    state, total = jax.lax.fori_loop(0, -(-samples // size), step, (state, jnp.float32(0)))
-    return state, total / samples
+@jax.jit
+def _blend(kept: Variables, new: Variables, share: float) -> Variables:
+    return jax.tree.map(lambda old, value: old * (1 - share) + value * share, kept, new)
 
 
-def train_network(
-    network: Network, inputs: Floats, targets: Array, schedule: Schedule, rng: np.random.Generator
-) -> tuple[Network, Floats]:
-    """Return the network with trained weights, and each epoch's mean loss."""
-    samples = len(inputs)
-    size = min(schedule.batch_size, 1 << (samples - 1).bit_length())
-    # Rounding the data's length up lets other folds reuse the program. The extra rows repeat
-    # real ones, and carry no loss.
-    capacity = size << (-(-samples // size) - 1).bit_length()
-    data = (
-        jnp.asarray(np.resize(inputs.astype(np.float32), (capacity, *inputs.shape[1:]))),
-        jnp.asarray(
-            np.resize(targets, capacity), np.float32 if targets.dtype.kind == "f" else np.int32
-        ),
-    )
-    graph, state = _start(network.architecture, int(rng.integers(1 << 31)))
-    curve = []
-    averaged = max(1, round(schedule.averaging * schedule.epochs))
-    totals: dict[str, Floats] = {}
-    for epoch in track(range(schedule.epochs), "Training the network"):
-        batches = np.resize(rng.permutation(samples).astype(np.int32), (capacity // size, size))
-        state, loss = _epoch(
-            graph, schedule.loss, state, data, batches, samples, schedule.learning_rate
+class Trainer:
+    def __init__(self, architecture: Architecture, lesson: Lesson, schedule: Schedule) -> None:
+        self._architecture, self._lesson, self._schedule = architecture, lesson, schedule
+        self._size = min(schedule.batch_size, 1 << (len(lesson.training) - 1).bit_length())
+        fitting = lesson.feed.rows_within(_VALUES_PER_CALL) // self._size
+        self._steps = min(max(1, fitting), _MOST_STEPS_PER_CALL)
+        self._learned = list(values_of(build(architecture), LEARNED))
+
+    def train(
+        self, given: Variables, rng: np.random.Generator, checkpoint: Checkpoint | None
+    ) -> tuple[dict[str, Array], Curves]:
+        """Return the weights and the curves. `given` are variables that the caller has settled."""
+        schedule = self._schedule
+        state = first_state(self._architecture, schedule.optimiser, rng)
+        state.others.update(given)
+        kept = {name: np.zeros_like(value) for name, value in self._weights(state).items()}
+        curves: Curves = {}
+        if checkpoint and (saved := checkpoint.load((state, kept))):
+            (state, kept), notes = saved
+            curves, rng.bit_generator.state = notes["curves"], notes["random"]
+            _log.info("Training goes on from epoch %d.", len(curves["loss"]) + 1)
+        watched = curves.setdefault(
+            "validation_loss" if len(self._lesson.validation) else "loss", []
         )
-        curve.append(float(loss))
-        if epoch >= schedule.epochs - averaged:
-            variables = learned_variables(nnx.merge(graph, state.parameters, state.others))
-            for name, variable in variables.items():
-                totals[name] = totals.get(name, 0) + np.asarray(variable.get_value(), np.float64)
-    if not np.isfinite(curve[-1]):
-        raise ValueError("Training diverged. Lower the learning rate.")
-    weights = {name: (total / averaged).astype(np.float32) for name, total in totals.items()}
-    return replace(network, weights=weights), np.array(curve)
+        for _ in track(range(len(watched), schedule.epochs), "Training the network"):
+            if schedule.is_over(watched):
+                break
+            rate = schedule.rate_after(watched)
+            state, scores = self._pass(state, self._batches(rng), rate)
+            if not np.isfinite(scores["loss"]):
+                raise ValueError("Training diverged. Lower the learning rate.")
+            for name, value in (scores | self._validate(state) | {"learning_rate": rate}).items():
+                curves.setdefault(name, []).append(value)
+            if share := schedule.share_of_last(watched):
+                kept = _blend(kept, self._weights(state), share)
+            if checkpoint:
+                notes = {"curves": curves, "random": rng.bit_generator.state}
+                checkpoint.save_if_due((state, kept), notes)
+        weights = self._settled(state, kept, rng)
+        if checkpoint:
+            checkpoint.remove()
+        return {name: np.array(value) for name, value in weights.items()}, curves
+
+    def _weights(self, state: State) -> Variables:
+        variables = state.parameters | state.others
+        return {name: variables[name] for name in self._learned}
+
+    def _batches(self, rng: np.random.Generator) -> Iterator[tuple[Batches, int]]:
+        """An epoch. Its last batch is filled up with rows that have come before."""
+        lesson, size, steps = self._lesson, self._size, self._steps
+        feed, before = lesson.feed, None
+        for rows, values in feed.chunks(lesson.training, steps * size, rng):
+            count, given = -(-len(rows) // size), len(rows)
+            if given < steps * size:
+                spare_rows, spare_values = before or (rows, values)
+                extra = np.arange(count * size - given) % len(spare_rows)
+                rows = np.resize(np.concatenate([rows, spare_rows[extra]]), steps * size)
+                filled = np.empty((steps * size, feed.inputs), np.float32)
+                filled[:given], filled[given : count * size] = values, spare_values[extra]
+                values = filled
+            before = rows, values
+            batches = values.astype(np.float32, copy=False).reshape(steps, size, -1)
+            if self._schedule.augment and feed.image:
+                for images in batches[:count, :, feed.bands :]:
+                    images[:] = _turned(images.reshape(size, *feed.image), rng).reshape(size, -1)
+            rows = rows.reshape(steps, size)
+            yield Batches(batches, lesson.targets[rows], lesson.weights[rows]), count
+
+    def _pass(
+        self, state: State, batches: Iterator[tuple[Batches, int]], rate: float
+    ) -> tuple[State, dict[str, float]]:
+        schedule = self._schedule
+        program = self._architecture, schedule.optimiser, schedule.loss
+        sums: list[Any] = []
+        steps = 0
+        for batch, count in batches:
+            if sums:  # The next batches are read while these train, and no more than those.
+                sums[-1].block_until_ready()
+            state, added = take_steps(*program, state, batch, count, rate, schedule.weight_decay)
+            sums.append(added)
+            steps += count
+        return state, self._named(np.sum(sums, axis=0) / steps, "")
+
+    def _named(self, measured: Any, prefix: str) -> dict[str, float]:
+        names = ["loss", "accuracy"] if self._schedule.loss == "cross-entropy" else ["loss"]
+        return {prefix + name: value for name, value in zip(names, measured.tolist(), strict=False)}
+
+    def _validate(self, state: State) -> dict[str, float]:
+        lesson, weights = self._lesson, self._weights(state)
+        if not len(lesson.validation):
+            return {}
+        rows, outputs = [], []
+        for some, values in lesson.feed.chunks(lesson.validation, self._steps * self._size):
+            rows.append(some)
+            outputs.append(run_network(self._architecture, weights, values))
+        order = np.concatenate(rows)
+        truth = lesson.targets[order], lesson.weights[order]
+        return self._named(measure(self._schedule.loss, np.vstack(outputs), *truth), "validation_")
+
+    def _settled(self, state: State, kept: Variables, rng: np.random.Generator) -> Variables:
+        """Measure batch norm's statistics for the weights that are kept, by steps of size 0."""
+        counts = {name: np.float32(0) for name in state.others if name.endswith(".seen")}
+        if not counts:
+            return kept
+        parameters = {name: kept[name] for name in state.parameters}
+        state = State(parameters, state.others | counts, state.optimiser)
+        calls = -(-_SETTLING_STEPS // self._steps)
+        few = ((batch, min(n, _SETTLING_STEPS)) for batch, n in islice(self._batches(rng), calls))
+        return self._weights(self._pass(state, few, 0.0)[0])

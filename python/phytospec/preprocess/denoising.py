@@ -28,7 +28,7 @@ class WaveletDenoise(_Denoise):
 class EMDDenoise(_Denoise):
     """Wavelet-denoises the IMFs that are less like the spectrum than its IMFs are on average.
 
-    The other IMFs and the residue are kept. With `wavelet=None`, the noisy IMFs are dropped.
+    The other IMFs and the residue are kept. A `wavelet` of None or "none" drops the noisy ones.
     """
 
     _by_modes = True

@@ -66,7 +66,9 @@ def photograph(cube: Cube, mask: Mask | None) -> tuple[Array, str]:
     found = [bands_between(cube, centre - 10, centre + 10, 30) for centre in (640, 550, 465)]
     windows = [window for window in found if window is not None]
     kind = "true colour"
-    if len(windows) < 3:
+    if cube.is_photograph:
+        windows = list(np.arange(3)[:, None])
+    elif len(windows) < 3:
         # Near infrared as green keeps a plant green.
         infrared = bands_between(cube, 790, 810, 60)
         kind = "false colour"

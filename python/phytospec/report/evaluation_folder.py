@@ -1,79 +1,76 @@
-"""An evaluation as a folder: `metrics.json`, `predictions.csv` and `report.html`."""
+"""An evaluation as a folder: `metrics.json`, `predictions.csv`, figures and `report.html`."""
 
-import io
 import json
-from pathlib import Path
 
 import pandas as pd
 
-from phytospec.io.atomic import refuse_to_overwrite, replacing
+from phytospec import figures
+from phytospec.figures.scores import TITLES
+from phytospec.io.atomic import replacing
 from phytospec.io.table import write_csv
 from phytospec.report import page
+from phytospec.report.folder import Folder
 from phytospec.workflows.evaluation import Evaluation
 
-_TITLES = {
-    "auc": "AUC",
-    "f1": "F1",
-    "rmse": "RMSE",
-    "r2": "R²",
-    "balanced_accuracy": "balanced accuracy",
-}
+FILES = "metrics.json", "predictions.csv", "report.html"
 
 
-def evaluation_paths(folder: Path) -> list[Path]:
-    return [folder / name for name in ("metrics.json", "predictions.csv", "report.html")]
-
-
-def score_table(metrics: dict[str, float]) -> str:
-    return page.table(pd.DataFrame([metrics]).rename(columns=_TITLES))
-
-
-def write_evaluation(folder: Path, result: Evaluation) -> None:
-    metrics_path, predictions_path, report_path = paths = evaluation_paths(folder)
-    refuse_to_overwrite(paths, result.files)
-    with replacing(metrics_path) as temporary:
-        temporary.write_text(json.dumps(result.metrics, indent=1) + "\n", encoding="utf-8")
-    write_csv(predictions_path, result.predictions)
-    parts = [
-        page.paragraph(
-            f"The recipe {result.recipe} predicts {result.target} for {len(result.predictions)} "
-            f"spectra, in {result.predictions['fold'].max()} folds with seed {result.seed}. Every "
-            "step is refitted in each fold, and the held-out predictions are pooled."
-        ),
-        page.paragraph(
-            f"No group is split across folds. Groups are by {result.grouping}. The scores hold "
-            "for new plants only if each plant lies within one group."
-        ),
-        page.heading("Held-out scores"),
-        score_table(result.metrics),
-    ]
-    if result.per_class is None:
-        parts.append(page.picture(_scatter(result), "Predicted against true values"))
-    else:
-        names = result.per_class["class"].astype(str).tolist()
-        confusion = pd.DataFrame(result.confusion, columns=names)
-        confusion.insert(0, "true class", names, allow_duplicates=True)
-        parts += [
-            page.paragraph("Precision, recall, F1 and AUC are means over the classes."),
-            page.heading("Each class"),
-            page.table(result.per_class.astype({"class": str}).rename(columns=_TITLES)),
-            page.heading("Confusion matrix"),
-            page.paragraph("Each column is a predicted class."),
-            page.table(confusion),
+def with_intervals(scores: pd.DataFrame) -> pd.DataFrame:
+    """Each score and its columns NAME_low and NAME_high as one cell of text."""
+    shown = scores.copy()
+    for name in [name for name in scores if f"{name}_low" in scores]:
+        form = ".3g" if name == "rmse" else ".3f"
+        cells = zip(scores[name], shown.pop(f"{name}_low"), shown.pop(f"{name}_high"), strict=True)
+        shown[name] = [
+            "" if pd.isna(value) else f"{value:{form}} ({low:{form}}\xa0to\xa0{high:{form}})"
+            for value, low, high in cells
         ]
-    page.write_page(report_path, "Evaluation", parts)
+    return shown.rename(columns=lambda name: TITLES.get(name, page.as_title(name)))
 
 
-def _scatter(result: Evaluation) -> bytes:
-    from matplotlib.figure import Figure
+def describe_folds(folder: Folder, grouping: str, groups: int) -> None:
+    folder.say(
+        "Every step is refitted in each fold, and the held-out predictions are pooled. No group "
+        f"is split across folds. Groups are by {grouping}. The scores hold for new plants only if "
+        "each plant lies within one group."
+    )
+    caution = " So few groups make them rough, and probably too narrow." if groups < 10 else ""
+    folder.say(f"In brackets are 95% intervals, from resampling the {groups} groups.{caution}")
 
-    truth, predicted = result.predictions["truth"], result.predictions["prediction"]
-    figure = Figure(figsize=(5, 4.6), layout="constrained")
-    axes = figure.subplots()
-    axes.axline((truth.min(), truth.min()), slope=1, color="0.6", linewidth=1)
-    axes.plot(truth, predicted, ".", color="#1b8a78", alpha=0.7)
-    axes.set_xlabel(f"true {result.target}", parse_math=False)
-    axes.set_ylabel("held-out prediction")
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=100)
-    return buffer.getvalue()
+
+def add_figures(folder: Folder, name: str, results: dict[str, Evaluation]) -> None:
+    """The errors and the training curves of some named results of one task."""
+    are_classes = next(iter(results.values())).classes is not None
+    draw = figures.confusion_matrix if are_classes else figures.predicted_against_true
+    kind = "confusion" if are_classes else "predictions"
+    for label, result in results.items():
+        axes = draw(result)
+        axes.set_title(label, parse_math=False)
+        folder.figure(f"{name} {label} {kind}", axes, "Held-out predictions.")
+    for label, result in results.items():
+        if result.curves:
+            caption = f"Training of {label}, with a line for each fold."
+            folder.figure(f"{name} {label} training", figures.training_curves(result), caption)
+
+
+def write_evaluation(folder: Folder, result: Evaluation) -> None:
+    with replacing(folder.file("metrics.json")) as temporary:
+        temporary.write_text(json.dumps(result.metrics, indent=1) + "\n", encoding="utf-8")
+    write_csv(folder.file("predictions.csv"), result.predictions)
+    folder.say(
+        f"The recipe {result.recipe} predicts {result.target} for {len(result.predictions)} "
+        f"{result.noun}, in {result.predictions['fold'].max()} folds with seed {result.seed}."
+    )
+    describe_folds(folder, result.grouping, result.groups)
+    folder.heading("Held-out scores")
+    folder.parts.append(page.table(with_intervals(pd.DataFrame([result.scores]))))
+    if result.per_class is not None:
+        folder.say("Precision, recall, F1 and AUC are means over the classes.")
+        folder.heading("Each class")
+        each = result.per_class.astype({"class": str})
+        folder.parts.append(page.table(each.rename(columns=TITLES | {"spectra": result.noun})))
+    folder.heading("Figures")
+    if result.classes is not None:
+        folder.figure("roc", figures.roc_curves(result), "Each class against the rest.")
+    add_figures(folder, "", {result.recipe: result})
+    folder.finish("Evaluation")

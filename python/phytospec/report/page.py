@@ -29,6 +29,14 @@ def picture(png: bytes, description: str) -> str:
     return f'<img alt="{escape(description)}" src="{source}">'
 
 
+def figure(png: bytes, caption: str) -> str:
+    return f"<figure>{picture(png, caption)}<figcaption>{escape(caption)}</figcaption></figure>"
+
+
+def as_title(column: Any) -> str:
+    return str(column).replace("_", " ")
+
+
 def _cell(value: Any, number_format: str) -> str:
     if pd.isna(value):
         return ""

@@ -12,10 +12,17 @@ from sklearn.metrics import check_scoring
 from phytospec.aliases import Array, Floats, Indices, Mask
 from phytospec.kernels import SpaResult, spa
 from phytospec.kernels.arrays import whole_number
-from phytospec.kernels.folds import Folds, held_out_rows
+from phytospec.kernels.folds import Folds, fold_pairs
 from phytospec.kernels.successive_projections import shortest_within
 from phytospec.select.base import SupervisedSelector
 from phytospec.threads import map_on_threads
+
+
+def _thinned(rows: Indices, y: Array, most: int) -> Indices:
+    """At most `most` of `rows`, with the same spread of targets."""
+    shuffled = np.random.default_rng(0).permutation(rows)
+    by_target = shuffled[y.reshape(len(y), -1)[shuffled, 0].argsort(kind="stable")]
+    return np.sort(by_target[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)])
 
 
 class SPA(SupervisedSelector):
@@ -23,7 +30,8 @@ class SPA(SupervisedSelector):
 
     Chains of `min_bands` to `max_bands` are scored by the RMSECV of linear regression, or by the
     cross-validated `scoring` of `estimator`. That takes a fit for each start, length and fold:
-    `shortlist` limits it to the starts that do best by regression. With `significance`, such as
+    `shortlist` limits it to the starts that do best by regression, and `max_samples` thins the rows
+    that it is fitted to. With `significance`, such as
     0.25, the shortest chain wins that is not significantly worse than the best: by an F-test, or
     for an estimator by the standard error over folds. `cv` and `task` are as in `CARS`.
 
@@ -39,6 +47,7 @@ class SPA(SupervisedSelector):
         estimator: Any = None,
         scoring: Any = None,
         shortlist: int | None = None,
+        max_samples: int | None = None,
         significance: float | None = None,
         cv: Any = 5,
         task: str | None = None,
@@ -49,6 +58,7 @@ class SPA(SupervisedSelector):
         self.estimator = estimator
         self.scoring = scoring
         self.shortlist = shortlist
+        self.max_samples = max_samples
         self.significance = significance
         self.cv = cv
         self.task = task
@@ -57,10 +67,7 @@ class SPA(SupervisedSelector):
     def _select(
         self, spectra: Array, targets: Floats, cv: Folds, groups: ArrayLike | None, y: Array
     ) -> Mask:
-        pairs = [
-            (np.delete(np.arange(len(y)), rows), rows)
-            for rows in held_out_rows(cv, targets, groups)
-        ]
+        pairs = fold_pairs(cv, targets, groups)
         found = spa(
             spectra,
             targets,
@@ -85,6 +92,9 @@ class SPA(SupervisedSelector):
         chains, eligible = found.chains[starts], np.isfinite(found.rmsecv[starts])
         subsets = [tuple(np.sort(chains[row, : last + 1])) for row, last in np.argwhere(eligible)]
         scorer = check_scoring(self.estimator, self.scoring)
+        if self.max_samples is not None:
+            most = whole_number("max_samples", self.max_samples, 2)
+            pairs = [(_thinned(seen, y, most), _thinned(held, y, most)) for seen, held in pairs]
 
         def validate(bands: tuple[int, ...]) -> list[float]:
             x = spectra[:, bands]

@@ -28,7 +28,8 @@ def write_trial(
     """Image one leaf of each plant on each day, at 400-1000 nm, and return the study sheet's path.
 
     Every fourth plant is a healthy control. `truth/NAME.png` marks healthy and infected tissue,
-    and `visible/NAME.png` the infected tissue that shows.
+    and `visible/NAME.png` the infected tissue that shows. `grade` is 0 for no infection, and 1, 2
+    and 3 for up to 25%, up to 50% and more of the leaf.
     """
     folder = Path(folder)
     camera = Camera(shape[1], np.linspace(400, 1000, shape[2]).round(2), seed)
@@ -47,6 +48,7 @@ def write_trial(
         leaf = grow_leaf(plant, day, shape[:2], infected=infected, seed=seed)
         write_png(folder / f"truth/{name}.png", leaf.truth)
         write_png(folder / f"visible/{name}.png", leaf.visible.astype(np.uint8) * 255)
+        severity = round(100 * (leaf.truth[leaf.truth > 0] == DISEASED).mean(), 2)
         rows.append(
             {
                 "cube": save(
@@ -57,9 +59,8 @@ def write_trial(
                 "plant": plant,
                 "day": day,
                 "treatment": "inoculated" if infected else "control",
-                "true_severity_percent": round(
-                    100 * (leaf.truth[leaf.truth > 0] == DISEASED).mean(), 2
-                ),
+                "true_severity_percent": severity,
+                "grade": int(np.searchsorted([0, 25, 50], severity)),
             }
         )
     write_csv(

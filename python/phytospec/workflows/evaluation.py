@@ -1,27 +1,21 @@
 """Cross-validation in which every step is refitted, and no group is split."""
 
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from phytospec.aliases import Array, Floats, Indices, PathLike
-from phytospec.data.capture import CubeOptions
-from phytospec.kernels.arrays import whole_number
-from phytospec.kernels.folds import deal_folds
-from phytospec.leaves.mask import MaskChoice
-from phytospec.leaves.severity import Severity
+from phytospec.aliases import Array, Floats, PathLike
 from phytospec.progress import track
 from phytospec.recipes import Recipe, load_recipe
 from phytospec.workflows.answers import answer_table
-from phytospec.workflows.extraction import gather
-from phytospec.workflows.metrics import class_scores, number_scores
-from phytospec.workflows.samples import Samples, prepare
-from phytospec.workflows.training import fit
+from phytospec.workflows.folding import HeldOut, make_folds, pool_folds
+from phytospec.workflows.grid_runs import FoldRunner, Pipeline, Store
+from phytospec.workflows.metrics import class_scores, intervals, number_scores
+from phytospec.workflows.options import DataOptions
+from phytospec.workflows.samples import load_samples
 
 
 @dataclass(eq=False, repr=False)
@@ -29,14 +23,64 @@ class Evaluation:
     """Scores of the predictions that each fold made for its held-out rows, pooled."""
 
     metrics: dict[str, float]
+    intervals: dict[str, tuple[float, float]]  # 95%, by resampling the groups.
     predictions: pd.DataFrame  # The data's columns, then fold, truth, prediction, probabilities.
+    classes: Array | None
     per_class: pd.DataFrame | None
     confusion: Array | None  # Rows are true classes, and columns predicted ones.
+    curves: list[dict[str, list[float]]]  # Each fold's, if the recipe trains a network.
     target: str
     recipe: str
     seed: int
     grouping: str
+    groups: int
+    noun: str  # What its rows are, such as "spectra".
     files: tuple[Path, ...]
+
+    @classmethod
+    def of(cls, held: HeldOut, curves: list[Any], recipe: Recipe, seed: int) -> "Evaluation":
+        samples, answer, fold, classes, noun = held
+        truth = samples.y
+        per_class = confusion = None
+        if classes is None:
+            metrics, guess = number_scores(truth, answer[:, 0]), answer[:, 0]
+        else:
+            truth, guess = np.searchsorted(classes, truth), answer.argmax(axis=1)
+            metrics, per_class, confusion = class_scores(truth, answer, classes)
+        table = answer_table(samples.spectra.meta, answer, classes, fold=fold, truth=samples.y)
+        table.index = pd.Index(samples.rows)
+        return cls(
+            metrics,
+            intervals(truth, guess, samples.groups.scoring, seed),
+            table,
+            classes,
+            per_class,
+            confusion,
+            [each for each in curves if each],
+            samples.target,
+            recipe.name,
+            seed,
+            samples.groups.description,
+            len(np.unique(samples.groups.scoring)),
+            noun,
+            samples.spectra.files + recipe.files,
+        )
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """Each metric, followed by NAME_low and NAME_high if it has an interval."""
+        cells: dict[str, float] = {}
+        for name, value in self.metrics.items():
+            ends = zip((f"{name}_low", f"{name}_high"), self.intervals.get(name, ()), strict=False)
+            cells |= {name: value, **dict(ends)}
+        return cells
+
+    @property
+    def probabilities(self) -> Floats:
+        """(rows, classes)"""
+        if self.classes is None:
+            raise ValueError("This is an evaluation of a number, so it has no classes.")
+        return self.predictions.iloc[:, -len(self.classes) :].to_numpy()
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name} {value:.3g}" for name, value in self.metrics.items())
@@ -53,103 +97,22 @@ def evaluate(
     folds: int = 5,
     task: str | None = None,
     epochs: int | None = None,
-    labels: ArrayLike | PathLike | None = None,
-    per: str | None = None,
-    mask: MaskChoice = "auto",
-    **options: Unpack[CubeOptions],
+    patience: int | None = None,
+    checkpoint: PathLike | None = None,
+    **options: Unpack[DataOptions],
 ) -> Evaluation:
     """Cross-validate `recipe`, band selection included. The other arguments are those of `train`.
 
     There are fewer than `folds` folds only if there are fewer groups.
     """
     recipe = load_recipe(recipe)
-    samples = prepare(
-        gather(data, labels, per, mask, **options), target, group, task or recipe.only_task
-    )
-    if np.ptp(samples.groups.scoring) == 0:
-        raise ValueError(
-            f"Evaluation needs 2 groups or more. There is one, by {samples.groups.description}."
-        )
-    held_out = deal_folds(
-        samples.y,
-        samples.groups.scoring,
-        whole_number("folds", folds, 2),
-        np.random.default_rng(seed),
-    )
-    classes = samples.classes
-    trainings = [np.setdiff1d(np.arange(len(samples.y)), rows) for rows in held_out]
-    if classes is not None:
-        _check_classes(samples, classes, trainings)
-
-    answer = np.zeros((len(samples.y), 1 if classes is None else len(classes)))
-    fold_of_row = np.zeros(len(samples.y), int)
-    for fold in track(range(len(held_out)), "Cross-validating"):
-        rows = held_out[fold]
-        answer[rows] = _predict_fold(samples, trainings[fold], rows, recipe, seed, epochs)
-        fold_of_row[rows] = fold + 1
-
-    answered = np.isfinite(answer).all(axis=1)
-    if not answered.all():
-        warnings.warn(
-            f"{(~answered).sum()} spectra get no answer, and are not scored.", stacklevel=2
-        )
-        samples, answer, fold_of_row = (
-            samples.take(np.flatnonzero(answered)),
-            answer[answered],
-            fold_of_row[answered],
-        )
-    per_class = confusion = None
-    if classes is None:
-        metrics = number_scores(samples.y, answer[:, 0])
-    else:
-        metrics, per_class, confusion = class_scores(
-            np.searchsorted(classes, samples.y), answer, classes
-        )
-    table = answer_table(samples.spectra.meta, answer, classes, fold=fold_of_row, truth=samples.y)
-    table.index = pd.Index(samples.rows)
-    files = samples.spectra.files + recipe.files
-    return Evaluation(
-        metrics,
-        table,
-        per_class,
-        confusion,
-        target,
-        recipe.name,
-        seed,
-        samples.groups.description,
-        files,
-    )
-
-
-def _check_classes(samples: Samples, classes: Array, trainings: list[Indices]) -> None:
-    seen = [np.unique(samples.y[rows]) for rows in trainings]
-    for present in seen:
-        if len(present) < 2:
-            raise ValueError(
-                f"With groups by {samples.groups.description}, one fold would train on the "
-                f"single class {present[0]}. Each class needs at least two groups."
-            )
-    lone = [str(name) for name in classes if not all(name in present for present in seen)]
-    if lone:
-        warnings.warn(
-            f"All of {', '.join(lone)} falls in one fold, whose model cannot have learnt it.",
-            stacklevel=3,
-        )
-
-
-def _predict_fold(
-    samples: Samples,
-    training: Indices,
-    held_out: Indices,
-    recipe: Recipe,
-    seed: int,
-    epochs: int | None,
-) -> Floats:
-    model = fit(samples.take(training), recipe, seed, epochs, Severity((), ()))
-    answer = model.plan.transform(samples.spectra.values[held_out])
-    classes = samples.classes
-    if classes is None or model.classes is None:
-        return answer
-    widened = np.zeros((len(answer), len(classes)))
-    widened[:, np.searchsorted(classes, model.classes)] = answer
-    return widened
+    samples = load_samples(data, target, group, recipe, seed, task, **options)
+    splits = make_folds(samples, folds, seed)
+    pipeline = Pipeline.of(recipe, recipe.steps(samples.task, seed, epochs, patience, checkpoint))
+    store = Store(checkpoint, samples)
+    outcomes = [
+        FoldRunner(samples, fold, store).outcome(pipeline)
+        for fold in track(splits, "Cross-validating")
+    ]
+    answers, _, curves = map(list, zip(*outcomes, strict=True))
+    return Evaluation.of(pool_folds(samples, splits, answers), curves, recipe, seed)

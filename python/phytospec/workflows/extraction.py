@@ -2,23 +2,31 @@
 
 import os
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
-from phytospec.aliases import Array, Floats, Indices, PathLike
+from phytospec.aliases import Array, PathLike
 from phytospec.data.capture import Capture, CubeOptions
 from phytospec.data.cube import Cube
 from phytospec.data.labels import Labels, read_labels
-from phytospec.data.spectra import Spectra, as_spectra, join_spectra
+from phytospec.data.spectra import Spectra, join_spectra
+from phytospec.kernels.arrays import whole_number
+from phytospec.leaves.areas import area_means, area_pixels
 from phytospec.leaves.mask import EmptyMaskError, MaskChoice, is_auto, resolve_mask
-from phytospec.plan.plan import read_pixels
+from phytospec.leaves.regions import draw_regions, find_veins
 from phytospec.progress import track
-from phytospec.workflows.inputs import as_list, as_study, holds_cubes
+from phytospec.workflows.inputs import as_list, as_study
+
+_PER = ("pixel", "region", "cube", "random", "interior")
+
+
+class _Drawing(NamedTuple):
+    regions: int
+    size: int | None
+    rng: np.random.Generator
 
 
 def extract(
@@ -27,6 +35,9 @@ def extract(
     per: str | None = None,
     *,
     mask: MaskChoice = "auto",
+    regions: int | None = None,
+    size: int | None = None,
+    seed: int = 0,
     **options: Unpack[CubeOptions],
 ) -> Spectra:
     """Take the labelled spectra from a cube, a study, a folder of cubes, or a list of them.
@@ -35,9 +46,19 @@ def extract(
     spectra within `mask`. `per` is "pixel"; "region", the mean of each connected area of one label
     value; or "cube", the mean of each label value in each cube. The default is "pixel" for
     labelled cubes and "cube" for others.
+
+    "random" gives the means of up to `regions` (10) squares of `size` pixels, drawn from each label
+    value or else each leaf. "interior" keeps them clear of veins and edges.
     """
-    if per not in (None, "pixel", "region", "cube"):
-        raise ValueError(f"per must be 'pixel', 'region' or 'cube', not {per!r}.")
+    if per not in (None, *_PER):
+        raise ValueError(f"per must be one of {', '.join(_PER)}, not {per!r}.")
+    if per not in ("random", "interior") and not regions is size is None:
+        raise ValueError("regions and size apply where per is random or interior.")
+    drawing = _Drawing(
+        10 if regions is None else whole_number("regions", regions, 1),
+        None if size is None else whole_number("size", size, 1),
+        np.random.default_rng(seed),
+    )
     study = as_study(as_list(cube), labels=labels, **options)
     labelled = [capture for capture in study if "labels" in capture.settings]
     if 0 < len(labelled) < len(study):
@@ -48,7 +69,7 @@ def extract(
     captures = labelled or study.captures
     for capture in track(captures, "Extracting spectra"):
         try:
-            parts.append(_extract_one(study.open(capture), capture, per, mask))
+            parts.append(_extract_one(study.open(capture), capture, per, mask, drawing))
         except EmptyMaskError as error:
             if len(captures) == 1:
                 raise
@@ -56,28 +77,12 @@ def extract(
     if not parts:
         raise ValueError("No cube has a labelled or masked pixel.")
     spectra = join_spectra(parts)
-    mask_files = [Path(mask)] if isinstance(mask, str | os.PathLike) else []
-    spectra.files += (*study.paths, *(path for path in mask_files if path.is_file()))
+    spectra.files += (*study.paths, *mask_files(mask))
     return spectra
 
 
-def gather(
-    data: Any,
-    labels: ArrayLike | PathLike | None = None,
-    per: str | None = None,
-    mask: MaskChoice = "auto",
-    **options: Unpack[CubeOptions],
-) -> Spectra:
-    """Spectra from whatever `train`, `evaluate` and `predict` accept."""
-    sources = as_list(data)
-    if not sources:
-        raise ValueError("There are no data.")
-    if all(map(holds_cubes, sources)):
-        return extract(sources, labels, per, mask=mask, **options)
-    for name, value in {"labels": labels, "per": per, **options}.items():
-        if value is not None:
-            raise ValueError(f"{name} applies to cubes, but the data are a table of spectra.")
-    return join_spectra([as_spectra(source) for source in sources])
+def mask_files(mask: MaskChoice) -> list[Path]:
+    return [Path(mask)] if isinstance(mask, str | os.PathLike) and Path(mask).is_file() else []
 
 
 def _wanted(cube: Cube, capture: Capture, mask: MaskChoice) -> Labels:
@@ -92,23 +97,38 @@ def _wanted(cube: Cube, capture: Capture, mask: MaskChoice) -> Labels:
     return labels if inside is None else labels._replace(image=labels.image * inside)
 
 
-def _extract_one(cube: Cube, capture: Capture, per: str | None, mask: MaskChoice) -> Spectra:
+def _areas(cube: Cube, image: Array, per: str, is_labelled: bool, drawing: _Drawing) -> Array:
+    """A number for each area whose mean is wanted, and 0 elsewhere."""
+    from skimage.measure import label
+
+    if per in ("cube", "region"):
+        return image if per == "cube" else label(image, connectivity=2)
+    veins = find_veins(cube, image > 0) if per == "interior" else None
+    sources = np.searchsorted(np.union1d(0, image), image) if is_labelled else label(image)
+    return draw_regions(sources, drawing.regions, drawing.size, veins, drawing.rng)
+
+
+def _extract_one(
+    cube: Cube, capture: Capture, per: str | None, mask: MaskChoice, drawing: _Drawing
+) -> Spectra:
     is_labelled = "labels" in capture.settings
     labels = _wanted(cube, capture, mask)
-    lines, samples = np.nonzero(labels.image)
-    if not len(lines):
+    if not labels.image.any():
         cause = "no labelled pixel" if is_labelled else "an empty mask: no leaf was found"
         raise EmptyMaskError(f"{cube.name} has {cause}.")
     per = per or ("pixel" if is_labelled else "cube")
+    areas = (
+        labels.image if per == "pixel" else _areas(cube, labels.image, per, is_labelled, drawing)
+    )
+    lines, samples = np.nonzero(areas)
     value = labels.image[lines, samples]
     columns: dict[str, Any]
     if per == "pixel":
-        values, columns = _pixels(cube, labels.image), {"line_px": lines, "sample_px": samples}
+        values, columns = area_pixels(cube, areas), {"line_px": lines, "sample_px": samples}
     else:
-        areas = _regions(labels.image) if per == "region" else labels.image
         _, first, member = np.unique(areas[lines, samples], return_index=True, return_inverse=True)
         value, sizes = value[first], np.bincount(member)
-        values = _means(cube, labels.image, member)
+        values = area_means(cube, areas, member)
         columns = {
             "region_number": np.arange(1, len(first) + 1),
             "area_px": sizes,
@@ -116,64 +136,7 @@ def _extract_one(cube: Cube, capture: Capture, per: str | None, mask: MaskChoice
             "sample_px": (np.bincount(member, samples) / sizes).round().astype(int),
         }
     if is_labelled:
-        columns = {"label": _named(value, labels.names), **columns}
-    own = {
-        f"study_{name}" if name in columns else name: cell for name, cell in capture.columns.items()
-    }
-    meta = pd.DataFrame({"cube": capture.name, **own, **columns})
-    return Spectra(values, cube.wavelengths, meta, files=cube.files + labels.files)
-
-
-def _named(values: Array, names: dict[int, str]) -> Array:
-    if not names:
-        return values
-    distinct, which = np.unique(values, return_inverse=True)
-    named: Array = np.array([names.get(value, str(value)) for value in distinct.tolist()], object)[
-        which
-    ]
-    return named
-
-
-def _regions(image: Array) -> Array:
-    from skimage.measure import label
-
-    return label(image, connectivity=2)
-
-
-def _blocks(cube: Cube, image: Array) -> Iterator[tuple[slice, Floats]]:
-    """Yield the labelled pixels block by block, each block with its place among them all."""
-    done = 0
-    for lines in cube.pixels.line_blocks(1 << 21):
-        inside = image[lines] != 0
-        if inside.any():
-            rows = read_pixels(cube.pixels.take_lines(lines), inside)[inside]
-            yield slice(done, done + len(rows)), rows
-            done += len(rows)
-
-
-def _pixels(cube: Cube, image: Array) -> Floats:
-    values = np.empty((np.count_nonzero(image), cube.shape[2]), cube.pixels.dtype)
-    for place, rows in _blocks(cube, image):
-        values[place] = rows
-    return values
-
-
-def _means(cube: Cube, image: Array, member: Indices) -> Floats:
-    """The mean of each area's finite values, band by band."""
-    from scipy.sparse import csc_array
-
-    sums = np.zeros((member.max() + 1, cube.shape[2]))
-    counts = np.zeros_like(sums)
-    for place, rows in _blocks(cube, image):
-        areas, local = np.unique(member[place], return_inverse=True)
-        adding = csc_array((np.ones(len(rows)), local, np.arange(len(rows) + 1)))
-        finite = np.isfinite(rows)
-        if finite.all():
-            counts[areas] += np.bincount(local)[:, None]
-        else:
-            counts[areas] += adding @ finite
-            rows = np.where(finite, rows, 0)
-        sums[areas] += adding @ rows
-    with np.errstate(invalid="ignore"):
-        means: Floats = (sums / counts).astype(cube.pixels.dtype)
-    return means
+        columns = {"label": labels.named(value), **columns}
+    spectra = capture.describe(values, cube, **columns)
+    spectra.files += labels.files
+    return spectra

@@ -35,13 +35,13 @@ def holds_cubes(source: Any) -> bool:
     if path.suffix.lower() not in TABLE_SUFFIXES:
         return True
     # Extracted spectra have a `cube` column too.
-    table = Table(path, lambda names: is_spectra_header(names) or "cube" in map(column_key, names))
-    has_bands = (
-        is_spectra_header(table.header)
-        and len(band_columns(table.header).columns) > _MOST_NUMBERED_COLUMNS
-    )
+    named = {"cube", "image"}
+    table = Table(path, lambda row: is_spectra_header(row) or bool(named & {*map(column_key, row)}))
+    bands = len(band_columns(table.header).columns) if is_spectra_header(table.header) else 0
     names = set(map(column_key, table.header))
-    return "cube" in names and not has_bands and not names.issuperset(PLACE_COLUMNS)
+    if "cube" not in names:
+        return "image" in names and not bands
+    return bands <= _MOST_NUMBERED_COLUMNS and not names.issuperset(PLACE_COLUMNS)
 
 
 def _headers_in(folder: Path) -> list[Path]:

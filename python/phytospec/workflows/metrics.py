@@ -1,10 +1,54 @@
-"""Scores of held-out predictions."""
+"""Scores of held-out predictions, and their intervals."""
+
+import warnings
 
 import numpy as np
 import pandas as pd
-from sklearn import metrics
+from scipy.sparse import csr_array
+from scipy.stats import rankdata
 
 from phytospec.aliases import Array, Floats, Indices
+
+_RESAMPLES = 1000
+_MOST_RESAMPLED = 2000  # More groups are merged at random, which keeps the spread of a sum.
+
+
+def _mean_of_known(values: Floats) -> Floats:
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return np.nanmean(values, axis=-1)
+
+
+def _each_class(right: Array, true: Array, called: Array) -> dict[str, Floats]:
+    """From counts with classes last. A class without a true sample has no score."""
+    true = np.where(true > 0, true, np.nan)
+    return {
+        "precision": right / np.maximum(called, 1) + 0 * true,
+        "recall": right / true,
+        "f1": 2 * right / (true + called),
+    }
+
+
+def _over_classes(right: Array, true: Array, called: Array) -> dict[str, Floats]:
+    means = {name: _mean_of_known(each) for name, each in _each_class(right, true, called).items()}
+    accuracy = right.sum(axis=-1) / true.sum(axis=-1)
+    return {"balanced_accuracy": means["recall"], "accuracy": accuracy, **means}
+
+
+def _from_sums(count: Array, total: Array, squares: Array, errors: Array) -> dict[str, Floats]:
+    spread = squares - total**2 / count
+    r2 = 1 - errors / np.where(spread > 1e-12 * squares, spread, np.nan)
+    return {"rmse": np.sqrt(errors / count), "r2": r2}
+
+
+def _terms(truth: Floats, predicted: Floats) -> Floats:
+    centred = truth - truth.mean()
+    return np.array([np.ones(len(truth)), centred, centred**2, (predicted - truth) ** 2])
+
+
+def _auc(is_member: Array, scores: Floats) -> float:
+    members, others = is_member.sum(), (~is_member).sum()
+    ahead = rankdata(scores)[is_member].sum() - members * (members + 1) / 2
+    return float(ahead / (members * others)) if members and others else np.nan
 
 
 def class_scores(
@@ -17,24 +61,45 @@ def class_scores(
     count = len(classes)
     pairs = truth * count + probability.argmax(axis=1)
     confusion = np.bincount(pairs, minlength=count * count).reshape(count, count)
-    right, true, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    counts = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    auc = np.array([_auc(truth == i, probability[:, i]) for i in range(count)])
     table = pd.DataFrame(
-        {
-            "class": classes,
-            "spectra": true,
-            "precision": right / np.maximum(called, 1),
-            "recall": right / true,
-            "f1": 2 * right / (true + called),
-            "auc": [metrics.roc_auc_score(truth == i, probability[:, i]) for i in range(count)],
-        }
+        {"class": classes, "spectra": counts[1], **_each_class(*counts), "auc": auc}
     )
-    means = {name: float(table[name].mean()) for name in ("precision", "recall", "f1", "auc")}
-    overall = {"balanced_accuracy": means["recall"], "accuracy": float(right.sum() / len(truth))}
-    return overall | means, table, confusion
+    overall = _over_classes(*counts) | {"auc": _mean_of_known(auc)}
+    return {name: float(value) for name, value in overall.items()}, table, confusion
 
 
 def number_scores(truth: Floats, predicted: Floats) -> dict[str, float]:
-    return {
-        "rmse": float(metrics.root_mean_squared_error(truth, predicted)),
-        "r2": float(metrics.r2_score(truth, predicted)),
-    }
+    scores = _from_sums(*_terms(truth, predicted).sum(axis=1))
+    return {name: float(value) for name, value in scores.items()}
+
+
+def intervals(
+    truth: Array, predicted: Array, groups: Indices, seed: int
+) -> dict[str, tuple[float, float]]:
+    """The central 95% of each score but AUC, over resamples of whole groups.
+
+    `truth` and `predicted` are floats, or else the classes' numbers.
+    """
+    rng = np.random.default_rng(seed)
+    member = np.unique(groups, return_inverse=True)[1]
+    member = (rng.permutation(member.max() + 1) % _MOST_RESAMPLED)[member]
+    count = member.max() + 1
+    draws = rng.integers(count, size=(_RESAMPLES, count)) + count * np.arange(_RESAMPLES)[:, None]
+    uses = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
+    if truth.dtype.kind == "f":
+        scores = _from_sums(
+            *(uses @ np.bincount(member, term) for term in _terms(truth, predicted))
+        )
+    else:
+        shape = count, max(truth.max(), predicted.max()) + 1
+        tallies = (truth == predicted, truth), (truth >= 0, truth), (truth >= 0, predicted)
+        scores = _over_classes(
+            *(uses @ csr_array((1.0 * hit, (member, at)), shape).toarray() for hit, at in tallies)
+        )
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return {
+            name: tuple(np.nanquantile(values, [0.025, 0.975]).tolist())
+            for name, values in scores.items()
+        }

@@ -1,7 +1,7 @@
 """A trained model: it predicts, maps, and is saved."""
 
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -9,23 +9,35 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phytospec import __version__
-from phytospec.aliases import Array, Floats, PathLike
+from phytospec.aliases import Array, Floats, Mask, PathLike
 from phytospec.data.bands import describe_bands, require_same_bands
 from phytospec.data.capture import Capture, CubeOptions
 from phytospec.data.cube import Cube
 from phytospec.io.atomic import refuse_to_overwrite
 from phytospec.io.model_file import read_model_file, write_model_file
 from phytospec.kernels.arrays import as_wavelengths
+from phytospec.layouts.base import Gathered, Layout
+from phytospec.layouts.patch_map import map_patches
+from phytospec.layouts.patches import Patches
+from phytospec.layouts.plant import Plant
+from phytospec.layouts.series import Series
 from phytospec.leaves.disease_map import DiseaseMap
 from phytospec.leaves.mask import MaskChoice, resolve_mask
 from phytospec.leaves.severity import ClassNames, Severity
-from phytospec.plan.plan import Plan
-from phytospec.workflows.answers import decide
+from phytospec.nn.catalogue import Takes, takes
+from phytospec.nn.feed import Feed
+from phytospec.nn.stage import Network
+from phytospec.plan.pixels import Pixels
+from phytospec.plan.plan import Answer, Plan
+from phytospec.workflows.answers import decide, pooled
 from phytospec.workflows.level import Level
+from phytospec.workflows.options import DataOptions
 from phytospec.workflows.stage_records import from_records, to_records
 
 if TYPE_CHECKING:
-    from phytospec.data.spectra import Spectra
+    import pandas as pd
+
+_LAYOUTS: dict[str, Any] = {kind.__name__: kind for kind in (Patches, Plant, Series)}
 
 
 @dataclass(eq=False, repr=False)
@@ -39,6 +51,10 @@ class Model:
     recipe: str
     severity: Severity
     level: Level
+    # With a layout, `plan` holds only the steps, and `head` answers for what the layout makes.
+    layout: Layout | None = None
+    head: Plan | None = None
+    curves: dict[str, list[float]] = field(default_factory=dict)  # A network's, by epoch.
     steps: list[Any] = field(default_factory=list)  # The fitted estimators; a file has none.
     files: tuple[Path, ...] = ()  # What it was trained on.
 
@@ -50,25 +66,61 @@ class Model:
         bands = describe_bands(self.plan.inputs, self.wavelengths)
         return f"<Model {self.recipe}: {self.task} {self.target} from {bands}>"
 
-    def predict(self, data: Any, **options: Any) -> Array:
-        """A class or a number for each spectrum; None or NaN for one that has missing values.
+    @property
+    def network(self) -> Network | None:
+        stages = (self.head or self.plan).stages
+        return next((stage for stage in stages if isinstance(stage, Network)), None)
 
-        `data` and `options` are as for `train`; a plain (n, bands) array also works.
+    def predict(self, data: Any, **options: Unpack[DataOptions]) -> Array:
+        """A class or a number for each spectrum, series or cube, whichever it learnt from.
+
+        One that has missing values or an empty mask gets None or NaN. `data` and `options` are as
+        for `train`; a plain (n, bands) array also works.
         """
-        return decide(self.answer(_gather(data, options)), self.classes)
+        return decide(self.answer(self.read(data, **options))[1], self.classes)
 
-    def predict_proba(self, data: Any, **options: Any) -> Floats:
-        """(n, classes) probabilities; NaN for a spectrum that has missing values."""
+    def predict_proba(self, data: Any, **options: Unpack[DataOptions]) -> Floats:
+        """A row of probabilities for each answer of `predict`, with NaN where there is none."""
         if self.classes is None:
             raise ValueError("This model predicts a number, so it has no probabilities.")
-        return self.answer(_gather(data, options))
+        return self.answer(self.read(data, **options))[1]
 
-    def answer(self, spectra: "Spectra") -> Floats:
-        """The probabilities, or the (n, 1) values, with NaN rows where there is no answer."""
+    def read(self, data: Any, **options: Unpack[DataOptions]) -> Gathered:
+        """Samples as this model takes them. Other bands and scales are refused."""
+        from phytospec.workflows.gathering import gather  # Mapping does without pandas.
+
+        gathered = gather(data, self.layout, **options)
+        spectra = gathered.spectra
         name = str(spectra.files[0]) if spectra.files else "The table"
         self._check_bands(name, spectra.bands, spectra.wavelengths)
         self.level.check_rows(spectra.values, name)
-        values = self.plan.transform(spectra.values)
+        return gathered
+
+    def answer(self, data: Gathered) -> tuple["pd.DataFrame", Floats]:
+        """Each answer's columns, and its probabilities or value. A cube's patches are averaged."""
+        meta, values = data.spectra.meta, self.answer_samples(data)
+        if not isinstance(self.layout, Patches):
+            return meta, values
+        first, means = pooled(values, self.layout.answer_units(data))
+        return meta.iloc[first, :-2].reset_index(drop=True), means  # Without a patch's place.
+
+    def feed(self, data: Gathered, rows: Floats) -> Feed:
+        """What `head` takes. `rows` are what the steps made of the spectra."""
+        assert self.layout is not None
+        wanted = Takes.SPECTRUM if self.network is None else takes(self.network.name)
+        return self.layout.feed(data, self.plan, rows, wanted)
+
+    def answer_samples(self, data: Gathered) -> Floats:
+        """The probabilities, or the (n, 1) values, with NaN rows where there is no answer."""
+        if self.head is None:
+            values = self.plan.transform(data.spectra.values)
+        else:
+            rows = self.plan.transform(data.step_rows())
+            feed = self.feed(data, rows)
+            usable = np.flatnonzero(np.isfinite(rows).reshape(len(feed), -1).all(axis=1))
+            values = np.full((len(feed), self.head.outputs), np.nan)
+            for some, chunk in feed.chunks(usable, 32 * feed.rows_within(1 << 17)):
+                values[some] = self.head.transform(chunk)
         values[~np.isfinite(values).all(axis=1)] = np.nan
         return values
 
@@ -82,6 +134,7 @@ class Model:
         **options: Unpack[CubeOptions],
     ) -> DiseaseMap:
         """Answer for each pixel in `mask`: "auto" for the leaves, None for all, or an image."""
+        self.require_pixels()
         severity = self.severity.choose(self.classes, healthy, ignore)
         capture = Capture.of(cube).with_defaults(**options)
         cube = capture.open()
@@ -90,10 +143,10 @@ class Model:
         if inside is not None and not inside.any():
             warnings.warn(f"{cube.name} has an empty mask: no leaf was found.", stacklevel=2)
         self.level.check_cube(cube.pixels, inside, cube.name)
-        values, labels = self.plan.run(cube.pixels, inside, classify=self.classes is not None)
+        values, labels = self._run(cube, inside)
         values = values.astype(np.float32, copy=False)
         if labels is not None:
-            labels = labels.astype(np.min_scalar_type(self.plan.outputs), copy=False)
+            labels = labels.astype(np.min_scalar_type(values.shape[2]), copy=False)
             return DiseaseMap(
                 labels, values, None, self.classes, inside, severity, capture.pixel_mm
             )
@@ -103,6 +156,23 @@ class Model:
             answered.view(np.uint8), None, image, None, inside, severity, capture.pixel_mm
         )
 
+    @property
+    def makes_maps(self) -> bool:
+        return self.layout is None or isinstance(self.layout, Patches)
+
+    def require_pixels(self) -> None:
+        if self.layout and not self.makes_maps:
+            raise ValueError(
+                f"This model answers for whole {self.layout.noun}, so it makes no map. Use predict."
+            )
+
+    def _run(self, cube: Cube, inside: Mask | None) -> Answer:
+        if not isinstance(self.layout, Patches):
+            return self.plan.run(cube.pixels, inside, classify=self.classes is not None)
+        values = map_patches(self.layout, cube, inside, self.answer_samples)
+        unchanged = Plan(values.shape[2], [])
+        return unchanged.run(Pixels.of(values), classify=self.classes is not None)
+
     def _check_bands(self, name: str, bands: int, wavelengths: Floats | None) -> None:
         require_same_bands(
             (name, bands, wavelengths), ("the model", self.plan.inputs, self.wavelengths)
@@ -111,7 +181,8 @@ class Model:
     def save(self, path: PathLike) -> None:
         """Write the model as one file. A step that has no stages cannot be saved."""
         refuse_to_overwrite([Path(path)], self.files)
-        records, arrays = to_records(self.plan.stages)
+        records, arrays = to_records([*self.plan.stages, *(self.head.stages if self.head else ())])
+        layout: Any = self.layout
         description = {
             "written_by": __version__,
             "bands": self.plan.inputs,
@@ -123,24 +194,27 @@ class Model:
             "ignore": self.severity.ignore,
             "level": self.level,
             "stages": records,
+            "layout": layout and {"kind": type(layout).__name__, **asdict(layout)},
+            "head_from": len(self.plan.stages),
+            "curves": self.curves,
         }
         write_model_file(Path(path), description, arrays)
-
-
-def _gather(data: Any, options: dict[str, Any]) -> "Spectra":
-    from phytospec.workflows.extraction import gather  # Mapping does without pandas.
-
-    return gather(data, **options)
 
 
 def load_model(path: PathLike) -> Model:
     """Open a model file. That runs no code from the file."""
     saved, arrays = read_model_file(Path(path))
     try:
-        plan = Plan(saved["bands"], from_records(saved["stages"], arrays))
-        plan.program(np.dtype(np.float32))
+        stages, layout = from_records(saved["stages"], arrays), saved["layout"]
+        layout = layout and _LAYOUTS[layout.pop("kind")](**layout)
+        plan, last = (
+            Plan(saved["bands"], stages[: saved["head_from"]]),
+            stages[saved["head_from"] :],
+        )
+        head = Plan(last[0].inputs, last) if layout else None
+        (head or plan).program(np.dtype(np.float32))
         classes = None if saved["classes"] is None else np.array(saved["classes"])
-        if plan.outputs != (1 if classes is None else len(classes)):
+        if (head or plan).outputs != (1 if classes is None else len(classes)):
             raise ValueError("its stages do not end in one value for each class")
         return Model(
             plan,
@@ -150,6 +224,9 @@ def load_model(path: PathLike) -> Model:
             saved["recipe"],
             Severity(tuple(saved["healthy"]), tuple(saved["ignore"])),
             Level(*saved["level"]),
+            layout,
+            head,
+            saved["curves"],
         )
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise ValueError(f"{path} is a damaged model file: {error!r}") from error

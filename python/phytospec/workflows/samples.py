@@ -3,7 +3,7 @@
 import logging
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,13 @@ from phytospec.data.spectra import Spectra
 from phytospec.estimators.targets import infer_task
 from phytospec.io.cells import are_whole, unify_spellings
 from phytospec.io.table import find_column
+from phytospec.layouts.base import Gathered
+from phytospec.layouts.series import Series
 from phytospec.plan.plan import MOST_CLASSES
+from phytospec.recipes import Recipe
+from phytospec.workflows.gathering import gather
 from phytospec.workflows.inputs import PLACE_COLUMNS
+from phytospec.workflows.options import DataOptions
 
 _log = logging.getLogger("phytospec")
 _FEWEST_CUBES = 3
@@ -32,7 +37,7 @@ class Grouping(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    spectra: Spectra
+    data: Gathered
     rows: Indices  # Where each was in the data as given.
     bands: Indices  # The bands that hold data.
     target: str
@@ -43,19 +48,43 @@ class Samples:
     def take(self, rows: Indices) -> "Samples":
         return replace(
             self,
-            spectra=self.spectra[rows],
+            data=self.data.take(rows),
             rows=self.rows[rows],
             y=self.y[rows],
             groups=self.groups.take(rows),
         )
 
     @property
+    def spectra(self) -> Spectra:
+        return self.data.spectra
+
+    @property
     def classes(self) -> Array | None:
         return np.unique(self.y) if self.task == "classify" else None
 
 
-def prepare(spectra: Spectra, target: str, group: str | None, task: str | None) -> Samples:
+def load_samples(
+    data: Any,
+    target: str,
+    group: str | None,
+    recipe: Recipe,
+    seed: int,
+    task: str | None,
+    **options: Unpack[DataOptions],
+) -> Samples:
+    """Read `data` as `recipe` needs them, unless that has been done."""
+    if isinstance(data, Samples):
+        return data
+    columns = [target] if group is None else [target, group]
+    gathered = gather(
+        data, recipe.layout, columns=columns, extraction=recipe.extraction, seed=seed, **options
+    )
+    return _prepare(gathered, target, group, task or recipe.only_task)
+
+
+def _prepare(data: Gathered, target: str, group: str | None, task: str | None) -> Samples:
     """Leave out what cannot be used, with a warning, and settle the task and the groups."""
+    spectra = data.spectra
     finite = np.isfinite(spectra.values)
     filled = finite.sum(axis=0)
     bands = np.flatnonzero(filled > filled.max() / 2)
@@ -74,14 +103,15 @@ def prepare(spectra: Spectra, target: str, group: str | None, task: str | None) 
             raise ValueError(f"There is nothing to train on: every spectrum has {cause}.")
         if unusable.any():
             warnings.warn(
-                f"{unusable.sum()} of {len(spectra)} spectra have {cause}, and are left out.",
+                f"{unusable.sum()} of {len(spectra)} {data.noun} have {cause}, and are left out.",
                 stacklevel=3,
             )
         usable &= ~unusable
     if usable.sum() < 2:
         raise ValueError("Training needs at least 2 usable spectra.")
     if not usable.all():
-        spectra = spectra[usable]
+        data = data.take(np.flatnonzero(usable))
+        spectra = data.spectra
 
     y = _values(spectra.column(target))
     if task is None and target.lower() == "label" and _has_columns(spectra, *PLACE_COLUMNS):
@@ -89,13 +119,13 @@ def prepare(spectra: Spectra, target: str, group: str | None, task: str | None) 
     task = infer_task(y, task)
     y = _as_classes(y, target) if task == "classify" else _as_numbers(y, target)
     if group is None:
-        groups = _default_groups(spectra, y, task)
+        groups = _default_groups(data, y, task)
     else:
         numbers = pd.factorize(_values(spectra.column(group)))[0]
         groups = Grouping(numbers, numbers, f"the column {group}")
     kind = f"{len(np.unique(y))} classes" if task == "classify" else "a number"
-    _log.info("Task: %s (%s is %s), on %d spectra.", task, target, kind, len(y))
-    return Samples(spectra, np.flatnonzero(usable), bands, target, task, y, groups)
+    _log.info("Task: %s (%s is %s), on %d %s.", task, target, kind, len(y), data.noun)
+    return Samples(data, np.flatnonzero(usable), bands, target, task, y, groups)
 
 
 def _has_columns(spectra: Spectra, *names: str) -> bool:
@@ -149,7 +179,8 @@ def _as_numbers(y: Array, target: str) -> Array:
     return y
 
 
-def _default_groups(spectra: Spectra, y: Array, task: str) -> Grouping:
+def _default_groups(data: Gathered, y: Array, task: str) -> Grouping:
+    spectra = data.spectra
     cubes = np.zeros(len(y), np.intp)
     if _has_columns(spectra, "cube"):
         cubes = pd.factorize(spectra.column("cube"), use_na_sentinel=False)[0]
@@ -168,4 +199,5 @@ def _default_groups(spectra: Spectra, y: Array, task: str) -> Grouping:
             return Grouping(
                 tiles, distinct, f"tiles of {side} x {side} pixels, since there are too few cubes"
             )
-    return Grouping(distinct, distinct, "distinct spectrum, since no group was named")
+    unit = data.layout.series if isinstance(data.layout, Series) else "distinct spectrum"
+    return Grouping(distinct, distinct, f"{unit}, since no group was named")

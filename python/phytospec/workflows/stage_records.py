@@ -11,6 +11,15 @@ from phytospec.kernels.angular_fields import AngularField
 from phytospec.kernels.denoising import Denoising
 from phytospec.kernels.indices import IndexFormulas
 from phytospec.nn.stage import Network
+from phytospec.plan.learners import (
+    Activation,
+    Coupling,
+    Forest,
+    GaussianKernel,
+    Neighbours,
+    Power,
+    Vote,
+)
 from phytospec.plan.stages import (
     Affine,
     Detrending,
@@ -23,9 +32,9 @@ from phytospec.plan.stages import (
 
 # A closed list, so that a model file cannot run code.
 _NATIVE = Affine, Detrending, NegativeLogarithm, NormalVariate, ScatterCorrection, Softmax
-_KINDS: dict[str, Any] = {
-    kind.__name__: kind for kind in (*_NATIVE, AngularField, Denoising, IndexFormulas, Network)
-}
+_LEARNERS = Activation, Coupling, Forest, GaussianKernel, Neighbours, Power, Vote
+_BLOCKS = AngularField, Denoising, IndexFormulas, Network
+_KINDS: dict[str, Any] = {kind.__name__: kind for kind in (*_NATIVE, *_LEARNERS, *_BLOCKS)}
 
 
 def to_records(stages: Sequence[Any]) -> tuple[list[dict[str, Any]], dict[str, Array]]:

@@ -1,0 +1,128 @@
+"""The commands that compare methods and look into them."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import phytospec as ps
+from phytospec.cli import options as flags
+
+
+@flags.with_data_flags
+def compare(
+    data: flags.Data,
+    out: flags.OutFolder,
+    grid: Annotated[
+        str,
+        typer.Option(help="A method's name for all its tables, one table's name, or a TOML file."),
+    ],
+    target: flags.Target = "label",
+    group: flags.Group = None,
+    recipe: Annotated[
+        str | None,
+        typer.Option(help="Gives the model of rows that name none, in place of the grid's."),
+    ] = None,
+    seed: flags.Seed = 0,
+    folds: flags.Folds = 5,
+    task: flags.Task = None,
+    epochs: flags.Epochs = None,
+    patience: flags.Patience = None,
+    healthy: flags.Healthy = None,
+    unseen: Annotated[
+        str | None,
+        typer.Option(
+            help="COLUMN=VALUE, or COLUMN for its last value: what a table tests as unseen."
+        ),
+    ] = None,
+    figures: flags.Figures = None,
+    **options: Any,
+) -> None:
+    """Cross-validate a grid of pipelines on the same folds. Run it again to resume."""
+    from phytospec.grids.grid import load_grid
+    from phytospec.report.comparison_folder import FILES, write_comparison
+    from phytospec.report.folder import Folder
+    from phytospec.workflows.samples import load_samples
+
+    loaded = load_grid(grid, recipe)
+    samples = load_samples(data, target, group, loaded.recipe, seed, task, **options)
+    folder = Folder(out, [*samples.spectra.files, *loaded.recipe.files], figures)
+    folder.reserve([*FILES, *(f"tables/{table.name}.csv" for table in loaded.tables)])
+    result = ps.compare(
+        samples,
+        grid=loaded,
+        seed=seed,
+        folds=folds,
+        task=task,
+        epochs=epochs,
+        patience=patience,
+        checkpoint=out / "progress",
+        healthy=healthy,
+        unseen=unseen,
+    )
+    write_comparison(folder, result)
+    for table in result.tables.values():
+        if table.scores is not None:
+            main = table.scores.filter(
+                [*table.axes, "class", "all_folds", "balanced_accuracy", "rmse"]
+            )
+            print(f"\n{table.title}\n{main.to_string(index=False, float_format='{:.4g}'.format)}")
+    print(f"\nWrote {out / 'report.html'}.")
+    if result.failures:
+        raise ValueError(f"{len(result.failures)} of the grid's rows failed. The report says why.")
+
+
+@flags.with_data_flags
+def explain(
+    model: flags.ModelFile,
+    data: flags.Data,
+    out: flags.OutFolder,
+    figures: flags.Figures = None,
+    **options: Any,
+) -> None:
+    """Show which bands, and which places in an image, a model's answers rest on."""
+    from phytospec.figures import training_curves
+    from phytospec.report.explanation_folder import add_explanations
+    from phytospec.report.folder import Folder
+
+    loaded = ps.load_model(model)
+    gathered = loaded.read(data, **options)
+    folder = Folder(out, [model, *gathered.spectra.files], figures)
+    folder.say(f"The model predicts {loaded.target}, by the recipe {loaded.recipe}.")
+    add_explanations(folder, loaded, gathered)
+    if loaded.curves:
+        folder.figure("training", training_curves(loaded), "How the network's training went.")
+    folder.finish("Explanation")
+    print(f"Wrote {out / 'report.html'}.")
+
+
+def _show(path: Path) -> None:
+    print(path.read_text(encoding="utf-8"), end="")
+
+
+def recipe(
+    name: Annotated[str | None, typer.Argument(help="Without it, list them.")] = None,
+) -> None:
+    """Print a built-in recipe, to save, edit and give to --recipe."""
+    from phytospec.recipes.files import built_in_recipes, recipe_path
+
+    if name is None:
+        print(*built_in_recipes(), sep="\n")
+    else:
+        _show(recipe_path(name))
+
+
+def grid(
+    name: Annotated[
+        str | None,
+        typer.Argument(help="A method, or choices for what grids can name. Without it, list them."),
+    ] = None,
+) -> None:
+    """Print a built-in grid, to save, edit and give to --grid."""
+    from phytospec.grids.files import CHOICES, built_in_grids, grid_path
+
+    if name is None:
+        for known, (_, table) in built_in_grids().items():
+            print(f"  {known}" if table else known)
+    else:
+        _show(CHOICES if name == "choices" else grid_path(name)[0])

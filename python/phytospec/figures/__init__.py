@@ -1,0 +1,37 @@
+"""Figures. Each function returns its Matplotlib axes, or an array of them, which `save` writes.
+
+Give `ax` to draw on axes of your own. No figure is registered with pyplot.
+"""
+
+from phytospec.figures.canvas import save
+from phytospec.figures.images import angular_fields, colour_histograms, grad_cam, polar_spectrum
+from phytospec.figures.scores import (
+    confusion_matrix,
+    metric_bars,
+    predicted_against_true,
+    roc_curves,
+    training_curves,
+)
+from phytospec.figures.selection import cars_runs, pca_variance, spa_errors
+from phytospec.figures.spectra import chosen_bands, class_spectra, denoising, imfs, saliency
+
+__all__ = [
+    "angular_fields",
+    "cars_runs",
+    "chosen_bands",
+    "class_spectra",
+    "colour_histograms",
+    "confusion_matrix",
+    "denoising",
+    "grad_cam",
+    "imfs",
+    "metric_bars",
+    "pca_variance",
+    "polar_spectrum",
+    "predicted_against_true",
+    "roc_curves",
+    "saliency",
+    "save",
+    "spa_errors",
+    "training_curves",
+]

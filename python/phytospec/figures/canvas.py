@@ -1,0 +1,94 @@
+"""What all figures share: their look, their axes, and saving."""
+
+import io
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from phytospec.aliases import Array, PathLike
+from phytospec.io.atomic import replacing
+
+Arguments = ParamSpec("Arguments")
+Drawn = TypeVar("Drawn")
+
+FORMATS = ("png", "svg", "pdf")
+# Blue-green against orange stays apart for colour-blind readers.
+GREEN, ORANGE, GREY = "#1b8a78", "#e8790c", "#6b7280"
+_COLOURS = [GREEN, ORANGE, "#3565b5", "#c2334d", "#8e5bb5", "#8a5a2b", "#d36fb1", GREY, "#a8a820"]
+_STYLE: Any = {
+    "text.parse_math": False,  # A class called $x$ stays text.
+    "axes.prop_cycle": f"cycler(linestyle=['-', '--', ':']) * cycler(color={_COLOURS})",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "font.size": 9,
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "lines.linewidth": 1.3,
+    "pdf.fonttype": 42,  # Text that journals can edit.
+}
+
+
+def styled(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
+    @wraps(draw)
+    def in_style(*arguments: Arguments.args, **options: Arguments.kwargs) -> Drawn:
+        with rc_context(_STYLE):
+            return draw(*arguments, **options)
+
+    return in_style
+
+
+@styled
+def panels(
+    count: int, columns: int, size: tuple[float, float], given: Any = None, **options: Any
+) -> Array:
+    """A flat array of `count` axes, each of `size` inches: new ones, or else those `given`."""
+    if given is not None:
+        if np.size(given) != count:
+            raise ValueError(f"This figure needs {count} axes, not {np.size(given)}.")
+        return np.ravel(given)
+    columns = min(columns, count)
+    rows = -(-count // columns)
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+    axes = figure.subplots(rows, columns, squeeze=False, **options).ravel()
+    for spare in axes[count:]:
+        spare.remove()
+    return axes[:count]
+
+
+def panel(given: Any, size: tuple[float, float] = (6, 3.4), **options: Any) -> Any:
+    return panels(1, 1, size, given, **options)[0]
+
+
+def legend(ax: Any, lines: list[Any], names: list[Any], **options: Any) -> None:
+    """Beside the axes if it is long."""
+    beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": -(-len(names) // 18)}
+    ax.legend(lines, [str(name)[:40] for name in names], **(beside if len(names) > 8 else options))
+
+
+@styled
+def rendered(axes: Any, kind: str, dpi: int = 150) -> bytes:
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        np.ravel(axes)[0].figure.savefig(buffer, format=kind, dpi=dpi)
+    return buffer.getvalue()
+
+
+def check_format(kind: str) -> str:
+    if kind.lower() not in FORMATS:
+        raise ValueError(f"Figures are saved as {', '.join(FORMATS)}, not as {kind!r}.")
+    return kind.lower()
+
+
+def save(axes: Any, path: PathLike, dpi: int = 300) -> None:
+    """Write the figure that holds `axes`, as PNG, SVG or PDF by the ending of `path`."""
+    content = rendered(axes, check_format(Path(path).suffix[1:]), dpi)
+    with replacing(Path(path)) as temporary:
+        temporary.write_bytes(content)

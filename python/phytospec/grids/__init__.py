@@ -1,0 +1,1 @@
+"""Grids: tables of pipelines to compare, as TOML data."""

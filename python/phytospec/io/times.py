@@ -1,0 +1,48 @@
+"""A column of days, dates or numbered visits, as numbers in their order."""
+
+import re
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from phytospec.aliases import Floats
+
+_THREE_NUMBERS = r"\d{1,2}([./-])\d{1,2}\1(?:\d{2}|\d{4})(?:[ T].*)?"
+_ONE_NUMBER = r"[^\d-]*?(-?\d+(?:[.,]\d+)?)\D*"
+
+
+def _dates(text: "pd.Series[str]", name: Any) -> "pd.Series[Any]":
+    """Dates in any spelling. Those such as 03/04/2024 take the order that the others show."""
+    parts = text[text.str.fullmatch(_THREE_NUMBERS)].str.extract(r"(\d+)\D(\d+)").astype(int)
+    day_first, month_first = (parts > 12).any()
+    if day_first == month_first and (parts[0] != parts[1]).any():
+        raise ValueError(
+            f"In the column {name!r}, {text[parts.index[0]]!r} could start with the day or the "
+            "month. Write dates as 2024-03-31."
+        )
+
+    def parse(cell: str) -> Any:
+        is_day_first = bool(day_first and re.fullmatch(_THREE_NUMBERS, cell))
+        date = pd.to_datetime(cell, dayfirst=is_day_first, errors="coerce", utc=True)
+        if pd.isna(date):
+            raise ValueError(f"In the column {name!r}, {cell!r} is neither a number nor a date.")
+        return date
+
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return text.map(parse)
+
+
+def as_times(column: "pd.Series[Any]") -> Floats:
+    """Numbers as they are, names such as "day 3" by their number, and dates as days since 1970."""
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(np.float64, na_value=np.nan)
+    codes, distinct = pd.factorize(column)
+    text = pd.Series(list(map(str, distinct)), dtype=str).str.strip()
+    words = text.str.replace(r"[\d\W_]", "", regex=True).str.casefold()
+    if text.str.fullmatch(_ONE_NUMBER).all() and words.nunique() == 1:
+        numbers = text.str.extract(_ONE_NUMBER)[0].str.replace(",", ".").astype(float)
+    else:
+        numbers = _dates(text, column.name).map(lambda date: date.timestamp() / 86400)
+    return np.append(numbers.to_numpy(np.float64), np.nan)[codes]

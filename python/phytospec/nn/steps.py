@@ -1,0 +1,91 @@
+"""Gradient steps. One compiled program runs many, and does not depend on the data's length."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from flax import nnx
+
+from phytospec.nn.catalogue import Architecture
+from phytospec.nn.layers import initialise
+from phytospec.nn.networks import build
+from phytospec.nn.variables import Variables, restore, values_of
+
+
+class State(NamedTuple):
+    parameters: Variables
+    others: Variables  # Batch statistics and random streams.
+    optimiser: Any
+
+
+class Batches(NamedTuple):
+    """Each is (steps, batch size, ...)."""
+
+    rows: Any
+    targets: Any
+    weights: Any
+
+
+def _optimiser(name: str, rate: Any, decay: Any) -> Any:
+    """Adam adds the decay to the gradient, as an L2 penalty. AdamW keeps it apart."""
+    if name == "adamw":
+        return optax.adamw(rate, weight_decay=decay)
+    return optax.chain(optax.add_decayed_weights(decay), optax.adam(rate))
+
+
+def first_state(architecture: Architecture, optimiser: str, rng: np.random.Generator) -> State:
+    network = build(architecture)
+    initialise(network, rng)
+    parameters = values_of(network, nnx.Param)
+    # Adam starts from zeros. NumPy makes them without compiling anything.
+    shapes = jax.eval_shape(_optimiser(optimiser, 1.0, 0.0).init, parameters)
+    moments = jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
+    return State(parameters, values_of(network, nnx.Not(nnx.Param)), moments)
+
+
+@partial(jax.jit, static_argnames="loss")
+def measure(loss: str, outputs: jax.Array, targets: jax.Array, weights: jax.Array) -> jax.Array:
+    """The weighted mean loss, and the share of classes that are right."""
+    if loss != "cross-entropy":
+        error = ((outputs[:, 0] - targets) ** 2).mean()
+        return jnp.stack([jnp.sqrt(error + 1e-12) if loss == "rmse" else error, 0])
+    if outputs.shape[1] == 1:
+        losses = optax.sigmoid_binary_cross_entropy(outputs[:, 0], targets)
+        right = (outputs[:, 0] > 0) == targets
+    else:
+        losses = optax.softmax_cross_entropy_with_integer_labels(outputs, targets)
+        right = outputs.argmax(axis=1) == targets
+    return jnp.stack([(losses * weights).mean(), right.mean()])
+
+
+@partial(jax.jit, static_argnames=("architecture", "optimiser", "loss"), donate_argnames="state")
+def take_steps(
+    architecture: Architecture,
+    optimiser: str,
+    loss: str,
+    state: State,
+    batches: Batches,
+    count: int,
+    rate: float,
+    decay: float,
+) -> tuple[State, jax.Array]:
+    """Train on the first `count` batches. Return the state, and the sums of their `measure`."""
+
+    def batch_loss(parameters: Variables, others: Variables, index: jax.Array) -> Any:
+        rows, targets, weights = (part[index] for part in batches)
+        network = restore(architecture, parameters | others, training=True)
+        measured = measure(loss, network(rows), targets, weights)
+        return measured[0], (measured, values_of(network, nnx.Not(nnx.Param)))
+
+    def step(index: jax.Array, carry: tuple[State, jax.Array]) -> tuple[State, jax.Array]:
+        (parameters, others, moments), sums = carry
+        gradients, (measured, others) = jax.grad(batch_loss, has_aux=True)(
+            parameters, others, index
+        )
+        updates, moments = _optimiser(optimiser, rate, decay).update(gradients, moments, parameters)
+        return State(optax.apply_updates(parameters, updates), others, moments), sums + measured
+
+    return jax.lax.fori_loop(0, count, step, (state, jnp.zeros(2)))

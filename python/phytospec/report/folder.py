@@ -1,0 +1,62 @@
+"""A folder of results: a page, and each of its tables and figures as a file of its own."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from phytospec.figures.canvas import check_format, rendered
+from phytospec.io.atomic import refuse_to_overwrite, replacing
+from phytospec.io.table import write_csv
+from phytospec.report import page
+
+_DPI = 130
+
+
+class Folder:
+    """`figures` are the formats that each figure is saved in. No file may be one of `inputs`."""
+
+    def __init__(self, path: Path, inputs: Iterable[Path], figures: list[str] | None) -> None:
+        self._path, self._inputs = path, list(inputs)
+        self._formats = [
+            check_format(kind.strip()) for kind in ",".join(figures or ["png"]).split(",")
+        ]
+        self._used: set[str] = set()
+        self.parts: list[str] = []
+
+    def reserve(self, names: Iterable[str]) -> None:
+        """Refuse now, and not after hours of work."""
+        refuse_to_overwrite([self._path / name for name in names], self._inputs)
+
+    def file(self, name: str) -> Path:
+        self.reserve([name])
+        return self._path / name
+
+    def heading(self, text: str, level: int = 2) -> None:
+        self.parts.append(page.heading(text, level))
+
+    def say(self, text: str) -> None:
+        self.parts.append(page.paragraph(text))
+
+    def table(
+        self, name: str, table: pd.DataFrame, number_format: str, shown: pd.DataFrame | None = None
+    ) -> None:
+        write_csv(self.file(f"tables/{name}.csv"), table)
+        shown = table if shown is None else shown
+        self.parts.append(page.table(shown.rename(columns=page.as_title), number_format))
+
+    def figure(self, name: str, axes: Any, caption: str) -> None:
+        stem = re.sub(r"[^\w]+", "-", name.lower()).strip("-")[:80]
+        while stem in self._used:
+            stem += "-again"
+        self._used.add(stem)
+        shown = rendered(axes, "png", _DPI)
+        for kind in self._formats:
+            with replacing(self.file(f"figures/{stem}.{kind}")) as temporary:
+                temporary.write_bytes(shown if kind == "png" else rendered(axes, kind, 300))
+        self.parts.append(page.figure(shown, caption))
+
+    def finish(self, title: str) -> None:
+        page.write_page(self.file("report.html"), title, self.parts)

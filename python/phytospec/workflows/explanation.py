@@ -1,0 +1,102 @@
+"""What a model's answers rest on: bands, and places in an image."""
+
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+
+from phytospec.aliases import Floats, Indices
+from phytospec.layouts.base import Gathered
+from phytospec.layouts.patch_feed import PatchFeed
+from phytospec.plan.plan import Plan
+from phytospec.plan.stages import Affine, Softmax
+from phytospec.workflows.model import Model
+from phytospec.workflows.options import DataOptions
+
+_NUDGE = 0.1  # In standard deviations of a band. A forest would not feel much less.
+_SAMPLES_FOR_SALIENCY = 32
+
+
+def _usable(model: Model, data: Any, options: DataOptions) -> tuple[Gathered, Indices]:
+    gathered = data if isinstance(data, Gathered) else model.read(data, **options)
+    steps = model.plan.transform(gathered.spectra.values)
+    rows = np.flatnonzero(np.isfinite(steps).all(axis=1))
+    if not len(rows):
+        raise ValueError("No sample has the values that the model needs.")
+    return gathered, rows
+
+
+def evenly(rows: Indices, most: int) -> Indices:
+    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(np.intp)]
+
+
+def chosen_bands(model: Model) -> Indices:
+    """The bands that selection or cropping left, counted from 0."""
+    bands = np.arange(model.plan.inputs)
+    for stage in model.plan.stages:
+        if isinstance(stage, Affine) and stage.is_pick:
+            bands = bands[stage.starts]
+        elif stage.outputs != stage.inputs:
+            break
+    return bands
+
+
+def _nudged(model: Model, sample: Gathered, nudges: Floats) -> Floats:
+    """The last plan's input for one sample, with each of `nudges` added to its spectra."""
+    spectra = sample.step_rows() + nudges[:, None]
+    if model.head is None:
+        return spectra[:, 0]
+    rows = model.plan.transform(spectra.reshape(-1, spectra.shape[-1]))
+    feed = model.feed(sample.take(np.zeros(len(nudges), np.intp)), rows)
+    _, values = next(feed.chunks(np.arange(len(nudges)), len(nudges)))
+    if isinstance(feed, PatchFeed):  # Its pixels move as its mean spectrum does.
+        values += np.tile(rows - rows[0], feed.inputs // rows.shape[1])
+    return values
+
+
+def saliency(model: Model, data: Any, **options: Unpack[DataOptions]) -> Floats:
+    """For each band, how far one standard deviation of it moves the model's answer.
+
+    That is the size of the slope of the chosen class's score, or of the number, through every
+    step, as a mean over up to 32 evenly spaced samples. A plant's image is held still.
+    """
+    gathered, rows = _usable(model, data, options)
+    spread = np.nan_to_num(gathered.spectra.values[rows].std(axis=0, dtype=np.float64))
+    if not spread.any():
+        raise ValueError("Saliency needs at least two spectra that differ.")
+    last = model.head or model.plan
+    ends_in_softmax = isinstance(last.stages[-1], Softmax)
+    scores = Plan(last.inputs, last.stages[:-1]) if ends_in_softmax else last
+    nudges = np.vstack([0 * spread, np.diag(_NUDGE * spread)])
+    slopes = []
+    for row in evenly(rows, _SAMPLES_FOR_SALIENCY):
+        outputs = scores.transform(_nudged(model, gathered.take(np.array([row])), nudges))
+        score = outputs[:, outputs[0].argmax()] - (outputs.mean(axis=1) if ends_in_softmax else 0)
+        slopes.append(np.abs(score[1:] - score[0]) / _NUDGE)
+    return np.mean(slopes, axis=0)
+
+
+class GradCam(NamedTuple):
+    rows: Indices  # Which of the samples are shown.
+    images: Floats  # (rows, height, width, channels), as the network got them.
+    heat: Floats  # (rows, height, width), from 0 to 1.
+
+
+def grad_cam(model: Model, data: Any, most: int = 8, **options: Unpack[DataOptions]) -> GradCam:
+    """Where a 2-D network finds its answer, for up to `most` evenly spaced samples."""
+    from phytospec.nn.grad_cam import grad_cam as heat_of
+
+    network = model.network
+    if network is None or network.image is None:
+        raise ValueError("Grad-CAM needs a network that looks at images.")
+    gathered, rows = _usable(model, data, options)
+    rows = evenly(rows, most)
+    shown = gathered.take(rows)
+    if model.head is None:
+        before = model.plan.stages[: model.plan.stages.index(network)]
+        values = Plan(model.plan.inputs, before).transform(shown.spectra.values)
+    else:
+        feed = model.feed(shown, model.plan.transform(shown.step_rows()))
+        order, values = next(feed.chunks(np.arange(len(rows)), len(rows)))
+        values = values[order.argsort()]
+    images = values[:, network.architecture.bands :].reshape(-1, *network.image)
+    return GradCam(rows, images, heat_of(network, model.classes is not None, values))

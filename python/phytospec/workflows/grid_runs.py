@@ -1,0 +1,133 @@
+"""Running many pipelines on the same folds, with common first steps fitted once."""
+
+import json
+import logging
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import joblib
+import numpy as np
+from sklearn.base import clone
+
+from phytospec import __version__
+from phytospec.aliases import Floats, PathLike
+from phytospec.io.atomic import replacing
+from phytospec.leaves.severity import Severity
+from phytospec.progress import track
+from phytospec.recipes import Recipe
+from phytospec.workflows.fitting import Prefix
+from phytospec.workflows.folding import Fold, held_out_answer
+from phytospec.workflows.samples import Samples
+
+_log = logging.getLogger("phytospec")
+
+
+class Outcome(NamedTuple):
+    """What one pipeline gave in one fold."""
+
+    answer: Floats
+    bands: int  # The fewest values that any of its steps left of a spectrum.
+    curves: dict[str, list[float]]
+
+
+def _plain(value: Any) -> Any:
+    """An estimator as the data that decide what it does."""
+    if isinstance(value, type):
+        return repr(value)
+    if hasattr(value, "get_params"):
+        return type(value).__qualname__, _plain(value.get_params(deep=False) | {"checkpoint": None})
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return repr(value) if callable(value) else value
+
+
+class Pipeline(NamedTuple):
+    recipe: Recipe
+    steps: list[Any]  # Unfitted.
+    keys: tuple[str, ...]  # Equal steps have equal keys.
+
+    @classmethod
+    def of(cls, recipe: Recipe, steps: list[Any]) -> "Pipeline":
+        return cls(recipe, steps, tuple(joblib.hash(_plain(step)) for step in steps))
+
+
+class Store:
+    """Finished fits, as files named by a digest of their data, fold and steps."""
+
+    def __init__(self, folder: PathLike | None, samples: Samples) -> None:
+        self._folder, self.reused = None if folder is None else Path(folder), 0
+        data = samples.data
+        contents = data.step_rows(), data.spectra.wavelengths, repr(data.layout)
+        images = data.detail if isinstance(data.detail, np.ndarray) else None
+        job = __version__, contents, images, samples.task, samples.y, samples.groups.tuning
+        self._digest = folder and joblib.hash(job)
+
+    def fetch(self, fold: Fold, pipeline: Pipeline, run: Callable[[], Outcome]) -> Outcome:
+        if self._folder is None:
+            return run()
+        path = self._folder / f"{joblib.hash((self._digest, tuple(fold), pipeline.keys))}.npz"
+        if path.is_file():
+            self.reused += 1
+            with np.load(path) as saved:
+                return Outcome(
+                    saved["answer"], int(saved["bands"]), json.loads(saved["curves"].item())
+                )
+        outcome = run()
+        with replacing(path) as temporary, temporary.open("wb") as file:
+            np.savez(
+                file, answer=outcome.answer, bands=outcome.bands, curves=json.dumps(outcome.curves)
+            )
+        return outcome
+
+
+class FoldRunner:
+    """Keeps the fitted steps of the last pipeline. In sorted order, no later one needs others."""
+
+    def __init__(self, samples: Samples, fold: Fold, store: Store) -> None:
+        self._samples, self._fold, self._store = samples, fold, store
+        self._fitted: dict[tuple[str, ...], Prefix] = {}
+
+    def outcome(self, pipeline: Pipeline) -> Outcome:
+        return self._store.fetch(self._fold, pipeline, partial(self._run, pipeline))
+
+    def _run(self, pipeline: Pipeline) -> Outcome:
+        keys = pipeline.keys
+        fitted = self._fitted = {k: v for k, v in self._fitted.items() if k == keys[: len(k)]}
+        if not fitted:
+            fitted[()] = Prefix.start(self._samples.take(self._fold.training))
+        for done in range(len(fitted) - 1, len(keys) - 1):
+            fitted[keys[: done + 1]] = fitted[keys[:done]].then(clone(pipeline.steps[done]))
+        prefix = fitted[keys[:-1]]
+        model = prefix.finish(clone(pipeline.steps[-1]), pipeline.recipe, Severity((), ()))
+        bands = min([model.plan.inputs, *(stage.outputs for stage in prefix.stages)])
+        return Outcome(held_out_answer(model, self._samples, self._fold), bands, model.curves)
+
+
+def run_pipelines(
+    samples: Samples, folds: list[Fold], pipelines: Sequence[Pipeline], checkpoint: PathLike | None
+) -> dict[tuple[str, ...], list[Outcome] | str]:
+    """By each pipeline's keys, its outcome in each fold, or why it failed."""
+    store = Store(checkpoint, samples)
+    distinct = sorted({each.keys: each for each in pipelines}.values(), key=lambda each: each.keys)
+    results: dict[tuple[str, ...], list[Outcome] | str] = {each.keys: [] for each in distinct}
+    for number, fold in enumerate(track(folds, "Folds"), 1):
+        runner, start = FoldRunner(samples, fold, store), time.monotonic()
+        for pipeline in track(distinct, "Pipelines"):
+            outcomes = results[pipeline.keys]
+            try:
+                if isinstance(outcomes, list):
+                    outcomes.append(runner.outcome(pipeline))
+            except ValueError as error:
+                results[pipeline.keys] = str(error)
+        seconds = time.monotonic() - start
+        _log.info(
+            "Fold %d of %d: %d pipelines in %.1f s.", number, len(folds), len(distinct), seconds
+        )
+    if store.reused:
+        _log.info("%d fits were finished before, and were not run again.", store.reused)
+    return results

@@ -1,0 +1,91 @@
+"""Other readings of held-out answers: as healthy or infected, and on a day that was left out."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from phytospec.aliases import Mask
+from phytospec.io.table import find_column
+from phytospec.io.times import as_times
+from phytospec.leaves.severity import ClassNames, Severity, named_healthy
+from phytospec.workflows.evaluation import Evaluation
+from phytospec.workflows.folding import Fold, HeldOut
+from phytospec.workflows.samples import Samples
+
+
+class UnsuitableError(ValueError):
+    """A table or figure that these data cannot give."""
+
+
+def healthy_classes(samples: Samples, healthy: ClassNames) -> Mask:
+    classes = samples.classes
+    if classes is None:
+        raise UnsuitableError("It needs classes, and the target is a number.")
+    chosen = Severity(named_healthy(classes), ()).choose(classes, healthy, None).healthy
+    if not 0 < len(chosen) < len(classes):
+        raise UnsuitableError("No class is called healthy, control or 0. Name one with healthy.")
+    return np.isin(np.arange(len(classes)), chosen)
+
+
+def as_infection(held: HeldOut, healthy: Mask) -> HeldOut:
+    """A sample is called infected if its classes of infection together are the likelier."""
+    assert held.classes is not None
+    names = np.array(["healthy", "infected"])
+    y = names[1 - healthy[np.searchsorted(held.classes, held.samples.y)]]
+    answer = held.answer @ np.column_stack([healthy, ~healthy])
+    return held._replace(samples=replace(held.samples, y=y), answer=answer, classes=names)
+
+
+class Unseen(NamedTuple):
+    folds: list[Fold]
+    healthy: Mask | None  # Given if the day is a class, which no model can then name.
+    description: str
+
+
+def leave_out(
+    samples: Samples, folds: list[Fold], unseen: str | None, healthy: ClassNames
+) -> Unseen:
+    """The same folds, trained without one value of a column and tested on it alone.
+
+    `unseen` is "COLUMN=VALUE", or "COLUMN" for its last value. By default the column is `day`.
+    """
+    name, _, value = (unseen or "day").partition("=")
+    if unseen is None and find_column(samples.spectra.meta.columns, name) is None:
+        raise UnsuitableError("There is no column day. Name one with unseen.")
+    column = samples.spectra.column(name.strip())
+    text = column.astype(str).str.casefold().to_numpy()
+    left_out = text == value.strip().casefold()
+    if column.dtype.kind in "iuf" and value:
+        left_out = column.to_numpy() == pd.to_numeric(value, errors="coerce")
+    elif not value:
+        left_out = (times := as_times(column)) == np.nanmax(times)
+    if left_out.all() or not left_out.any():
+        raise UnsuitableError(f"{unseen or name} must pick some rows, and leave some.")
+    day = f"{column.name} {column[left_out].iloc[0]}"
+    description = f"Training leaves out {day}, and the scores are for the held-out groups then."
+    tested, classes = left_out, None
+    if samples.classes is not None and not np.isin(samples.y[left_out], samples.y[~left_out]).all():
+        classes = healthy_classes(samples, healthy)
+        tested = left_out | np.isin(samples.y, samples.classes[classes])
+        description = (
+            f"Training leaves out {day}, and with it a class. So the held-out groups of that day, "
+            "and the healthy ones, are read as healthy or infected."
+        )
+    kept = [Fold(seen[~left_out[seen]], held[tested[held]]) for seen, held in folds]
+    return Unseen([fold for fold in kept if len(fold.held_out)], classes, description)
+
+
+def recall_by_fold(result: Evaluation) -> pd.DataFrame:
+    """A row for each class and for all together, and a column for each fold and for all."""
+    if result.classes is None:
+        raise UnsuitableError("It needs classes, and the target is a number.")
+    rows = result.predictions
+    right = pd.Series((rows["truth"] == rows["prediction"]).to_numpy(float))
+    name, fold = rows["truth"].astype(str).to_numpy(), rows["fold"].to_numpy()
+    table = right.groupby([name, fold]).mean().unstack()
+    overall = right.groupby(fold).mean().to_frame("all classes").T
+    table = pd.concat([table, overall]).add_prefix("fold_")
+    table["all_folds"] = [*right.groupby(name).mean(), right.mean()]
+    return table.rename_axis("class").reset_index()

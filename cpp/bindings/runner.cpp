@@ -172,6 +172,16 @@ void bind_program(py::module_& module, const char* name) {
             program.append(std::move(stage));
           },
           "inputs"_a, "outputs"_a, "address"_a, "owner"_a, py::keep_alive<1, 5>())
+      .def(
+          "append_convolution",
+          [](Program<T>& program, size_t inputs, const std::array<size_t, 6>& sizes,
+             Operation activation, const Dense<T>& weights, const Dense<T>& bias) {
+            Stage<T> stage{Operation::convolution, inputs, 0,  {}, to_vector<T>(weights),
+                           to_vector<T>(bias),     {},     {}, {}};
+            stage.layer = {sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], sizes[5], activation};
+            program.append(std::move(stage));
+          },
+          "inputs"_a, "sizes"_a, "activation"_a, "weights"_a, "bias"_a)
       .def("transform", &transform<T>, "spectra"_a, "bands"_a, "out"_a.noconvert(), "threads"_a)
       .def("run", &run_program<T>, "source"_a, "frames"_a, "values"_a.noconvert(),
            "labels"_a.noconvert(), "mask"_a, "fill"_a, "threads"_a);

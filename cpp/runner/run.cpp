@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runner/columns.hpp"
+#include "runner/pending.hpp"
 #include "simd/kernel_set.hpp"
 #include "support/parallel.hpp"
 
@@ -81,7 +82,10 @@ class Pass {
         block_lines_(BlockReader::lines_per_block(source, slabs_)),
         threads_(threads),
         strips_(count_strips(threads)),
-        sums_size_(slabs_.size() == 1 ? 0 : (program.stages()[0].outputs + 1) * kernels_.lanes) {}
+        sums_size_(slabs_.size() == 1 ? 0 : (program.stages()[0].outputs + 1) * kernels_.lanes),
+        first_stage_(slabs_.size() > 1 ? 1 : 0),
+        first_costly_(std::max(first_stage_, program.cheap_stages())),
+        packs_(first_costly_ < program.stages().size()) {}
 
   void run() const {
     const size_t tile_size = program_.widest() * kernels_.lanes;
@@ -89,9 +93,9 @@ class Pass {
     parallel_for(divide_up(source_.lines, block_lines_) * strips_, threads_, [&] {
       return [this, scratch = Scratch{{source_, slabs_, block_lines_},
                                       Buffer<T>(2 * tile_size),
-                                      Buffer<T>(open_tiles * sums_size_)}](size_t item) mutable {
-        run_block(item / strips_, item % strips_, scratch);
-      };
+                                      Buffer<T>(open_tiles * sums_size_),
+                                      {packs_ ? 2 * tile_size : 0, kernels_.lanes}}](
+                 size_t item) mutable { run_block(item / strips_, item % strips_, scratch); };
     });
   }
 
@@ -100,6 +104,7 @@ class Pass {
     BlockReader reader;
     Buffer<T> tiles;  // The tile, and a spare.
     Buffer<T> sums;   // Of the tiles whose last slab is still to come.
+    Pending<T> pending;
   };
 
   struct Block {
@@ -130,10 +135,11 @@ class Pass {
         }
       }
     }
+    finish_pending(scratch.pending);
   }
 
   // Lines are the inner loop, so that a column's calibration is fetched once for the block.
-  void run_column(const Block& block, size_t column, size_t slab, const Scratch& scratch) const {
+  void run_column(const Block& block, size_t column, size_t slab, Scratch& scratch) const {
     const Layout& layout = scratch.reader.layout(slab);
     const T* frame = frames_.of(column, slabs_[slab]);
     const bool is_last = slab + 1 == slabs_.size();
@@ -151,41 +157,78 @@ class Pass {
           kernels_.add_slab(program_.stages()[0], slabs_[slab], stored, tile, sums);
           if (is_last) std::copy_n(sums, sums_size_, tile);
         }
-        if (is_last) finish_tile(pixel, tile, tile + program_.widest() * kernels_.lanes);
+        if (is_last) finish_tile(pixel, column, tile, scratch.pending);
       }
-      if (is_last) blank_unanswered(pixel);
+      if (is_last) blank_unanswered(pixel, columns_.pixels());
     }
   }
 
-  void finish_tile(size_t pixel, T* tile, T* spare) const {
-    const auto& stages = program_.stages();
-    for (size_t stage = slabs_.size() > 1 ? 1 : 0; stage < stages.size(); ++stage) {
-      if (stages[stage].callback) hide_unwanted(pixel, tile);
-      const T* result = kernels_.apply(stages[stage], columns_.pixels(), tile, spare);
-      if (!result)
+  // `tile` is one of the two in `tiles`. Returns the one that holds the result.
+  T* apply(size_t first, size_t end, size_t count, T* tile, T* tiles, size_t pixel) const {
+    for (size_t index = first; index < end; ++index) {
+      const Stage<T>& stage = program_.stages()[index];
+      if (stage.callback) hide_unwanted(pixel, count, tile);
+      T* spare = tile == tiles ? tiles + program_.widest() * kernels_.lanes : tiles;
+      tile = kernels_.apply(stage, count, tile, spare);
+      if (!tile)
         throw std::invalid_argument(
             "The PixelFunction raised an exception, or returned another number of values, for some "
             "spectrum.");
-      if (result == spare) std::swap(tile, spare);
     }
+    return tile;
+  }
+
+  void finish_tile(size_t pixel, size_t column, T* tiles, Pending<T>& pending) const {
+    const size_t count = columns_.pixels();
+    const size_t stages = program_.stages().size();
+    T* tile = apply(first_stage_, first_costly_, count, tiles, tiles, pixel);
+    const size_t repeated = column * count - columns_.first_sample(column);
+    if (packs_ && (repeated > 0 || count < kernels_.lanes || !all_wanted(pixel, count))) {
+      const size_t channels = program_.stages()[first_costly_].inputs;
+      for (size_t lane = repeated; lane < count; ++lane) {
+        if (any_wanted(pixel + lane, 1) && pending.add(pixel + lane, tile, lane, channels)) {
+          finish_pending(pending);
+        }
+      }
+      return;
+    }
+    tile = apply(first_costly_, stages, count, tile, tiles, pixel);
     const size_t channels = program_.outputs();
-    kernels_.store(tile, channels, columns_.pixels(), output_.values + pixel * channels);
-    if (output_.labels) kernels_.label(tile, channels, columns_.pixels(), output_.labels + pixel);
+    kernels_.store(tile, channels, count, output_.values + pixel * channels);
+    if (output_.labels) kernels_.label(tile, channels, count, output_.labels + pixel);
+  }
+
+  void finish_pending(Pending<T>& pending) const {
+    const std::vector<size_t>& pixels = pending.pixels();
+    if (pixels.empty()) return;
+    const T* tile = apply(first_costly_, program_.stages().size(), pixels.size(), pending.tile(),
+                          pending.tile(), kAllWanted);
+    const size_t channels = program_.outputs();
+    std::vector<uint16_t> labels(pixels.size());
+    if (output_.labels) kernels_.label(tile, channels, pixels.size(), labels.data());
+    for (size_t lane = 0; lane < pixels.size(); ++lane) {
+      for (size_t channel = 0; channel < channels; ++channel) {
+        output_.values[pixels[lane] * channels + channel] = tile[channel * kernels_.lanes + lane];
+      }
+      if (output_.labels) output_.labels[pixels[lane]] = labels[lane];
+      blank_unanswered(pixels[lane], 1);
+    }
+    pending.clear();
   }
 
   // A user's function must not fail, or spend time, on spare lanes and masked pixels.
-  void hide_unwanted(size_t first, T* tile) const {
+  void hide_unwanted(size_t first, size_t count, T* tile) const {
     for (size_t lane = 0; lane < kernels_.lanes; ++lane) {
-      if (lane >= columns_.pixels() || (output_.mask && !output_.mask[first + lane])) {
+      if (lane >= count || (first != kAllWanted && !any_wanted(first + lane, 1))) {
         tile[lane] = std::numeric_limits<T>::quiet_NaN();
       }
     }
   }
 
-  void blank_unanswered(size_t first) const {
+  void blank_unanswered(size_t first, size_t count) const {
     if (!output_.mask && !output_.labels) return;
     const size_t channels = program_.outputs();
-    for (size_t pixel = first; pixel < first + columns_.pixels(); ++pixel) {
+    for (size_t pixel = first; pixel < first + count; ++pixel) {
       if ((output_.mask && !output_.mask[pixel]) ||
           (output_.labels && output_.labels[pixel] == 0)) {
         std::fill_n(output_.values + pixel * channels, channels, output_.fill);
@@ -199,6 +242,13 @@ class Pass {
                                         [](bool wanted) { return wanted; });
   }
 
+  [[nodiscard]] bool all_wanted(size_t first, size_t count) const {
+    return !output_.mask || std::find(output_.mask + first, output_.mask + first + count, false) ==
+                                output_.mask + first + count;
+  }
+
+  static constexpr size_t kAllWanted = std::numeric_limits<size_t>::max();  // In place of a pixel.
+
   const TileKernels<T>& kernels_;
   const Program<T>& program_;
   const Source& source_;
@@ -211,6 +261,9 @@ class Pass {
   size_t threads_;
   size_t strips_;
   size_t sums_size_;
+  size_t first_stage_;  // Slabs take the place of stage 0.
+  size_t first_costly_;
+  bool packs_;
 };
 
 }  // namespace

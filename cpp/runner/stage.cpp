@@ -1,8 +1,11 @@
 #include "runner/stage.hpp"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <utility>
+
+#include "support/buffer.hpp"
 
 namespace phytospec {
 namespace {
@@ -41,6 +44,46 @@ bool has_trees(const Stage<T>& stage) {
 }
 
 template <class T>
+bool has_layer(const Stage<T>& stage) {
+  const Layer& layer = stage.layer;
+  for (const size_t size :
+       {layer.filters, layer.width, layer.channels, layer.positions, layer.pool}) {
+    if (size == 0 || size > kMostRows / 16) return false;
+  }
+  // Every window must meet the input.
+  return stage.inputs % layer.channels == 0 && layer.margin < layer.width &&
+         layer.positions <= stage.inputs / layer.channels + layer.margin &&
+         stage.weights.size() == layer.filters * layer.width * layer.channels &&
+         stage.bias.size() == layer.filters;
+}
+
+template <class T>
+std::vector<T> winograd_weights(const Stage<T>& stage) {
+  using Shares = std::array<double, 3>;  // Of each tap.
+  constexpr auto at = [](double point) {
+    const double scale = 1 / (2 * (point * point * point * point - 1));
+    return Shares{scale, scale * point, scale * point * point};
+  };
+  constexpr double kFar = kWinogradPoint;
+  const Shares all_shares[kWinogradTerms] = {
+      {1, 0, 0}, at(1 / kFar),    at(-1 / kFar),    at(kFar), at(-kFar), {0, 0, 1},
+      {1, 0, 0}, {0.5, 0.5, 0.5}, {0.5, -0.5, 0.5}, {0, 0, 1}};
+  const size_t channels = stage.layer.channels;
+  std::vector<T> terms;
+  for (size_t filter = 0; filter < stage.layer.filters; ++filter) {
+    const T* taps = stage.weights.data() + filter * 3 * channels;
+    for (const auto& shares : all_shares) {
+      for (size_t channel = 0; channel < channels; ++channel) {
+        double sum = 0;
+        for (size_t tap = 0; tap < 3; ++tap) sum += shares[tap] * taps[tap * channels + channel];
+        terms.push_back(static_cast<T>(sum));
+      }
+    }
+  }
+  return terms;
+}
+
+template <class T>
 bool is_consistent(const Stage<T>& stage) {
   const size_t inputs = stage.inputs;
   const size_t outputs = stage.outputs;
@@ -76,6 +119,8 @@ bool is_consistent(const Stage<T>& stage) {
       return has_points(stage) && stage.starts.size() == 2 && stage.starts[0] - 1 < kMostNeighbours;
     case Operation::forest:
       return has_trees(stage);
+    case Operation::convolution:
+      return has_layer(stage);
     case Operation::vote:
       return outputs > 1 && 2 * inputs == outputs * (outputs - 1);
   }
@@ -86,12 +131,24 @@ bool is_consistent(const Stage<T>& stage) {
 
 template <class T>
 void Program<T>::append(Stage<T> stage) {
+  const Layer& layer = stage.layer;
+  const bool is_layer = stage.operation == Operation::convolution;
+  if (is_layer)
+    stage.outputs = divide_up(layer.positions, std::max<size_t>(1, layer.pool)) * layer.filters;
   stage.width = stage.weights.size() / std::max<size_t>(1, stage.outputs);
   if (stage.inputs != outputs() || !is_consistent(stage)) {
     throw std::invalid_argument("A stage's sizes do not fit the stage before it.");
   }
-  widest_ = std::max(widest_, stage.outputs);
-  cost_ += stage.weights.size() / 4 + stage.nodes.size() / 2 + stage.outputs;
+  size_t scratch = 0;
+  if (is_layer && layer.width == 3 && layer.channels >= 4 && layer.positions > 1) {
+    stage.table = winograd_weights(stage);
+    scratch = 7 * layer.channels;  // Six terms, and a position of zeros.
+  }
+  widest_ = std::max(widest_, stage.outputs + scratch);
+  const size_t cost = stage.weights.size() * (is_layer ? layer.positions : 1) / 4 +
+                      stage.nodes.size() / 2 + stage.outputs;
+  cost_ += cost;
+  if (cheap_stages_ == stages_.size() && !is_layer && cost < 20 * stage.inputs) ++cheap_stages_;
   stages_.push_back(std::move(stage));
 }
 

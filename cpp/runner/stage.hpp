@@ -24,8 +24,26 @@ enum class Operation : uint8_t {
   gaussian_kernel,
   neighbours,
   forest,
-  vote
+  vote,
+  convolution
 };
+
+// The sizes of a convolution. Its weights are (filters, width, channels).
+struct Layer {
+  size_t filters;
+  size_t width;
+  size_t channels;
+  size_t margin;     // How far before the input the first window starts.
+  size_t positions;  // Before pooling. The last pool may be short.
+  size_t pool;
+  Operation activation;  // relu, tanh, or any other for none.
+};
+
+// A filter's weights for Winograd's F(4, 3), and then for F(2, 3).
+constexpr size_t kWinogradTerms = 6 + 4;
+// F(4, 3) evaluates at 0, infinity, and plus and minus this and its inverse. The usual 1 and 2
+// give about twice the rounding error.
+constexpr double kWinogradPoint = 1.5;
 
 constexpr size_t kMostNeighbours = 64;
 
@@ -53,10 +71,13 @@ struct Stage {
   // affine: the sum of every row of weights, if they share one. snv: the degrees of freedom.
   // msc: the reference's mean. absorbance: the least reflectance. gaussian_kernel: gamma.
   std::optional<T> constant;
-  std::vector<T> table;  // A row of outputs for each point, or for a forest's leaves.
+  // A row of outputs for each point, or for a forest's leaves. For a convolution, Program::append
+  // sets it to (filters, kWinogradTerms, channels) where that pays.
+  std::vector<T> table;
   std::vector<Node> nodes;
   // A user's compiled function. It returns 0 on success, and skips pixels that are not finite.
   int (*callback)(const T* in, T* out, size_t lanes){};
+  Layer layer{};
   size_t width{};  // Set by Program::append.
 };
 
@@ -76,12 +97,15 @@ class Program {
   [[nodiscard]] size_t widest() const { return widest_; }
   // Roughly, the operations for one pixel.
   [[nodiscard]] size_t cost() const { return cost_; }
+  // The stages before the first that costs far more than moving its pixels to another tile.
+  [[nodiscard]] size_t cheap_stages() const { return cheap_stages_; }
 
  private:
   std::vector<Stage<T>> stages_;
   size_t inputs_;
   size_t widest_;
   size_t cost_;
+  size_t cheap_stages_{};
 };
 
 }  // namespace phytospec

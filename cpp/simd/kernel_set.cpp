@@ -7,6 +7,7 @@
 #include "runner/tile/activation.hpp"
 #include "runner/tile/affine.hpp"
 #include "runner/tile/baseline.hpp"
+#include "runner/tile/convolution.hpp"
 #include "runner/tile/decide.hpp"
 #include "runner/tile/distances.hpp"
 #include "runner/tile/forest.hpp"
@@ -68,6 +69,9 @@ T* apply(const Stage<T>& stage, size_t count, T* tile, T* spare) {
       return spare;
     case Operation::forest:
       forest(stage, tile, spare);
+      return spare;
+    case Operation::convolution:
+      Convolver<T>(stage, as_lanes(tile), as_lanes(spare)).run();
       return spare;
     case Operation::vote:
       vote(stage, as_lanes(tile), as_lanes(spare));

@@ -65,6 +65,14 @@ class Program32:
         table: ArrayLike = (),
         nodes: ArrayLike = (),
     ) -> None: ...
+    def append_convolution(
+        self,
+        inputs: int,
+        sizes: Sequence[int],
+        activation: Operation,
+        weights: ArrayLike,
+        bias: ArrayLike,
+    ) -> None: ...
     def append_callback(self, inputs: int, outputs: int, address: int, owner: object) -> None: ...
     def transform(
         self, spectra: Array, bands: Indices | None, out: Floats | None, threads: int

@@ -21,6 +21,17 @@ PHYTOSPEC_INLINE Vector<T> logistic(Vector<T> x) {
 
 template <class T>
 PHYTOSPEC_INLINE Vector<T> hyperbolic_tangent(Vector<T> x) {
+  if constexpr (std::is_same_v<T, float>) {
+    // A ratio of polynomials, fitted to a relative error of 2e-8 for x up to 9.
+    x = x > 9 ? splat(9.F) : x;
+    x = x < -9 ? splat(-9.F) : x;
+    const Vector<T> s = x * x;
+    const Vector<T> above =
+        ((1.34198244e-8F * s + 2.06612641e-5F) * s + 3.49899616e-3F) * s + 0.133839803F;
+    const Vector<T> below =
+        ((7.80473031e-7F * s + 3.29103851e-4F) * s + 2.58902067e-2F) * s + 0.467173018F;
+    return x * (above * s + 1) / (below * s + 1);
+  }
   const Vector<T> small = exp_of_negative<T>(-2 * magnitude<T>(x));
   const Vector<T> size = (1 - small) / (1 + small);
   return x < 0 ? -size : size;
@@ -28,7 +39,10 @@ PHYTOSPEC_INLINE Vector<T> hyperbolic_tangent(Vector<T> x) {
 
 template <class T, class Function>
 PHYTOSPEC_INLINE void activate(const Stage<T>& stage, Lanes<T>* tile, Function function) {
-  for (size_t row = 0; row < stage.inputs; ++row) tile[row].set(tile[row].map(function));
+  // Adding zero times the input keeps an infinite pixel from getting a finite answer.
+  for (size_t row = 0; row < stage.inputs; ++row) {
+    tile[row].set(tile[row].map(function) + tile[row] * T{0});
+  }
 }
 
 template <class T>

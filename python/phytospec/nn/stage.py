@@ -6,7 +6,8 @@ from typing import Any
 
 from phytospec.aliases import Array, Floats
 from phytospec.nn.catalogue import Architecture, Shape
-from phytospec.plan.stages import BlockStage
+from phytospec.nn.lowering import lower
+from phytospec.plan.stages import BlockStage, Stage
 
 
 @dataclass(eq=False)
@@ -17,19 +18,28 @@ class Network(BlockStage):
     options: dict[str, Any]
     weights: dict[str, Array]  # By Flax attribute path, such as "blocks.0.convolution.bias".
     image: Shape | None = None  # The shape of the last inputs, if they are an image.
+    outline: list[dict[str, Any]] | None = None  # A plain network's layers; else empty.
 
     @property
     def outputs(self) -> int:
         return self.n_outputs
 
     @property
-    def takes_gaps(self) -> bool:
-        return self.image is not None
-
-    @property
     def architecture(self) -> Architecture:
         bands = self.inputs - (prod(self.image) if self.image else 0)
         return Architecture.of(self.name, bands, self.image, self.n_outputs, self.options)
+
+    def __post_init__(self) -> None:
+        if self.outline is None:
+            from phytospec.nn.outline import outline
+
+            self.outline = outline(self.architecture)
+
+    def lowered(self) -> list[Stage]:
+        stages = lower(self.inputs, self.outline, self.weights) if self.outline else [self]
+        if stages[-1].outputs != self.outputs:
+            raise ValueError(f"The model's weights do not fit the network {self.name}.")
+        return list(stages)
 
     def __call__(self, rows: Floats) -> Floats:
         from phytospec.nn.inference import run_network

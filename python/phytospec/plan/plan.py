@@ -12,7 +12,7 @@ from phytospec.plan.merge import merge
 from phytospec.plan.pixels import Pixels, float_type
 from phytospec.plan.stages import Affine, BlockStage, NativeStage, Stage
 from phytospec.progress import track
-from phytospec.threads import get_threads
+from phytospec.threads import ahead, get_threads
 
 MOST_CLASSES = np.iinfo(np.uint16).max
 _VALUES_PER_BLOCK = 1 << 21
@@ -40,18 +40,22 @@ class Plan:
             assert isinstance(pick, Affine)
             self._bands = pick.starts if self._bands is None else self._bands[pick.starts]
 
-        rest = stages[len(picks) :]
-        native = list(takewhile(lambda stage: isinstance(stage, NativeStage), rest))
-        self._native = merge(native)
+        rest = self._fuse(stages[len(picks) :])
         self._then: tuple[BlockStage, Plan] | None = None
-        if len(native) < len(rest):
-            block = rest[len(native)]
-            assert isinstance(block, BlockStage)
-            self._then = block, Plan(block.outputs, rest[len(native) + 1 :])
+        if rest:
+            assert isinstance(rest[0], BlockStage)
+            self._then = rest[0], type(self)(rest[0].outputs, rest[1:])
+
+    def _fuse(self, stages: Sequence[Stage]) -> list[Stage]:
+        """Take as many stages as one pass can run, and return the others."""
+        lowered = [part for stage in stages for part in stage.lowered()]
+        native = list(takewhile(lambda stage: isinstance(stage, NativeStage), lowered))
+        self._native = merge(native)
         self._programs: dict[np.dtype[Any], _core.Program32] = {}
+        return lowered[len(native) :]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Plan, (self.inputs, self.stages)
+        return type(self), (self.inputs, self.stages)
 
     def program(self, dtype: np.dtype[Any]) -> _core.Program32:
         """The first fused pass, compiled for float32 or float64."""
@@ -70,10 +74,9 @@ class Plan:
         if self._then is None:
             program = self._programs.get(spectra.dtype) or self.program(float_type(spectra.dtype))
             return program.transform(spectra, self._bands, out, get_threads())
-        first, rest = self._then
-        if first is self.stages[0] and first.takes_gaps:
-            answers = rest.transform(first(spectra.reshape(-1, self.inputs)), out)
-            return answers.reshape(*spectra.shape[:-1], self.outputs)
+        return self._transform_as_pixels(spectra, out)
+
+    def _transform_as_pixels(self, spectra: Array, out: Floats | None) -> Floats:
         lines = spectra if spectra.ndim == 3 else spectra.reshape(1, -1, self.inputs)
         values = self.run(Pixels.of(lines), out=out).values
         return values.reshape(*spectra.shape[:-1], self.outputs) if out is None else out
@@ -94,7 +97,7 @@ class Plan:
             np.empty(shape, pixels.dtype) if out is None else out.reshape(shape),
             np.zeros(shape[:2], np.uint16) if classify else None,
         )
-        (self._run_native if self._then is None else self._run_blocks)(pixels, mask, answer)
+        (self._run_fused if self._then is None else self._run_blocks)(pixels, mask, answer)
         return answer
 
     def _picked(self, pixels: Pixels) -> Pixels:
@@ -105,10 +108,17 @@ class Plan:
         block_stage, _ = self._then
         widest = max(stage.inputs for stage in self.stages)
         step = max(1, _VALUES_PER_BLOCK // widest)
-        for lines in track(pixels.line_blocks(step * pixels.shape[2]), "Mapping pixels"):
+
+        def features_of(lines: slice) -> Floats:
             block = pixels.take_lines(lines)
             features = np.empty((block.shape[0] * block.shape[1], block_stage.inputs), pixels.dtype)
-            self._run_native(block, None if mask is None else mask[lines], Answer(features, None))
+            self._run_fused(block, None if mask is None else mask[lines], Answer(features, None))
+            return features
+
+        # The next block is read and preprocessed while the block stage works on this one.
+        blocks = pixels.line_blocks(step * pixels.shape[2])
+        prepared = (ahead if len(blocks) > 1 else iter)(map(features_of, blocks))
+        for lines, features in zip(track(blocks, "Mapping pixels"), prepared, strict=True):
             values = answer.values[lines].reshape(-1, self.outputs)
             labels = None if answer.labels is None else answer.labels[lines].reshape(-1)
             # A table is one long line, which is cut up here.
@@ -135,7 +145,7 @@ class Plan:
             if labels is not None and answer.labels is not None:
                 labels[wanted] = answer.labels[0]
 
-    def _run_native(self, pixels: Pixels, mask: Mask | None, answer: Answer) -> None:
+    def _run_fused(self, pixels: Pixels, mask: Mask | None, answer: Answer) -> None:
         program, fill = self.program(pixels.dtype), np.nan if answer.labels is None else 0
         with pixels.source() as source:
             program.run(source, pixels.frame_sources(), *answer, mask, fill, get_threads())

@@ -24,6 +24,10 @@ class Stage:
     def outputs(self) -> int:
         return self.inputs
 
+    def lowered(self) -> "list[Stage]":
+        """The same function, in native stages if it has such a form."""
+        return [self]
+
 
 class NativeStage(Stage, ABC):
     """A stage that the C++ runner applies to tiles, inside the fused pass."""
@@ -34,11 +38,6 @@ class NativeStage(Stage, ABC):
 
 class BlockStage(Stage, ABC):
     """A stage that Python applies to blocks of finite spectra, between two fused passes."""
-
-    @property
-    def takes_gaps(self) -> bool:
-        """Whether NaN within a row means something to it."""
-        return False
 
     @abstractmethod
     def __call__(self, rows: Floats) -> Floats: ...
@@ -108,8 +107,11 @@ class Affine(NativeStage):
         np.put_along_axis(matrix, self.columns, self.weights, axis=1)
         return matrix
 
-    def _flat_gain(self) -> float | None:
-        """1 if flat spectra pass unchanged, 0 if they vanish, else None."""
+    @property
+    def flat_gain(self) -> float | None:
+        """For a filter, 1 if flat spectra pass unchanged and 0 if they vanish. Otherwise None."""
+        if self.width == 1:
+            return None
         sums, sizes = self.weights.sum(axis=1), np.abs(self.weights).sum(axis=1)
         return next(
             (gain for gain in (0.0, 1.0) if (abs(sums - gain) <= 1e-12 * sizes).all()), None
@@ -117,8 +119,7 @@ class Affine(NativeStage):
 
     def append_to(self, program: _core.Program32) -> None:
         arrays = self.starts, self.weights, self.bias
-        gain = self._flat_gain() if self.width > 1 else None
-        program.append(_core.Operation.affine, self.inputs, self.outputs, *arrays, gain)
+        program.append(_core.Operation.affine, self.inputs, self.outputs, *arrays, self.flat_gain)
 
 
 @dataclass(eq=False)

@@ -1,0 +1,32 @@
+"""A layer of a plain 1-D network, as a stage. Model files hold the network, not these."""
+
+from dataclasses import dataclass
+
+from phytospec import _core
+from phytospec.aliases import Floats
+from phytospec.plan.stages import NativeStage
+
+
+@dataclass(eq=False)
+class ConvolutionLayer(NativeStage):
+    """Convolution, max-pooling and an activation, on values that go position by position.
+
+    Of the convolution, `positions` are computed. The first window starts `margin` before the input.
+    """
+
+    inputs: int
+    kernel: Floats  # (filters, width, channels)
+    bias: Floats
+    margin: int
+    positions: int
+    pool: int = 1
+    activation: str | None = None  # "relu" or "tanh"
+
+    @property
+    def outputs(self) -> int:
+        return -(-self.positions // self.pool) * len(self.kernel)
+
+    def append_to(self, program: _core.Program32) -> None:
+        activation = getattr(_core.Operation, self.activation or "affine")
+        sizes = *self.kernel.shape, self.margin, self.positions, self.pool
+        program.append_convolution(self.inputs, sizes, activation, self.kernel, self.bias)

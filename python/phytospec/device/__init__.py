@@ -1,0 +1,1 @@
+"""The second runner: plans as jitted JAX programs. Only `choice` can be imported without JAX."""

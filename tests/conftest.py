@@ -7,11 +7,21 @@ import pytest
 import phytospec as ps
 from phytospec import _core
 from phytospec.cli import main
+from phytospec.device import choice
 
 # scikit-learn skips one of its estimator checks without this.
 os.environ.setdefault("SCIPY_ARRAY_API", "1")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """Tests leave the user's cache alone, and use a GPU for maps only where they ask for JAX."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setattr(choice, "has_gpu", lambda: False)
+        yield
 
 
 @pytest.fixture(scope="session")

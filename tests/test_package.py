@@ -23,7 +23,7 @@ def test_the_package_and_its_kernels_need_only_numpy():
 def test_a_linear_map_loads_no_heavy_library(tmp_path, model):
     model.save(tmp_path / "m")
     code = f"import numpy, phytospec as ps; m = ps.load_model({str(tmp_path / 'm')!r})"
-    assert loaded_by(code + "; m.map(numpy.random.rand(3, 3, 40), None)") == []
+    assert loaded_by(code + "; m.map(numpy.random.rand(3, 3, 40), None, backend='native')") == []
 
 
 def test_the_runner_releases_the_gil():

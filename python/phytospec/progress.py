@@ -12,6 +12,19 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 
 
+class _Worker(threading.local):
+    """What a thread of a pool is told: its share of the threads, and when to give up."""
+
+    threads: int | None = None
+    stop: threading.Event | None = None
+
+    def begin(self, threads: int, stop: threading.Event | None) -> None:
+        self.threads, self.stop = threads, stop
+
+
+worker = _Worker()
+
+
 @cache
 def _display() -> "Progress":
     from rich.console import Console
@@ -24,7 +37,10 @@ def track(items: Collection[Item], description: str) -> Iterator[Item]:
     """Yield `items` under a bar. Nested loops share one display."""
     on_terminal = sys.stderr is not None and sys.stderr.isatty()
     if len(items) < 2 or not on_terminal or threading.current_thread() != threading.main_thread():
-        yield from items
+        for item in items:
+            if worker.stop is not None and worker.stop.is_set():
+                raise KeyboardInterrupt
+            yield item
         return
     display = _display()
     task = display.add_task(description, total=len(items))

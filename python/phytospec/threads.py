@@ -1,11 +1,13 @@
 """How many threads the package may use."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import index
 from typing import TypeVar
 
-from phytospec.progress import track
+from phytospec.progress import track, worker
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -30,7 +32,7 @@ def get_threads() -> int:
     global _threads
     if _threads is None:
         _threads = _default()
-    return _threads
+    return worker.threads or _threads
 
 
 def set_threads(count: int | None) -> None:
@@ -45,18 +47,38 @@ def set_threads(count: int | None) -> None:
 
 
 def map_on_threads(
-    work: Callable[[Item], Result], items: Sequence[Item], description: str
+    work: Callable[[Item], Result], items: Sequence[Item], description: str, most: int | None = None
 ) -> Iterator[Result]:
-    """Yield `work(item)` in order, under a progress bar. It pays if `work` releases the GIL."""
-    if len(items) < 2 or get_threads() == 1:
+    """Yield `work(item)` in order, under a progress bar. It pays if `work` releases the GIL.
+
+    Up to `most` run at once, and share the threads. If the caller stops, so do their loops.
+    """
+    workers = min(len(items), get_threads(), most or len(items))
+    if workers < 2:
         yield from map(work, track(items, description))
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    pool = ThreadPoolExecutor(get_threads())
+    share, stop = -(-get_threads() // workers), threading.Event()
+    pool = ThreadPoolExecutor(workers, initializer=worker.begin, initargs=(share, stop))
     try:
-        results = pool.map(work, items)
-        for _ in track(items, description):
-            yield next(results)
+        # Libraries change the warning filters for a moment, and threads could leave them so.
+        with warnings.catch_warnings():
+            results = pool.map(work, items)
+            for _ in track(items, description):
+                yield next(results)
     finally:
+        stop.set()
         pool.shutdown(cancel_futures=True)
+
+
+def ahead(items: Iterable[Item]) -> Iterator[Item]:
+    """Yield `items`, while another thread makes the next. None of them may be None."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    source = iter(items)
+    with ThreadPoolExecutor(1, initializer=worker.begin, initargs=(get_threads(), None)) as pool:
+        coming = pool.submit(next, source, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, source, None)
+            yield item

@@ -11,7 +11,6 @@ import typer
 import phytospec as ps
 from phytospec.cli import options as flags
 from phytospec.io.atomic import refuse_to_overwrite
-from phytospec.progress import track
 
 
 @flags.with_extraction_flags
@@ -109,7 +108,13 @@ def evaluate(
 
 
 @flags.with_data_flags
-def predict(model: flags.ModelFile, data: flags.Data, out: flags.OutFile, **options: Any) -> None:
+def predict(
+    model: flags.ModelFile,
+    data: flags.Data,
+    out: flags.OutFile,
+    backend: flags.Backend = "auto",
+    **options: Any,
+) -> None:
     """Write a model's answer for each spectrum, series or cube, whichever it learnt from."""
     from phytospec.io.table import write_csv
     from phytospec.workflows.answers import answer_table
@@ -117,7 +122,7 @@ def predict(model: flags.ModelFile, data: flags.Data, out: flags.OutFile, **opti
     loaded = ps.load_model(model)
     gathered = loaded.read(data, **options)
     refuse_to_overwrite([out], [model, *gathered.spectra.files])
-    table = answer_table(*loaded.answer(gathered), loaded.classes)
+    table = answer_table(*loaded.answer(gathered, backend), loaded.classes)
     write_csv(out, table)
     if missing := table["prediction"].isna().sum():
         warnings.warn(f"{missing} rows have missing values, and get no answer.", stacklevel=1)
@@ -131,38 +136,35 @@ def map_cubes(
     out: flags.OutFolder,
     healthy: flags.Healthy = None,
     ignore: flags.Ignore = None,
+    backend: flags.Backend = "auto",
     **options: Any,
 ) -> None:
     """Map each pixel of cubes, and measure their leaves."""
+    from phytospec.device.choice import check_backend
+    from phytospec.report.map_batch import map_study
     from phytospec.report.map_folder import MapFolder
     from phytospec.workflows.inputs import as_study
 
     loaded = ps.load_model(model)
     loaded.require_pixels()
+    check_backend(backend)
     loaded = replace(loaded, severity=loaded.severity.choose(loaded.classes, healthy, ignore))
     mask = options.pop("mask")
     study = as_study(cubes, **options)
     folder = MapFolder(out, loaded, study, [model, Path(mask)])
     failures = 0
-    for capture in track(study.captures, "Mapping cubes"):
-        try:
-            cube = study.open(capture)
-            with warnings.catch_warnings(
-                record=True, action="always", category=UserWarning
-            ) as caught:
-                found = loaded.map(cube, mask, pixel_mm=capture.pixel_mm)
-        except (ValueError, OSError) as error:
-            if len(study) == 1:
-                raise
+    for capture, section, noted, error in map_study(folder, loaded, study, mask, backend):
+        if error is not None and len(study) == 1:
+            raise error
+        for message in noted:
+            folder.problems.append(message)
+            warnings.warn(message, stacklevel=1)
+        if error is not None:
             failures += 1
             folder.problems.append(f"{capture.name} was not mapped. {error}")
             print(f"Error: {folder.problems[-1]}", file=sys.stderr)
-            continue
-        for warning in caught:
-            folder.problems.append(str(warning.message))
-            warnings.warn(warning.message, stacklevel=1)
-        if found.mask is None or found.mask.any():
-            folder.add(capture, cube, found)
+        if section is not None:
+            folder.add(section)
     leaves = folder.finish()
     if loaded.classes is not None:
         print(loaded.severity.describe(loaded.classes))

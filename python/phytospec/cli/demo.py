@@ -47,7 +47,7 @@ def demo(out: flags.OutFolder, seed: flags.Seed = 0) -> None:
         truth = np.zeros_like(found.labels)
         for value, name in labels.names.items():
             truth[labels.image == value] = list(model.classes).index(name) + 1
-        folder.add(capture, cube, found, truth)
+        folder.add(folder.write(capture, cube, found, truth))
         if capture.columns["split"] == "held-out":
             leaf = truth > 0
             pixels.append(

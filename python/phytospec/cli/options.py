@@ -24,6 +24,9 @@ Epochs = Annotated[int | None, Option(help="Overrides the recipe's.")]
 Patience = Annotated[
     int | None, Option(help="Stop a network after this many epochs without progress.")
 ]
+Backend = Annotated[
+    str, Option(help="native (the C++ runner), jax, or auto: JAX where it has a GPU, else native.")
+]
 Folds = Annotated[int, Option(help="The most folds.")]
 Figures = Annotated[
     list[str] | None, Option(help="The formats to save figures in: png (the default), svg or pdf.")

@@ -14,7 +14,7 @@ from phytospec.data.bands import describe_bands, require_same_bands
 from phytospec.io.atomic import refuse_to_overwrite
 from phytospec.io.headings import band_columns
 from phytospec.io.spectra_table import read_spectra_table, write_spectra_table
-from phytospec.io.table import TABLE_SUFFIXES, find_column
+from phytospec.io.table import TABLE_SUFFIXES, Table, find_column
 from phytospec.io.wavelengths import is_descending
 from phytospec.kernels.arrays import as_wavelengths
 from phytospec.plan.pixels import as_readable, float_type
@@ -117,13 +117,15 @@ def read_spectra(source: PathLike | Iterable[PathLike]) -> Spectra:
     paths = [file for path in given for file in (_tables_in(path) if path.is_dir() else [path])]
     if not paths:
         raise ValueError(f"There is no table of spectra in {source}.")
-    return join_spectra([Spectra(*read_spectra_table(path), files=[path]) for path in paths])
+    return join_spectra([as_spectra(Table(path)) for path in paths])
 
 
 def as_spectra(source: Any) -> Spectra:
     """Take spectra, their file, a DataFrame with band headings, or an array."""
     if isinstance(source, Spectra):
         return source
+    if isinstance(source, Table):
+        return Spectra(*read_spectra_table(source), files=[source.path])
     if isinstance(source, str | os.PathLike):
         return read_spectra(source)
     if isinstance(source, pd.DataFrame):

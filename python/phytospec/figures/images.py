@@ -78,7 +78,7 @@ def angular_fields(
     """(n, size, size) from `kernels.gaf`, such as one plant's days."""
     squares = np.asarray(fields)
     squares = squares.reshape(-1, *squares.shape[-2:])
-    axes = panels(len(squares), 6, (1.5, 1.6), ax)
+    axes = panels(len(squares), 6, (1.5, 1.6) if len(squares) > 1 else (2.8, 2.3), ax)
     for index, (each, field) in enumerate(zip(axes, squares, strict=True)):
         shown = _show(each, field, titles[index] if titles else "", cmap="RdBu_r", vmin=-1, vmax=1)
     axes[0].figure.colorbar(shown, ax=list(axes), shrink=0.7)

@@ -19,7 +19,7 @@ def cars_runs(cars: Any, *, ax: Any = None) -> Any:
         each.axvline(cars.best_run_ + 1, color=ORANGE, linestyle="--")
         each.set_ylabel(name)
     axes[0].set_title(
-        f"CARS keeps run {cars.best_run_ + 1}, of {cars.counts_[cars.best_run_]} bands"
+        f"CARS keeps run {cars.best_run_ + 1}, with {cars.counts_[cars.best_run_]} bands"
     )
     axes[2].set_xlabel("run")
     return axes

@@ -14,6 +14,8 @@ MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
 # A spreadsheet takes these for the start of a formula, unless an apostrophe comes first.
 _FORMULA = r"'*[=+\-@\t\r]"
 _NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?|[+-]?[iI]nf"
+_PLAIN_NUMBER = re.compile(_NUMBER, re.ASCII)
+_CODE = re.compile(r"0\d+|\d{16,}")
 _COMMA_OR_THOUSANDS = r"[+-]?[1-9]\d{0,2},\d{3}"
 
 
@@ -23,16 +25,19 @@ def as_text(value: Any) -> Any:
     return f"'{value}" if is_formula else value
 
 
+def tidy_cell(cell: str) -> str | None:
+    """Strip the cell and undo `as_text`. None if it is missing."""
+    clean = cell.strip()
+    if clean.startswith("'") and re.match(_FORMULA, clean):
+        clean = clean[1:]
+    return None if clean in MISSING else clean
+
+
 def tidy(cells: "pd.Series[str]") -> "pd.Series[str]":
-    """Strip the cells, undo `as_text`, and make the missing ones NaN."""
-    distinct = cells.dropna().drop_duplicates()  # Columns mostly repeat a few values.
-    clean = distinct.str.strip().str.replace(f"^'(?={_FORMULA})", "", regex=True)
-    clean = clean.mask(clean.isin(MISSING))
-    return (
-        cells
-        if clean.equals(distinct)
-        else cells.map(dict(zip(distinct, clean, strict=True))).astype(cells.dtype)
-    )
+    # Columns mostly repeat a few values.
+    clean = {cell: tidy_cell(cell) for cell in cells.unique() if isinstance(cell, str)}
+    is_tidy = all(cell == tidied for cell, tidied in clean.items())
+    return cells if is_tidy else cells.map(clean).astype(cells.dtype)
 
 
 def _without_thousands(text: "pd.Series[str]", mark: str, decimal: str) -> "pd.Series[str]":
@@ -76,15 +81,18 @@ def are_whole(values: Floats) -> bool:
 def to_column(cells: "pd.Series[str]", comma_is_decimal: bool) -> "pd.Series[Any]":
     """Numbers if every tidy cell is one, else text. Codes such as 007 stay text."""
     # Columns mostly repeat a few values, so each is parsed once.
-    distinct = cells.dropna().drop_duplicates()
-    try:
-        numbers = to_numbers(distinct, comma_is_decimal)
-    except ValueError:
+    codes, distinct = pd.factorize(cells)
+    texts = distinct.tolist()
+    if any(map(_CODE.fullmatch, texts)):
         return cells
-    if distinct.str.fullmatch(r"0\d+|\d{16,}").any():
-        return cells
-    column = cells.map(dict(zip(distinct, numbers, strict=True))).astype(float)
-    return column.astype(np.int64) if are_whole(column.to_numpy()) else column
+    numbers: Any = texts
+    if comma_is_decimal or not all(map(_PLAIN_NUMBER.fullmatch, texts)):
+        try:
+            numbers = to_numbers(pd.Series(distinct), comma_is_decimal)
+        except ValueError:
+            return cells
+    values = np.append(np.array(numbers, np.float64), np.nan)[codes]
+    return pd.Series(values.astype(np.int64) if are_whole(values) else values, cells.index)
 
 
 def unify_spellings(names: "pd.Series[str]") -> "pd.Series[str]":

@@ -11,9 +11,9 @@ from phytospec.io.table import Table, write_csv
 from phytospec.io.wavelengths import to_nanometres
 
 
-def read_spectra_table(path: Path) -> tuple[Floats, Floats | None, pd.DataFrame]:
+def read_spectra_table(table: Table) -> tuple[Floats, Floats | None, pd.DataFrame]:
     """Return the values, the wavelengths in nm if known, and the other columns."""
-    table = Table(path, is_spectra_header)
+    path = table.find_header(is_spectra_header).path
     # Under a full row of other headings, what looks like wavelengths is a row of measurements.
     if not table.header or table.widest_title >= sum(map(bool, table.header)):
         raise ValueError(
@@ -41,7 +41,7 @@ def write_spectra_table(
 
 def read_curve(path: Path) -> tuple[Floats, Floats]:
     """Return the wavelengths (nm, ascending) and values of a file with those two columns."""
-    meta, _ = Table(path, None).read([])
+    meta, _ = Table(path).read([])
     text = meta.astype(str).apply(lambda column: column.str.replace(",", "."))
     rows = text.apply(pd.to_numeric, errors="coerce").dropna().to_numpy(np.float64)
     if rows.shape[0] < 2 or rows.shape[1] != 2:

@@ -9,14 +9,14 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from phytospec.aliases import Floats
+from phytospec.aliases import Floats, Mask
 from phytospec.io.atomic import replacing
-from phytospec.io.cells import MISSING, as_text, tidy, to_column, to_numbers
+from phytospec.io.cells import MISSING, as_text, tidy, tidy_cell, to_column, to_numbers
 from phytospec.io.text import read_text
 from phytospec.progress import track
 
@@ -58,8 +58,7 @@ def _filled(row: list[str]) -> int:
 class Table:
     """A table's header and rows. Its rows are indexed by their line in the file."""
 
-    def __init__(self, path: Path, is_header: Callable[[list[str]], bool] | None) -> None:
-        """`is_header` recognises the header among any titles. None says that there is none."""
+    def __init__(self, path: Path) -> None:
         self.path = path
         self._text = _read_text(path).replace("\r\n", "\n").replace("\r", "\n")
         self._lines = self._text[: self._end_of_sample()].splitlines(keepends=True)
@@ -71,12 +70,13 @@ class Table:
         self._first_row = 0
         self.header: list[str] = []
         self.widest_title = 0  # The most filled cells in a row above the header.
-        if is_header is not None:
-            self._find_header(is_header)
-        cells = [cell.strip() for row in self._sample[self._first_row :] for cell in row]
-        commas = sum(bool(re.fullmatch(r"-?\d+,\d+(e[+-]?\d+)?", cell, re.I)) for cell in cells)
-        points = sum(bool(re.fullmatch(r"-?\d+\.\d+(e[+-]?\d+)?", cell, re.I)) for cell in cells)
-        self._comma_is_decimal = self._separator == ";" and commas > points
+
+    def _has_decimal_commas(self) -> bool:
+        if self._separator != ";":
+            return False
+        cells = "\n".join(cell.strip() for row in self._sample[self._first_row :] for cell in row)
+        marks = Counter(re.findall(r"^-?\d+([.,])\d+(?:e[+-]?\d+)?$", cells, re.I | re.M))
+        return marks[","] > marks["."]
 
     def _end_of_sample(self) -> int:
         ends = [match.end() for match in islice(re.finditer("\n", self._text), _SAMPLE_ROWS)]
@@ -93,17 +93,21 @@ class Table:
         widths = Counter(len(row) for row in self._split(separator) if len(row) > 1)
         return max(widths.values(), default=0)
 
-    def _find_header(self, is_header: Callable[[list[str]], bool]) -> None:
+    def find_header(self, is_header: Callable[[list[str]], bool]) -> Self:
+        """`is_header` recognises the header among any titles. Until then, there is none."""
+        self.header, self._first_row, self.widest_title = [], 0, 0
         for index, row in enumerate(self._sample):
-            names = tidy(pd.Series(row, dtype=str)).fillna("").tolist()
+            names = [tidy_cell(cell) or "" for cell in row]
             if is_header(names):
                 self.header = names + [""] * (self._width - len(names))
                 self._first_row = index + 1
                 self.widest_title = max(map(_filled, self._sample[:index]), default=0)
-                return
+                break
+        return self
 
     def read(self, numeric: list[int]) -> tuple[pd.DataFrame, Floats]:
         """Return the other columns under their names, and the `numeric` ones as an array."""
+        self._comma_is_decimal = self._has_decimal_commas()
         others = sorted(set(range(self._width)) - set(numeric))
         try:
             with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
@@ -111,13 +115,14 @@ class Table:
         except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
             raise ValueError(f"{self.path}: the rows differ in length. {error}") from error
         rows.index = rows.index + self._first_row + 1
-        for column in rows.select_dtypes(exclude="number"):
+        texts = [column for column, dtype in enumerate(rows.dtypes) if dtype.kind not in "iuf"]
+        for column in texts:
             rows[column] = tidy(rows[column].astype(str).where(rows[column].notna()))
         rows = rows[rows.notna().any(axis=1) & ~self._repeats_header(rows, others)]
         rows = self._without_footer(rows, numeric)
         numbers = rows[numeric].copy(deep=False)
-        for column in numbers.select_dtypes(exclude="number").columns.tolist():
-            numbers[column] = self._numbers(rows[column], int(column))
+        for column in sorted(set(texts) - set(others)):
+            numbers[column] = self._numbers(rows[column], column)
         return self._named(rows, others), numbers.to_numpy(np.float64)
 
     def _parse(self, text_columns: list[int]) -> pd.DataFrame:
@@ -136,10 +141,13 @@ class Table:
             low_memory=False,
         )
 
-    def _repeats_header(self, rows: pd.DataFrame, others: list[int]) -> "pd.Series[bool]":
+    def _repeats_header(self, rows: pd.DataFrame, others: list[int]) -> Mask:
         """Files that were joined end to end have their headers among the rows."""
         named = [column for column in others if self.header and self.header[column]]
-        return rows[named].eq([self.header[column] for column in named]).all(axis=1) & bool(named)
+        repeats = np.full(len(rows), bool(named))
+        for column in named:
+            repeats &= (rows[column] == self.header[column]).to_numpy()
+        return repeats
 
     def _without_footer(self, rows: pd.DataFrame, numeric: list[int]) -> pd.DataFrame:
         """Drop the last rows while they are totals, or remarks under a table of numbers."""
@@ -182,7 +190,7 @@ def read_sheet(
         known = [*(aliases or {}).items(), *zip(required, required, strict=True)]
         return {name: found for key, name in known if (found := find_column(names, key))}
 
-    table = Table(path, lambda names: len(sources(names)) == len(required))
+    table = Table(path).find_header(lambda names: len(sources(names)) == len(required))
     if not table.header:
         raise ValueError(
             f"{path} has no header row with the column {' and '.join(map(repr, required))}."

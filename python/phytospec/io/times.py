@@ -10,7 +10,7 @@ import pandas as pd
 from phytospec.aliases import Floats
 
 _THREE_NUMBERS = r"\d{1,2}([./-])\d{1,2}\1(?:\d{2}|\d{4})(?:[ T].*)?"
-_ONE_NUMBER = r"[^\d-]*?(-?\d+(?:[.,]\d+)?)\D*"
+_ONE_NUMBER = r"(?:\D*[^\d\s-]-|\D*?)(-?\d+(?:[.,]\d+)?)\D*"  # In T-2, the dash is no minus.
 
 
 def _dates(text: "pd.Series[str]", name: Any) -> "pd.Series[Any]":

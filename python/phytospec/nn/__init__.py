@@ -1,4 +1,4 @@
 """Flax NNX networks and their one trainer.
 
-`catalogue`, `stage`, `feed` and `schedule` can be imported without loading JAX.
+`catalogue`, `stage`, `lowering`, `feed` and `schedule` can be imported without loading JAX.
 """

@@ -4,9 +4,8 @@ A layer is built for one sample's `shape`, and its own `shape` is that of its ou
 zeros until `initialise` draws them, so building a network compiles nothing.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import reduce
-from itertools import product
 from math import prod, sqrt
 from typing import Any, TypeAlias
 
@@ -70,20 +69,16 @@ def _positions(shape: Shape, width: int, stride: int, padded: bool) -> Shape:
 
 
 def windows(
-    x: jax.Array, width: int, stride: int, padded: bool, outside: float = 0
-) -> Iterator[jax.Array]:
-    """For each tap of a sliding window, in row-major order, the values that it meets."""
-    positions = _positions(x.shape[1:], width, stride, padded)
+    x: jax.Array, axis: int, width: int, stride: int, padded: bool, outside: float = 0
+) -> list[jax.Array]:
+    """For each tap of a window that slides along `axis`, the values that it meets."""
     if padded and width > 1:
-        margins = [((width - 1) // 2, width // 2, 0)] * len(positions)
-        x = jax.lax.pad(x, jnp.float32(outside), [(0, 0, 0), *margins, (0, 0, 0)])
-    for tap in product(range(width), repeat=len(positions)):
-        stops = [
-            start + (size - 1) * stride + 1 for start, size in zip(tap, positions, strict=True)
+        margins = [
+            ((width - 1) // 2, width // 2, 0) if i == axis else (0, 0, 0) for i in range(x.ndim)
         ]
-        yield jax.lax.slice(
-            x, (0, *tap, 0), (len(x), *stops, x.shape[-1]), (1, *[stride] * len(tap), 1)
-        )
+        x = jax.lax.pad(x, jnp.float32(outside), margins)
+    span = (x.shape[axis] - width) // stride * stride + 1
+    return [jax.lax.slice_in_dim(x, tap, tap + span, stride, axis) for tap in range(width)]
 
 
 class Convolution(Dense):
@@ -111,8 +106,20 @@ class Convolution(Dense):
         is_usual = x.ndim == 4 and (self.width, self.stride, self.padded) == (3, 1, True)
         if is_usual and self.bias is None and prod(self.shape[:-1]) >= _LEAST_FOR_XLA:
             return convolve(x, self.kernel.get_value().reshape(3, 3, x.shape[-1], -1))
-        taps = list(windows(x, self.width, self.stride, self.padded))
-        return super().__call__(jax.lax.concatenate(taps, x.ndim - 1))
+        if x.ndim == 4 and self.shape[-1] == self.stride == 1 and self.padded and self.bias is None:
+            return self._by_lines(x)
+        for axis in range(x.ndim - 2, 0, -1):
+            x = jnp.concatenate(windows(x, axis, self.width, self.stride, self.padded), axis=-1)
+        return super().__call__(x)
+
+    def _by_lines(self, x: jax.Array) -> jax.Array:
+        """One filter would leave the product nearly idle, so whole lines meet a banded matrix."""
+        width, samples = self.width, x.shape[2]
+        bands = np.array([np.eye(samples, k=(width - 1) // 2 - tap) for tap in range(width)], "f4")
+        kernel = self.kernel.get_value().reshape(width, width, -1)
+        matrix = jnp.einsum("ijc,jst->isct", kernel, bands, precision=EXACT).reshape(-1, samples)
+        lines = jnp.concatenate(windows(x.reshape(*x.shape[:2], -1), 1, width, 1, True), axis=-1)
+        return jnp.dot(lines, matrix, precision=EXACT)[..., None]
 
 
 class DepthwiseConvolution(nnx.Module):
@@ -125,8 +132,12 @@ class DepthwiseConvolution(nnx.Module):
         self.shape = (*_positions(shape, width, stride, True), shape[-1])
 
     def __call__(self, x: jax.Array) -> jax.Array:
-        taps = zip(windows(x, self.width, self.stride, True), self.kernel.get_value(), strict=True)
-        return reduce(jnp.add, (values * weights for values, weights in taps))
+        taps = [x]
+        for axis in range(1, x.ndim - 1):
+            taps = [
+                each for tap in taps for each in windows(tap, axis, self.width, self.stride, True)
+            ]
+        return reduce(jnp.add, map(jnp.multiply, taps, self.kernel.get_value()))
 
 
 class BatchNorm(nnx.Module):
@@ -206,9 +217,12 @@ class SlidingPool(nnx.Module):
         self.shape = (*_positions(shape, 3, 2, True), shape[-1])
 
     def __call__(self, x: jax.Array) -> jax.Array:
-        if self.largest:
-            return reduce(_larger, windows(x, 3, 2, True, -np.inf))
-        return reduce(jnp.add, windows(x, 3, 2, True)) / 3 ** (x.ndim - 2)
+        for axis in range(1, x.ndim - 1):
+            if self.largest:
+                x = reduce(_larger, windows(x, axis, 3, 2, True, -np.inf))
+            else:
+                x = reduce(jnp.add, windows(x, axis, 3, 2, True)) / 3
+        return x
 
 
 def flatten(x: jax.Array) -> jax.Array:

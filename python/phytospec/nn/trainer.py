@@ -12,6 +12,7 @@ import numpy as np
 from phytospec.aliases import Array, Floats, Indices
 from phytospec.nn.catalogue import Architecture
 from phytospec.nn.checkpoint import Checkpoint
+from phytospec.nn.compiled import keep_compiled_programs
 from phytospec.nn.feed import Feed
 from phytospec.nn.inference import run_network
 from phytospec.nn.networks import build
@@ -23,7 +24,7 @@ from phytospec.progress import track
 Curves: TypeAlias = dict[str, list[float]]
 
 _log = logging.getLogger("phytospec")
-_VALUES_PER_CALL = 1 << 22
+_VALUES_PER_CALL = 1 << 24
 _MOST_STEPS_PER_CALL = 64
 _SETTLING_STEPS = 16
 
@@ -53,10 +54,14 @@ def _blend(kept: Variables, new: Variables, share: float) -> Variables:
 
 class Trainer:
     def __init__(self, architecture: Architecture, lesson: Lesson, schedule: Schedule) -> None:
+        keep_compiled_programs()
         self._architecture, self._lesson, self._schedule = architecture, lesson, schedule
         self._size = min(schedule.batch_size, 1 << (len(lesson.training) - 1).bit_length())
         fitting = lesson.feed.rows_within(_VALUES_PER_CALL) // self._size
         self._steps = min(max(1, fitting), _MOST_STEPS_PER_CALL)
+        if architecture.image:  # Room that is not used would still be copied to the device.
+            needed = -(-len(lesson.training) // self._size)
+            self._steps = min(self._steps, max(4, 1 << (needed - 1).bit_length()))
         self._learned = list(values_of(build(architecture), LEARNED))
 
     def train(

@@ -23,7 +23,7 @@ from phytospec.workflows.model import Model
 _MOST_LEAVES_SHOWN = 20
 
 
-class _Section(NamedTuple):
+class Section(NamedTuple):
     capture: Capture
     leaves: pd.DataFrame
     thumbnail: bytes
@@ -55,7 +55,7 @@ class MapFolder:
         self, folder: Path, model: Model, study: Study, other_inputs: Iterable[Path]
     ) -> None:
         self._folder, self._model, self._names = folder, model, output_names(study)
-        self._sections: list[_Section] = []
+        self._sections: list[Section] = []
         self.problems: list[str] = []
         outputs = [path for capture in study for path in self._paths(capture)]
         outputs += [folder / "leaves.csv", folder / "report.html"]
@@ -72,9 +72,13 @@ class MapFolder:
             for end in ("labels.tif", f"{numbers}.tif", "png")
         ]
 
-    def add(
+    def add(self, section: Section) -> None:
+        self._sections.append(section)
+
+    def write(
         self, capture: Capture, cube: Cube, found: DiseaseMap, truth: Array | None = None
-    ) -> None:
+    ) -> Section:
+        """Write a cube's files, from any thread. The result is for `add`."""
         labels_path, numbers_path, picture_path = self._paths(capture)
         image = draw_map(cube, found, truth)
         classes = [] if found.classes is None else list(map(str, found.classes))
@@ -84,7 +88,7 @@ class MapFolder:
         write_tiff(numbers_path, numbers, classes)
         with replacing(picture_path) as temporary:
             temporary.write_bytes(png_bytes(image))
-        self._sections.append(_Section(capture, found.leaves, thumbnail(image)))
+        return Section(capture, found.leaves, thumbnail(image))
 
     def finish(self, opening: Sequence[str] = ()) -> pd.DataFrame:
         """Write and return the table, and write the report, starting with the HTML `opening`."""

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Array, Floats, PathLike
-from phytospec.progress import track
 from phytospec.recipes import Recipe, load_recipe
 from phytospec.workflows.answers import answer_table
 from phytospec.workflows.folding import HeldOut, make_folds, pool_folds
-from phytospec.workflows.grid_runs import FoldRunner, Pipeline, Store
+from phytospec.workflows.grid_runs import Pipeline, Store, over_folds
 from phytospec.workflows.metrics import class_scores, intervals, number_scores
 from phytospec.workflows.options import DataOptions
 from phytospec.workflows.samples import load_samples
@@ -110,9 +109,8 @@ def evaluate(
     splits = make_folds(samples, folds, seed)
     pipeline = Pipeline.of(recipe, recipe.steps(samples.task, seed, epochs, patience, checkpoint))
     store = Store(checkpoint, samples)
-    outcomes = [
-        FoldRunner(samples, fold, store).outcome(pipeline)
-        for fold in track(splits, "Cross-validating")
-    ]
+    outcomes = over_folds(
+        samples, splits, [pipeline], store, lambda runner: runner.outcome(pipeline)
+    )
     answers, _, curves = map(list, zip(*outcomes, strict=True))
     return Evaluation.of(pool_folds(samples, splits, answers), curves, recipe, seed)

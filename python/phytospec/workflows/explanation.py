@@ -9,7 +9,7 @@ from phytospec.layouts.base import Gathered
 from phytospec.layouts.patch_feed import PatchFeed
 from phytospec.plan.plan import Plan
 from phytospec.plan.stages import Affine, Softmax
-from phytospec.workflows.model import Model
+from phytospec.workflows.model import Model, apply_head
 from phytospec.workflows.options import DataOptions
 
 _NUDGE = 0.1  # In standard deviations of a band. A forest would not feel much less.
@@ -69,7 +69,7 @@ def saliency(model: Model, data: Any, **options: Unpack[DataOptions]) -> Floats:
     nudges = np.vstack([0 * spread, np.diag(_NUDGE * spread)])
     slopes = []
     for row in evenly(rows, _SAMPLES_FOR_SALIENCY):
-        outputs = scores.transform(_nudged(model, gathered.take(np.array([row])), nudges))
+        outputs = apply_head(scores, _nudged(model, gathered.take(np.array([row])), nudges))
         score = outputs[:, outputs[0].argmax()] - (outputs.mean(axis=1) if ends_in_softmax else 0)
         slopes.append(np.abs(score[1:] - score[0]) / _NUDGE)
     return np.mean(slopes, axis=0)

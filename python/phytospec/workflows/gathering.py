@@ -5,11 +5,11 @@ from dataclasses import fields, replace
 from typing import Any, Unpack
 
 from phytospec.data.capture import OPTIONAL_COLUMNS
-from phytospec.data.spectra import as_spectra, join_spectra
+from phytospec.data.spectra import join_spectra
 from phytospec.layouts.base import CubeLayout, Gathered, Layout
 from phytospec.layouts.series import Series
 from phytospec.workflows.extraction import extract, mask_files
-from phytospec.workflows.inputs import as_list, as_study, holds_cubes
+from phytospec.workflows.inputs import as_list, as_study, read_unless_cubes
 from phytospec.workflows.options import DataOptions
 
 
@@ -31,20 +31,22 @@ def gather(
     sources = as_list(data)
     if not sources:
         raise ValueError("There are no data.")
-    are_cubes = all(map(holds_cubes, sources))
+    tables = [table for table in map(read_unless_cubes, sources) if table is not None]
+    if 0 < len(tables) < len(sources):
+        raise ValueError("The data are partly cubes and partly tables of spectra. Give one kind.")
     if isinstance(layout, CubeLayout):
-        if not are_cubes:
+        if tables:
             raise ValueError(
                 "This recipe looks at images, so it needs cubes or a study, not a table of spectra."
             )
         return _read_cubes(layout, sources, mask, columns[0] if columns else None, given)
-    if are_cubes:
+    if not tables:
         _refuse(given.keys() & {"stride"}, "patches")
         defaults = {} if "per" in given else extraction or {}
         spectra = extract(sources, mask=mask, seed=seed, **defaults | given)
     else:
         _refuse(given, "cubes, but the data are a table of spectra")
-        spectra = join_spectra([as_spectra(source) for source in sources])
+        spectra = join_spectra(tables)
     return layout.stack(spectra, columns) if isinstance(layout, Series) else Gathered(spectra)
 
 

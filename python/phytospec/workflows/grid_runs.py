@@ -3,10 +3,10 @@
 import json
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import joblib
 import numpy as np
@@ -15,12 +15,16 @@ from sklearn.base import clone
 from phytospec import __version__
 from phytospec.aliases import Floats, PathLike
 from phytospec.io.atomic import replacing
+from phytospec.layouts.base import CubeLayout
 from phytospec.leaves.severity import Severity
 from phytospec.progress import track
 from phytospec.recipes import Recipe
+from phytospec.threads import map_on_threads
 from phytospec.workflows.fitting import Prefix
 from phytospec.workflows.folding import Fold, held_out_answer
 from phytospec.workflows.samples import Samples
+
+Result = TypeVar("Result")
 
 _log = logging.getLogger("phytospec")
 
@@ -60,7 +64,8 @@ class Store:
     """Finished fits, as files named by a digest of their data, fold and steps."""
 
     def __init__(self, folder: PathLike | None, samples: Samples) -> None:
-        self._folder, self.reused = None if folder is None else Path(folder), 0
+        self._folder = None if folder is None else Path(folder)
+        self.reused: list[Path] = []
         data = samples.data
         contents = data.step_rows(), data.spectra.wavelengths, repr(data.layout)
         images = data.detail if isinstance(data.detail, np.ndarray) else None
@@ -72,7 +77,7 @@ class Store:
             return run()
         path = self._folder / f"{joblib.hash((self._digest, tuple(fold), pipeline.keys))}.npz"
         if path.is_file():
-            self.reused += 1
+            self.reused.append(path)
             with np.load(path) as saved:
                 return Outcome(
                     saved["answer"], int(saved["bands"]), json.loads(saved["curves"].item())
@@ -108,26 +113,53 @@ class FoldRunner:
         return Outcome(held_out_answer(model, self._samples, self._fold), bands, model.curves)
 
 
+def _holds_users_code(step: Any) -> bool:
+    parts = [step, *step.get_params().values()]
+    homes = (type(part).__module__ for part in parts if callable(part) or hasattr(part, "fit"))
+    return not all(home.startswith(("phytospec.", "sklearn.")) for home in homes)
+
+
+def over_folds(
+    samples: Samples,
+    folds: list[Fold],
+    pipelines: Sequence[Pipeline],
+    store: Store,
+    work: Callable[[FoldRunner], Result],
+) -> Iterator[Result]:
+    """One fit of a small model keeps only about one core busy, so folds run side by side.
+
+    Those of images do not, since each holds much memory and fills the cores by itself. Nor
+    do those with a user's own code, which may not expect threads.
+    """
+    is_foreign = any(_holds_users_code(step) for each in pipelines for step in each.steps)
+    most = 1 if is_foreign or isinstance(samples.data.layout, CubeLayout) else None
+    return map_on_threads(lambda fold: work(FoldRunner(samples, fold, store)), folds, "Folds", most)
+
+
 def run_pipelines(
     samples: Samples, folds: list[Fold], pipelines: Sequence[Pipeline], checkpoint: PathLike | None
 ) -> dict[tuple[str, ...], list[Outcome] | str]:
     """By each pipeline's keys, its outcome in each fold, or why it failed."""
-    store = Store(checkpoint, samples)
+    store, start = Store(checkpoint, samples), time.monotonic()
     distinct = sorted({each.keys: each for each in pipelines}.values(), key=lambda each: each.keys)
-    results: dict[tuple[str, ...], list[Outcome] | str] = {each.keys: [] for each in distinct}
-    for number, fold in enumerate(track(folds, "Folds"), 1):
-        runner, start = FoldRunner(samples, fold, store), time.monotonic()
-        for pipeline in track(distinct, "Pipelines"):
-            outcomes = results[pipeline.keys]
-            try:
-                if isinstance(outcomes, list):
-                    outcomes.append(runner.outcome(pipeline))
-            except ValueError as error:
-                results[pipeline.keys] = str(error)
-        seconds = time.monotonic() - start
-        _log.info(
-            "Fold %d of %d: %d pipelines in %.1f s.", number, len(folds), len(distinct), seconds
-        )
+
+    def attempt(runner: FoldRunner, pipeline: Pipeline) -> Outcome | str:
+        try:
+            return runner.outcome(pipeline)
+        except ValueError as error:
+            return str(error)
+
+    def run_all(runner: FoldRunner) -> list[Outcome | str]:
+        return [attempt(runner, pipeline) for pipeline in track(distinct, "Pipelines")]
+
+    by_fold = []
+    for number, found in enumerate(over_folds(samples, folds, distinct, store, run_all), 1):
+        by_fold.append(found)
+        progress = number, len(folds), len(distinct), time.monotonic() - start
+        _log.info("Fold %d of %d, of %d pipelines, is done after %.0f s.", *progress)
     if store.reused:
-        _log.info("%d fits were finished before, and were not run again.", store.reused)
-    return results
+        _log.info("%d fits were finished before, and were not run again.", len(store.reused))
+    return {
+        pipeline.keys: next((each for each in found if isinstance(each, str)), list(found))
+        for pipeline, found in zip(distinct, zip(*by_fold, strict=True), strict=True)
+    }

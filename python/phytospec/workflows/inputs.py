@@ -7,7 +7,7 @@ from typing import Any
 
 from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube
-from phytospec.data.spectra import Spectra
+from phytospec.data.spectra import Spectra, as_spectra
 from phytospec.data.study import Study, read_study
 from phytospec.io.envi import read_envi
 from phytospec.io.headings import band_columns, is_spectra_header
@@ -25,22 +25,30 @@ def as_list(data: Any) -> list[Any]:
     return list(data) if is_list else [data]
 
 
-def holds_cubes(source: Any) -> bool:
-    """Whether `source` is a cube, a study or a folder of cubes, rather than spectra."""
+def read_unless_cubes(source: Any) -> Spectra | None:
+    """The spectra of `source`. None if it is a cube, a study or a folder of cubes."""
     if not isinstance(source, str | os.PathLike):
-        return isinstance(source, Cube | Study) or getattr(source, "ndim", 0) == 3
+        is_cubes = isinstance(source, Cube | Study) or getattr(source, "ndim", 0) == 3
+        return None if is_cubes else as_spectra(source)
     path = Path(source)
     if path.is_dir():
-        return bool(_headers_in(path))
+        return None if _headers_in(path) else as_spectra(path)
     if path.suffix.lower() not in TABLE_SUFFIXES:
-        return True
-    # Extracted spectra have a `cube` column too.
+        return None
+    table = Table(path)
+    return None if _is_study(table) else as_spectra(table)
+
+
+def _is_study(table: Table) -> bool:
     named = {"cube", "image"}
-    table = Table(path, lambda row: is_spectra_header(row) or bool(named & {*map(column_key, row)}))
-    bands = len(band_columns(table.header).columns) if is_spectra_header(table.header) else 0
+    table.find_header(lambda row: is_spectra_header(row) or bool(named & {*map(column_key, row)}))
     names = set(map(column_key, table.header))
+    if not names & named:
+        return False
+    bands = len(band_columns(table.header).columns) if is_spectra_header(table.header) else 0
     if "cube" not in names:
-        return "image" in names and not bands
+        return not bands
+    # Extracted spectra have a `cube` column too.
     return bands <= _MOST_NUMBERED_COLUMNS and not names.issuperset(PLACE_COLUMNS)
 
 

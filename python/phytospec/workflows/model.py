@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -13,6 +14,7 @@ from phytospec.aliases import Array, Floats, Mask, PathLike
 from phytospec.data.bands import describe_bands, require_same_bands
 from phytospec.data.capture import Capture, CubeOptions
 from phytospec.data.cube import Cube
+from phytospec.device.choice import on_backend
 from phytospec.io.atomic import refuse_to_overwrite
 from phytospec.io.model_file import read_model_file, write_model_file
 from phytospec.kernels.arrays import as_wavelengths
@@ -29,6 +31,7 @@ from phytospec.nn.feed import Feed
 from phytospec.nn.stage import Network
 from phytospec.plan.pixels import Pixels
 from phytospec.plan.plan import Answer, Plan
+from phytospec.threads import ahead
 from phytospec.workflows.answers import decide, pooled
 from phytospec.workflows.level import Level
 from phytospec.workflows.options import DataOptions
@@ -71,19 +74,21 @@ class Model:
         stages = (self.head or self.plan).stages
         return next((stage for stage in stages if isinstance(stage, Network)), None)
 
-    def predict(self, data: Any, **options: Unpack[DataOptions]) -> Array:
+    def predict(self, data: Any, *, backend: str = "auto", **options: Unpack[DataOptions]) -> Array:
         """A class or a number for each spectrum, series or cube, whichever it learnt from.
 
         One that has missing values or an empty mask gets None or NaN. `data` and `options` are as
         for `train`; a plain (n, bands) array also works.
         """
-        return decide(self.answer(self.read(data, **options))[1], self.classes)
+        return decide(self.answer(self.read(data, **options), backend)[1], self.classes)
 
-    def predict_proba(self, data: Any, **options: Unpack[DataOptions]) -> Floats:
+    def predict_proba(
+        self, data: Any, *, backend: str = "auto", **options: Unpack[DataOptions]
+    ) -> Floats:
         """A row of probabilities for each answer of `predict`, with NaN where there is none."""
         if self.classes is None:
             raise ValueError("This model predicts a number, so it has no probabilities.")
-        return self.answer(self.read(data, **options))[1]
+        return self.answer(self.read(data, **options), backend)[1]
 
     def read(self, data: Any, **options: Unpack[DataOptions]) -> Gathered:
         """Samples as this model takes them. Other bands and scales are refused."""
@@ -96,9 +101,9 @@ class Model:
         self.level.check_rows(spectra.values, name)
         return gathered
 
-    def answer(self, data: Gathered) -> tuple["pd.DataFrame", Floats]:
+    def answer(self, data: Gathered, backend: str = "auto") -> tuple["pd.DataFrame", Floats]:
         """Each answer's columns, and its probabilities or value. A cube's patches are averaged."""
-        meta, values = data.spectra.meta, self.answer_samples(data)
+        meta, values = data.spectra.meta, self.answer_samples(data, backend)
         if not isinstance(self.layout, Patches):
             return meta, values
         first, means = pooled(values, self.layout.answer_units(data))
@@ -110,17 +115,18 @@ class Model:
         wanted = Takes.SPECTRUM if self.network is None else takes(self.network.name)
         return self.layout.feed(data, self.plan, rows, wanted)
 
-    def answer_samples(self, data: Gathered) -> Floats:
+    def answer_samples(self, data: Gathered, backend: str = "native") -> Floats:
         """The probabilities, or the (n, 1) values, with NaN rows where there is no answer."""
+        plan = on_backend(self.plan, backend)
         if self.head is None:
-            values = self.plan.transform(data.spectra.values)
+            values = plan.transform(data.spectra.values)
         else:
-            rows = self.plan.transform(data.step_rows())
+            rows = plan.transform(data.step_rows())
             feed = self.feed(data, rows)
             usable = np.flatnonzero(np.isfinite(rows).reshape(len(feed), -1).all(axis=1))
             values = np.full((len(feed), self.head.outputs), np.nan)
-            for some, chunk in feed.chunks(usable, 32 * feed.rows_within(1 << 17)):
-                values[some] = self.head.transform(chunk)
+            for some, chunk in ahead(feed.chunks(usable, 256 * feed.rows_within(1 << 13))):
+                values[some] = apply_head(self.head, chunk, backend)
         values[~np.isfinite(values).all(axis=1)] = np.nan
         return values
 
@@ -131,9 +137,14 @@ class Model:
         *,
         healthy: ClassNames = None,
         ignore: ClassNames = None,
+        backend: str = "auto",
         **options: Unpack[CubeOptions],
     ) -> DiseaseMap:
-        """Answer for each pixel in `mask`: "auto" for the leaves, None for all, or an image."""
+        """Answer for each pixel in `mask`: "auto" for the leaves, None for all, or an image.
+
+        `backend` is "native" for the C++ runner, "jax" for JAX's default device, or "auto": JAX if
+        it has a GPU.
+        """
         self.require_pixels()
         severity = self.severity.choose(self.classes, healthy, ignore)
         capture = Capture.of(cube).with_defaults(**options)
@@ -143,7 +154,7 @@ class Model:
         if inside is not None and not inside.any():
             warnings.warn(f"{cube.name} has an empty mask: no leaf was found.", stacklevel=2)
         self.level.check_cube(cube.pixels, inside, cube.name)
-        values, labels = self._run(cube, inside)
+        values, labels = self._run(cube, inside, backend)
         values = values.astype(np.float32, copy=False)
         if labels is not None:
             labels = labels.astype(np.min_scalar_type(values.shape[2]), copy=False)
@@ -166,10 +177,13 @@ class Model:
                 f"This model answers for whole {self.layout.noun}, so it makes no map. Use predict."
             )
 
-    def _run(self, cube: Cube, inside: Mask | None) -> Answer:
+    def _run(self, cube: Cube, inside: Mask | None, backend: str) -> Answer:
         if not isinstance(self.layout, Patches):
-            return self.plan.run(cube.pixels, inside, classify=self.classes is not None)
-        values = map_patches(self.layout, cube, inside, self.answer_samples)
+            plan = on_backend(self.plan, backend)
+            return plan.run(cube.pixels, inside, classify=self.classes is not None)
+        values = map_patches(
+            self.layout, cube, inside, partial(self.answer_samples, backend=backend)
+        )
         unchanged = Plan(values.shape[2], [])
         return unchanged.run(Pixels.of(values), classify=self.classes is not None)
 
@@ -199,6 +213,13 @@ class Model:
             "curves": self.curves,
         }
         write_model_file(Path(path), description, arrays)
+
+
+def apply_head(head: Plan, rows: Floats, backend: str = "native") -> Floats:
+    first = head.stages[0]
+    if isinstance(first, Network) and first.image:  # A plan would pass over rows with background.
+        return Plan(first.outputs, head.stages[1:]).transform(first(rows))
+    return on_backend(head, backend).transform(rows)
 
 
 def load_model(path: PathLike) -> Model:

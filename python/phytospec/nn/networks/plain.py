@@ -79,12 +79,15 @@ class MaizeCNN(PlainNetwork):
 def _potato(
     bands: int, outputs: int, filters: Sequence[int], width: int, activation: Function
 ) -> PlainNetwork:
-    """Max-pool 3 follows every second convolution. Padding keeps every band in play."""
+    """Max-pool 3 follows every second convolution. Padding keeps every band in play.
+
+    No pool leaves a single position, which could not tell one band from another.
+    """
     blocks: list[PlainBlock] = []
     shape: Shape = bands, 1
     for index, count in enumerate(filters):
         convolution = Convolution(shape, count, width)
-        pool = MaxPool(convolution.shape, 3, whole=True) if index % 2 else None
+        pool = MaxPool(convolution.shape, 3, whole=True) if index % 2 and shape[0] > 3 else None
         blocks.append(PlainBlock(convolution, pool, activation))
         shape = blocks[-1].shape
     return PlainNetwork(blocks, 0, outputs)

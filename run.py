@@ -44,6 +44,8 @@ def install(extra: str) -> None:
     pip = [str(PROGRAMS / "python"), "-m", "pip", "install", "--quiet"]
     if subprocess.call([*pip, "--editable", f".{extra}"], cwd=ROOT):
         sys.exit("The installation failed. It needs a C++17 compiler and Python's headers.")
+    if extra == "[bench]":  # OpenVINO would report its use over the network.
+        subprocess.check_call([*pip[:3], "uninstall", "--quiet", "--yes", "openvino-telemetry"])
     stamp.write_text(" ".join([*current, extra]))
 
 

@@ -1,21 +1,41 @@
 """Times phytospec beside its peers, and ends with the ratios. Nothing here fails on time."""
 
+import json
 import os
+import re
 import time
 from collections import defaultdict
-from functools import partial
+from importlib.metadata import distributions
+from pathlib import Path
 
 import pytest
 from pytest_benchmark.fixture import BenchmarkFixture
 
 import phytospec as ps
+from bench.measure import first_call
+from bench.publish import duration, interface, publish, summarise
+from bench.scenes import Scene
 from phytospec import _core
+from phytospec.device.choice import has_gpu
 
-_medians = defaultdict(dict)
+_LIBRARIES = [
+    "numpy",
+    "scikit-learn",
+    "jax",
+    "torch",
+    "openvino",
+    "nirs4all-methods",
+    "ikpls",
+    "modewise",
+    "pyts",
+]
+_TOO_SLOW_TO_REPEAT = 8  # Seconds.
+_jobs = defaultdict(dict)
 
 
 def pytest_addoption(parser):
     parser.addoption("--isa", choices=_core.instruction_sets(), help="the instruction set to use")
+    parser.addoption("--publish", action="store_true", help="rewrite the docs' table and chart")
 
 
 def pytest_configure(config):
@@ -23,56 +43,88 @@ def pytest_configure(config):
         _core.use_instruction_set(config.getoption("--isa"))
 
 
-def _time(benchmark, job, contender, function):
-    benchmark.group = job
-    # BLAS threads spin for a while after a peer's last call, and would take a core from the next.
-    time.sleep(0.15)
-    # The first calls also pay for memory that the process has never touched.
-    warm = time.perf_counter() + 0.4
-    while time.perf_counter() < warm:
-        function()
-    result = benchmark(function)
-    if benchmark.stats:
-        _medians[job][contender] = benchmark.stats.stats.median
-    return result
+@pytest.fixture(scope="session", autouse=True)
+def empty_cache(tmp_path_factory):
+    """So that a first call includes its compilation."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def scenes(tmp_path_factory):
+    made = {}
+
+    def scene(*description):
+        if description not in made:
+            made[description] = Scene(tmp_path_factory.mktemp("scene"), *description)
+        return made[description]
+
+    yield scene
+    for each in made.values():
+        each.remove()
 
 
 @pytest.fixture
-def race(benchmark):
-    """Times `function` as one contender in `job`. Ours are the names that start with phytospec."""
-    return partial(_time, benchmark)
-
-
-@pytest.fixture
-def race_all(request):
-    """Times several contenders in one test, so that they share its data. Brackets mark context."""
+def race(request):
+    """Times a job's contenders side by side. Name a job "FEATURE: SIZE", the usual size first."""
     session = request.config._benchmarksession
+
+    def median(job, name, function):
+        benchmark = BenchmarkFixture(
+            request.node,
+            add_stats=session.benchmarks.append,
+            logger=session.logger,
+            warner=request.node.warn,
+            disabled=False,
+            **session.options,
+        )
+        benchmark.name, benchmark.group = f"{job}: {name}", job
+        benchmark(function)
+        return benchmark.stats.stats.median
 
     def run(job, contenders):
         for name, function in contenders.items():
-            benchmark = BenchmarkFixture(
-                request.node,
-                add_stats=session.benchmarks.append,
-                logger=session.logger,
-                warner=request.node.warn,
-                disabled=session.disabled,
-                **session.options,
-            )
-            benchmark.name = f"{job}: {name}"
-            _time(benchmark, job, name, function)
+            # BLAS threads spin for a while after a peer's last call, and would take a core.
+            time.sleep(0.15)
+            # The first calls also pay for memory that the process has never touched.
+            warm = time.perf_counter() + 0.4
+            first, peak = first_call(function)
+            while time.perf_counter() < warm:
+                function()
+            is_slow_peer = first > _TOO_SLOW_TO_REPEAT and interface(name) == "peer"
+            seconds = first if is_slow_peer else median(job, name, function)
+            found = {"seconds": seconds, "first_seconds": first, "peak_mb": max(0, peak)}
+            _jobs[job][name] = {key: float(f"{value:.3g}") for key, value in found.items()}
 
     return run
 
 
-def pytest_terminal_summary(terminalreporter):
-    write = terminalreporter.write_line
-    terminalreporter.section("median times, and how many times faster than the fastest peer")
-    write(f"{_core.instruction_set()}, {ps.get_threads()} threads")
+def _machine():
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    versions = {each.name.replace("_", "-"): each.version for each in distributions()}
+    return {
+        "processor": model and model[1],
+        "instruction_set": _core.instruction_set(),
+        "threads": ps.get_threads(),
+        "gpu": has_gpu(),
+        **{name: versions.get(name) for name in _LIBRARIES},
+    }
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    write, results = terminalreporter.write_line, {"machine": _machine(), "jobs": _jobs}
+    terminalreporter.section("median, first call, peak memory, and ratio to the fastest peer")
     if "OPENBLAS_CORETYPE" in os.environ:
         write("OPENBLAS_CORETYPE is set, which may slow the peers. Unset it for a fair race.")
-    for job, times in _medians.items():
-        peers = [taken for name, taken in times.items() if not name.startswith(("phytospec", "("))]
+    for job, contenders in _jobs.items():
+        _, main, _, ratio = summarise(contenders)
         write(job)
-        for name, taken in times.items():
-            ratio = f"{min(peers) / taken:8.1f}x" if peers and name.startswith("phytospec") else ""
-            write(f"    {name:<44}{1000 * taken:12.4f} ms{ratio}")
+        for name, each in contenders.items():
+            times = "".join(f"{duration(each[key]):>11}" for key in ("seconds", "first_seconds"))
+            verdict = f"{ratio:8.2f}x" if ratio and each is main else ""
+            write(f"    {name:<46}{times}{each['peak_mb']:7.0f} MB{verdict}")
+    path = Path(".benchmarks/results.json")
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(results, indent=1))
+    write(f"Wrote {path}.")
+    if config.getoption("--publish"):
+        publish(results)

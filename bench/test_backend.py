@@ -55,14 +55,14 @@ def transforming(estimator, x):
 
 
 def title(name, x):
-    return f"{name}, {x.shape[0]} x {x.shape[1]} {x.dtype}"
+    return f"{name}: {x.shape[0]} x {x.shape[1]} {x.dtype}"
 
 
 @shapes(*TABLES)
-def test_savgol(race_all, shape):
+def test_savgol(race, shape):
     x = spectra(shape, np.float32)
     matrix, double = savgol_filter(np.eye(shape[1]), 11, 2).astype(np.float32), x.astype(np.float64)
-    race_all(
+    race(
         title("SG", x),
         {
             "phytospec": lambda: kernels.savgol(x, 11, 2),
@@ -76,7 +76,7 @@ def test_savgol(race_all, shape):
 
 
 @shapes(*TABLES)
-def test_snv(race_all, shape):
+def test_snv(race, shape):
     x = spectra(shape, np.float32)
 
     def by_numpy():
@@ -84,7 +84,7 @@ def test_snv(race_all, shape):
         centred /= np.sqrt(np.vecdot(centred, centred) / (shape[1] - 1))[:, None]
         return centred
 
-    race_all(
+    race(
         title("SNV", x),
         {
             "phytospec": lambda: kernels.snv(x),
@@ -97,7 +97,7 @@ def test_snv(race_all, shape):
 
 
 @shapes(*TABLES)
-def test_msc(race_all, shape):
+def test_msc(race, shape):
     x = spectra(shape, np.float32)
     reference = x[:1000].mean(0)
     fit = np.linalg.pinv(np.vander(reference, 2)).T.astype(np.float32)
@@ -109,7 +109,7 @@ def test_msc(race_all, shape):
         return corrected
 
     double, peer = x.astype(np.float64), n4m_scatter.MSC().fit(spectra((100, shape[1])))
-    race_all(
+    race(
         title("MSC", x),
         {
             "phytospec": lambda: kernels.msc(x, reference),
@@ -122,7 +122,7 @@ def test_msc(race_all, shape):
 
 
 @shapes(*TABLES[:3])
-def test_other_steps(race_all, shape):
+def test_other_steps(race, shape):
     x, wavelengths = spectra(shape, np.float32), np.linspace(400, 1000, shape[1])
     basis = np.linalg.qr(np.vander(wavelengths - 700, 3)).Q.astype(np.float32)
     target = np.arange(410, 990, 5.0)
@@ -148,11 +148,11 @@ def test_other_steps(race_all, shape):
             lambda: x @ matrix,
         ),
     ]:
-        race_all(title(name, x), {"phytospec": ours, peer_name: peer})
+        race(title(name, x), {"phytospec": ours, peer_name: peer})
 
 
 @shapes(*PROBLEMS)
-def test_pls(race_all, shape):
+def test_pls(race, shape):
     x, y = problem(shape)
     fold = np.arange(len(x)) % 5
 
@@ -172,7 +172,7 @@ def test_pls(race_all, shape):
         model = CrossValidatingIkpls(2 if shape[0] > shape[1] else 1, scale_X=False, scale_Y=False)
         return model.cross_validate(x, y, 10, fold, errors, n_jobs=1, verbose=0)
 
-    race_all(
+    race(
         title("PLS, 5 folds, 1-10 components", x),
         {
             "phytospec": lambda: kernels.pls_cross_validate(x, y, 10),
@@ -184,9 +184,9 @@ def test_pls(race_all, shape):
 
 
 @shapes(*PROBLEMS)
-def test_cars(race_all, shape):
+def test_cars(race, shape):
     x, y = problem(shape)
-    race_all(
+    race(
         title("CARS, 10 components, 50 runs, 5 folds", x),
         {
             "phytospec": lambda: kernels.cars(x, y, 10, 50, 5, 0),
@@ -197,9 +197,9 @@ def test_cars(race_all, shape):
 
 
 @shapes(*PROBLEMS)
-def test_spa(race_all, shape):
+def test_spa(race, shape):
     x, y = problem(shape)
-    race_all(
+    race(
         title("SPA, 30 bands", x),
         {
             "phytospec, every start scored": lambda: kernels.spa(x, y, 30),
@@ -210,12 +210,12 @@ def test_spa(race_all, shape):
 
 
 @shapes(*PROBLEMS)
-def test_ga_pls(race_all, shape):
+def test_ga_pls(race, shape):
     x, y = problem(shape)
     peer = n4m_select.GA(
         n_components=10, n_generations=10, population_size=40, n_folds=5, max_features=40
     )
-    race_all(
+    race(
         title("GA-PLS, 10 generations of 40", x),
         {
             "phytospec": lambda: kernels.ga_pls(x, y, 10, 40, 0),
@@ -226,7 +226,7 @@ def test_ga_pls(race_all, shape):
 
 
 @shapes((96, 750), (1, 750), (60, 2151), (20_000, 200), (960, 750))
-def test_emd(race_all, shape):
+def test_emd(race, shape):
     x = spectra(shape)
     contenders = {
         "phytospec": lambda: kernels.emd(x),
@@ -234,11 +234,11 @@ def test_emd(race_all, shape):
     }
     if shape[0] < 100:
         contenders["emd, a looser rule"] = lambda: [emd.sift.sift(row) for row in x]
-    race_all(title("EMD", x), contenders)
+    race(title("EMD", x), contenders)
 
 
 @shapes((20_000, 260), (1, 750))
-def test_denoising(race_all, shape):
+def test_denoising(race, shape):
     x = spectra(shape)
 
     def by_pywavelets():
@@ -250,12 +250,19 @@ def test_denoising(race_all, shape):
         )
         return pywt.waverec([smooth, *(pywt.threshold(d, limit, "soft") for d in details)], "sym5")
 
-    race_all(
+    race(
         title("wavelet denoising", x),
         {
             "phytospec": lambda: kernels.wavelet_denoise(x),
             "PyWavelets": by_pywavelets,
-            "(EMD denoising)": lambda: kernels.emd_denoise(x),
+            "phytospec estimator": transforming(preprocess.WaveletDenoise(), x),
+        },
+    )
+    race(
+        title("EMD denoising", x),
+        {
+            "phytospec": lambda: kernels.emd_denoise(x),
+            "phytospec estimator": transforming(preprocess.EMDDenoise(), x),
         },
     )
 
@@ -263,10 +270,10 @@ def test_denoising(race_all, shape):
 @shapes(
     (100_000, 12), (2000, 128), (1, 128), (20, 2151), (4000, 200), (1_000_000, 12), (20_000, 128)
 )
-def test_gasf(race_all, shape):
+def test_gasf(race, shape):
     x = spectra(shape)
     fields = kernels.gaf(x)
-    race_all(
+    race(
         title("GASF", x),
         {
             "phytospec": lambda: kernels.gaf(x),
@@ -284,9 +291,9 @@ def red_edge_peak(spectrum):
     return steepest
 
 
-def test_pixel_function(race_all):
+def test_pixel_function(race):
     x = spectra(TABLES[0], np.float32)
-    race_all(
+    race(
         title("PixelFunction, steepest red edge", x),
         {
             "phytospec estimator": transforming(preprocess.PixelFunction(red_edge_peak), x),
@@ -295,11 +302,11 @@ def test_pixel_function(race_all):
     )
 
 
-def test_import(race_all):
+def test_import(race):
     def importing(module):
         return lambda: subprocess.run([sys.executable, "-c", f"import {module}"], check=True)
 
-    race_all(
-        "a new process that imports",
-        {f"({name})": importing(name) for name in ("numpy", "phytospec.kernels")},
+    race(
+        "import phytospec.kernels: a new process",
+        {"phytospec": importing("phytospec.kernels"), "(NumPy alone)": importing("numpy")},
     )

@@ -95,6 +95,10 @@ def test_times_in_any_spelling(cells):
     assert_array_equal(times - times[0], [0, 8, 12, np.nan])
 
 
+def test_a_date_equals_its_number_in_a_spreadsheet():
+    assert as_times(pd.Series(["2016-06-23"])) == [42544]
+
+
 def test_dates_that_could_be_either_way_round():
     with pytest.raises(ValueError, match="the day or the month"):
         as_times(pd.Series(["02/03/2024", "10/03/2024"], name="date"))

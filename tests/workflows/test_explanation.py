@@ -37,6 +37,7 @@ def test_grad_cam_lights_the_lesion(rng):
     network = NetClassifier("resnet-2d", 25, net_options={"depth": 1})
     model = ps.train(study, recipe=Recipe("", [], {"classify": network}, layout=Plant()), mask=None)
     found = ps.grad_cam(model, study[1::2], 32)
-    assert found.heat[lesions[1::2]].mean() > 2 * found.heat[~lesions[1::2]].mean()
+    inside = lesions[1::2][found.rows]
+    assert found.heat[inside].mean() > 3 * found.heat[~inside].mean()
     with pytest.raises(ValueError, match="two spectra that differ"):
         ps.saliency(model, study[:1])

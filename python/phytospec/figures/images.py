@@ -45,13 +45,18 @@ def _picture(image: Floats) -> Floats:
 
 
 @styled
-def grad_cam(found: Any, titles: Sequence[str] | None = None, *, ax: Any = None) -> Any:
-    """What `phytospec.grad_cam` gives: each image, above the same with its heat."""
+def grad_cam(found: Any, *, ax: Any = None) -> Any:
+    """What `phytospec.grad_cam` gives: each image with its answer, above the same with its heat."""
     count = len(found.images)
     axes = panels(2 * count, count, (1.6, 1.75), ax)
     for index, (image, heat) in enumerate(zip(found.images, found.heat, strict=True)):
         picture = _picture(image)
-        _show(axes[index], picture, titles[index] if titles else "")
+        answer = found.answers[index]
+        _show(
+            axes[index],
+            picture,
+            f"{answer:.3g}" if isinstance(answer, np.floating) else str(answer)[:18],
+        )
         _show(axes[count + index], picture.mean(axis=-1), "", cmap="gray", vmin=0, vmax=1)
         axes[count + index].imshow(heat, cmap="inferno", alpha=0.65, vmin=0, vmax=1)
     return axes

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -96,13 +97,13 @@ def to_column(cells: "pd.Series[str]", comma_is_decimal: bool) -> "pd.Series[Any
 
 
 def unify_spellings(names: "pd.Series[str]") -> "pd.Series[str]":
-    """Give names that differ only in letter case or spacing their commonest spelling.
+    """Give names that differ only in case, spacing or Unicode form their commonest spelling.
 
     Codes of one or two letters keep their case, as genotypes such as AA, Aa and aa need.
     """
 
     def key(name: str) -> str:
-        spaced = " ".join(name.split())
+        spaced = " ".join(normalize("NFKC", name).split())
         return spaced.casefold() if len(spaced) > 2 or spaced.casefold() == "no" else spaced
 
     counts = Counter(names.tolist())

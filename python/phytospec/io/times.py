@@ -9,6 +9,7 @@ import pandas as pd
 
 from phytospec.aliases import Floats
 
+_DAY_OF_1970 = 25569
 _THREE_NUMBERS = r"\d{1,2}([./-])\d{1,2}\1(?:\d{2}|\d{4})(?:[ T].*)?"
 _ONE_NUMBER = r"(?:\D*[^\d\s-]-|\D*?)(-?\d+(?:[.,]\d+)?)\D*"  # In T-2, the dash is no minus.
 
@@ -35,7 +36,7 @@ def _dates(text: "pd.Series[str]", name: Any) -> "pd.Series[Any]":
 
 
 def as_times(column: "pd.Series[Any]") -> Floats:
-    """Numbers as they are, names such as "day 3" by their number, and dates as days since 1970."""
+    """Numbers as they are, names such as "day 3" by their number, and dates as serial numbers."""
     if column.dtype.kind in "biuf":
         return column.to_numpy(np.float64, na_value=np.nan)
     codes, distinct = pd.factorize(column)
@@ -44,5 +45,7 @@ def as_times(column: "pd.Series[Any]") -> Floats:
     if text.str.fullmatch(_ONE_NUMBER).all() and words.nunique() == 1:
         numbers = text.str.extract(_ONE_NUMBER)[0].str.replace(",", ".").astype(float)
     else:
-        numbers = _dates(text, column.name).map(lambda date: date.timestamp() / 86400)
+        numbers = _dates(text, column.name).map(
+            lambda date: date.timestamp() / 86400 + _DAY_OF_1970
+        )
     return np.append(numbers.to_numpy(np.float64), np.nan)[codes]

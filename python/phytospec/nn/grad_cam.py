@@ -6,13 +6,22 @@ from itertools import count
 import jax
 import jax.numpy as jnp
 import numpy as np
+from flax import nnx
 
 from phytospec.aliases import Floats
 from phytospec.nn.catalogue import Architecture
+from phytospec.nn.layers import MaxPool
 from phytospec.nn.stage import Network
 from phytospec.nn.variables import Variables, restore
 
-_LEAST_SIDE = 4
+_LEAST_SIDE = 6
+
+
+def _enlarging(cells: int, pixels: int, are_centred: bool) -> Floats:
+    """(pixels, cells), to interpolate. A strided convolution is centred on its first pixel."""
+    stride = 1 << (-(-pixels // cells) - 1).bit_length()
+    centres = stride * np.arange(cells) + are_centred * (stride - 1) / 2
+    return np.array([np.interp(np.arange(pixels), centres, cell) for cell in np.eye(cells)]).T
 
 
 @partial(jax.jit, static_argnames=("architecture", "classify"))
@@ -40,7 +49,9 @@ def _heat(
     importance = jax.grad(evidence)(maps[layer]).mean(axis=(1, 2), keepdims=True)
     heat = jax.nn.relu((importance * maps[layer]).sum(axis=-1))
     assert architecture.image is not None
-    return jax.image.resize(heat, (len(rows), *architecture.image[:2]), "linear")
+    is_pooled = any(isinstance(part, MaxPool) for _, part in nnx.iter_graph(network))
+    down, across = map(_enlarging, heat.shape[1:], architecture.image[:2], [is_pooled] * 2)
+    return jnp.einsum("ia,nab,jb->nij", down, heat, across)
 
 
 def grad_cam(network: Network, classify: bool, rows: Floats) -> Floats:

@@ -6,7 +6,6 @@ import pandas as pd
 from phytospec import figures
 from phytospec.layouts.base import Gathered
 from phytospec.report.folder import Folder
-from phytospec.workflows.answers import decide
 from phytospec.workflows.explanation import chosen_bands, grad_cam, saliency
 from phytospec.workflows.model import Model
 
@@ -21,16 +20,15 @@ def add_explanations(folder: Folder, model: Model, data: Gathered) -> None:
     if len(bands) < spectra.bands:
         folder.figure("chosen bands", figures.chosen_bands(spectra, bands), "The model's bands.")
     numbers = np.arange(spectra.bands)
+    chosen = np.isin(numbers, bands) if len(bands) < spectra.bands else None
     columns = {"band": numbers + 1, "wavelength": spectra.wavelengths, "saliency": slopes}
-    table = pd.DataFrame(columns | {"chosen": np.isin(numbers, bands)}).dropna(axis=1, how="all")
+    table = pd.DataFrame(columns | {"chosen": chosen}).dropna(axis=1, how="all")
     folder.say("The ten most salient bands. The file tables/saliency.csv has them all.")
     folder.table("saliency", table, ".4g", shown=table.nlargest(10, "saliency"))
     if model.network is not None and model.network.image is not None:
         found = grad_cam(model, data, 6)
-        called = decide(model.answer_samples(data.take(found.rows)), model.classes)
-        titles = [f"{name:.3g}" if model.classes is None else str(name)[:18] for name in called]
         folder.figure(
             "grad-cam",
-            figures.grad_cam(found, titles),
+            figures.grad_cam(found),
             "Images with the model's answers, and by Grad-CAM, in bright, what speaks for those.",
         )

@@ -11,7 +11,7 @@ from phytospec.aliases import Array, Floats, Mask
 from phytospec.kernels.folds import Folds, fold_pairs
 from phytospec.select.base import SupervisedSelector
 
-_PENALTIES = np.geomspace(1, 1e-3, 30)  # As shares of the least one that keeps no band.
+_MOST_STEPS = 100  # Each adds or drops one band.
 
 
 class LASSO(SupervisedSelector):
@@ -31,20 +31,19 @@ class LASSO(SupervisedSelector):
     def _select(
         self, spectra: Array, targets: Floats, cv: Folds, groups: ArrayLike | None, y: Array
     ) -> Mask:
-        from sklearn.linear_model import LassoCV
+        from sklearn.linear_model import LassoLarsCV
         from sklearn.preprocessing import StandardScaler
 
         x = StandardScaler().fit_transform(spectra.astype(np.float64))
         pairs = fold_pairs(cv, targets, groups)
-        likeness = np.abs(x.T @ (targets - targets.mean(axis=0))) / len(x)
         with warnings.catch_warnings():
-            # Neighbouring bands trade weight for a long time after the fit has settled.
+            # The path ends early where bands repeat each other, which spectra do.
             warnings.simplefilter("ignore", ConvergenceWarning)
+            # Coordinate descent would stop with its weight still spread over neighbouring bands.
             fits = [
-                LassoCV(alphas=_PENALTIES * (largest or 1), cv=pairs, tol=1e-3).fit(x, column)
-                for column, largest in zip(targets.T, likeness.max(axis=0), strict=True)
+                LassoLarsCV(cv=pairs, max_iter=_MOST_STEPS).fit(x, column) for column in targets.T
             ]
         self.coefficients_ = np.array([fit.coef_ for fit in fits])
         support = np.count_nonzero(self.coefficients_, axis=0) > 0
-        support[likeness.max(axis=1).argmax()] |= not support.any()
+        support[np.abs(x.T @ targets).max(axis=1).argmax()] |= not support.any()
         return support

@@ -4,11 +4,13 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from phytospec.aliases import Floats, Indices
+from phytospec.aliases import Array, Floats, Indices
+from phytospec.kernels.arrays import whole_number
 from phytospec.layouts.base import Gathered
 from phytospec.layouts.patch_feed import PatchFeed
 from phytospec.plan.plan import Plan
 from phytospec.plan.stages import Affine, Softmax
+from phytospec.workflows.answers import decide
 from phytospec.workflows.model import Model, apply_head
 from phytospec.workflows.options import DataOptions
 
@@ -27,6 +29,11 @@ def _usable(model: Model, data: Any, options: DataOptions) -> tuple[Gathered, In
 
 def evenly(rows: Indices, most: int) -> Indices:
     return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(np.intp)]
+
+
+def some_of(rows: Indices, most: int) -> Indices:
+    """Always the same ones, and not evenly spaced: a study's rows repeat in days or treatments."""
+    return np.sort(np.random.default_rng(0).permutation(rows)[:most])
 
 
 def chosen_bands(model: Model) -> Indices:
@@ -57,7 +64,7 @@ def saliency(model: Model, data: Any, **options: Unpack[DataOptions]) -> Floats:
     """For each band, how far one standard deviation of it moves the model's answer.
 
     That is the size of the slope of the chosen class's score, or of the number, through every
-    step, as a mean over up to 32 evenly spaced samples. A plant's image is held still.
+    step, as a mean over up to 32 samples. A plant's image is held still.
     """
     gathered, rows = _usable(model, data, options)
     spread = np.nan_to_num(gathered.spectra.values[rows].std(axis=0, dtype=np.float64))
@@ -68,7 +75,7 @@ def saliency(model: Model, data: Any, **options: Unpack[DataOptions]) -> Floats:
     scores = Plan(last.inputs, last.stages[:-1]) if ends_in_softmax else last
     nudges = np.vstack([0 * spread, np.diag(_NUDGE * spread)])
     slopes = []
-    for row in evenly(rows, _SAMPLES_FOR_SALIENCY):
+    for row in some_of(rows, _SAMPLES_FOR_SALIENCY):
         outputs = apply_head(scores, _nudged(model, gathered.take(np.array([row])), nudges))
         score = outputs[:, outputs[0].argmax()] - (outputs.mean(axis=1) if ends_in_softmax else 0)
         slopes.append(np.abs(score[1:] - score[0]) / _NUDGE)
@@ -77,19 +84,23 @@ def saliency(model: Model, data: Any, **options: Unpack[DataOptions]) -> Floats:
 
 class GradCam(NamedTuple):
     rows: Indices  # Which of the samples are shown.
+    answers: Array
     images: Floats  # (rows, height, width, channels), as the network got them.
     heat: Floats  # (rows, height, width), from 0 to 1.
 
 
 def grad_cam(model: Model, data: Any, most: int = 8, **options: Unpack[DataOptions]) -> GradCam:
-    """Where a 2-D network finds its answer, for up to `most` evenly spaced samples."""
+    """Where a 2-D network finds its answer, for up to `most` samples of differing answers."""
     from phytospec.nn.grad_cam import grad_cam as heat_of
 
     network = model.network
     if network is None or network.image is None:
         raise ValueError("Grad-CAM needs a network that looks at images.")
     gathered, rows = _usable(model, data, options)
-    rows = evenly(rows, most)
+    rows = some_of(rows, 16 * whole_number("most", most, 1))
+    answers = decide(model.answer_samples(gathered.take(rows)), model.classes)
+    shown_first = evenly(answers.argsort(kind="stable"), most)
+    rows = rows[shown_first]
     shown = gathered.take(rows)
     if model.head is None:
         before = model.plan.stages[: model.plan.stages.index(network)]
@@ -99,4 +110,6 @@ def grad_cam(model: Model, data: Any, most: int = 8, **options: Unpack[DataOptio
         order, values = next(feed.chunks(np.arange(len(rows)), len(rows)))
         values = values[order.argsort()]
     images = values[:, network.architecture.bands :].reshape(-1, *network.image)
-    return GradCam(rows, images, heat_of(network, model.classes is not None, values))
+    return GradCam(
+        rows, answers[shown_first], images, heat_of(network, model.classes is not None, values)
+    )

@@ -155,8 +155,9 @@ def run_pipelines(
     by_fold = []
     for number, found in enumerate(over_folds(samples, folds, distinct, store, run_all), 1):
         by_fold.append(found)
-        progress = number, len(folds), len(distinct), time.monotonic() - start
-        _log.info("Fold %d of %d, of %d pipelines, is done after %.0f s.", *progress)
+        _log.info(
+            "Fold %d of %d is done, after %.0f s.", number, len(folds), time.monotonic() - start
+        )
     if store.reused:
         _log.info("%d fits were finished before, and were not run again.", len(store.reused))
     return {

@@ -26,7 +26,8 @@ bool has_trees(const Stage<T>& stage) {
   const auto& bounds = stage.starts;
   const size_t rows = stage.table.size() / stage.outputs;
   if (bounds.size() < 3 || bounds.size() % 2 == 0 || bounds.back() != stage.nodes.size() ||
-      !std::is_sorted(bounds.begin(), bounds.end()) || rows > kMostRows) {
+      !std::is_sorted(bounds.begin(), bounds.end()) || rows > kMostRows ||
+      stage.nodes.size() >= kLeaf) {
     return false;
   }
   for (size_t tree = 0; tree + 2 < bounds.size(); tree += 2) {
@@ -41,6 +42,21 @@ bool has_trees(const Stage<T>& stage) {
     }
   }
   return true;
+}
+
+template <class T>
+void link_trees(Stage<T>& stage) {
+  const std::vector<size_t> bounds = std::exchange(stage.starts, {});
+  for (size_t tree = 0; tree + 2 < bounds.size(); tree += 2) {
+    const auto link = [&](size_t node) {
+      const auto row = [&] { return static_cast<uint32_t>(stage.nodes[node].threshold); };
+      return node < bounds[tree + 1] ? kLeaf + row() : static_cast<uint32_t>(node);
+    };
+    for (size_t split = bounds[tree + 1]; split < bounds[tree + 2]; ++split) {
+      for (uint32_t& child : stage.nodes[split].children) child = link(bounds[tree] + child);
+    }
+    stage.starts.push_back(link(bounds[tree + 2] - 1));
+  }
 }
 
 template <class T>
@@ -66,8 +82,8 @@ std::vector<T> winograd_weights(const Stage<T>& stage) {
   };
   constexpr double kFar = kWinogradPoint;
   const Shares all_shares[kWinogradTerms] = {
-      {1, 0, 0}, at(1 / kFar),    at(-1 / kFar),    at(kFar), at(-kFar), {0, 0, 1},
-      {1, 0, 0}, {0.5, 0.5, 0.5}, {0.5, -0.5, 0.5}, {0, 0, 1}};
+      {1, 0, 0}, at(1 / kFar), at(-1 / kFar),   at(kFar),         at(-kFar),
+      {0, 0, 1}, {1, 0, 0},    {0.5, 0.5, 0.5}, {0.5, -0.5, 0.5}, {0, 0, 1}};
   const size_t channels = stage.layer.channels;
   std::vector<T> terms;
   for (size_t filter = 0; filter < stage.layer.filters; ++filter) {
@@ -139,6 +155,7 @@ void Program<T>::append(Stage<T> stage) {
   if (stage.inputs != outputs() || !is_consistent(stage)) {
     throw std::invalid_argument("A stage's sizes do not fit the stage before it.");
   }
+  if (stage.operation == Operation::forest) link_trees(stage);
   size_t scratch = 0;
   if (is_layer && layer.width == 3 && layer.channels >= 4 && layer.positions > 1) {
     stage.table = winograd_weights(stage);

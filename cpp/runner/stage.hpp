@@ -55,6 +55,10 @@ struct Node {
   uint32_t children[2];
 };
 
+// Program::append rewrites a forest for the kernel. `starts` become the trees' roots. They and the
+// children then count from the first node of all, or are this plus a leaf's row.
+constexpr uint32_t kLeaf = 1U << 31U;
+
 template <class T>
 struct Stage {
   Operation operation{};

@@ -68,7 +68,7 @@ T* apply(const Stage<T>& stage, size_t count, T* tile, T* spare) {
       neighbours(stage, as_lanes(tile), as_lanes(spare));
       return spare;
     case Operation::forest:
-      forest(stage, tile, spare);
+      forest(stage, tile, as_lanes(spare));
       return spare;
     case Operation::convolution:
       Convolver<T>(stage, as_lanes(tile), as_lanes(spare)).run();

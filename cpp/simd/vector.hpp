@@ -9,6 +9,10 @@
 #include <type_traits>
 #include <utility>
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 #define PHYTOSPEC_INLINE inline __attribute__((always_inline))
 #define PHYTOSPEC_UNROLL _Pragma("GCC unroll 16")
 
@@ -54,6 +58,11 @@ PHYTOSPEC_INLINE Vector<T> lane_numbers() {
   PHYTOSPEC_UNROLL
   for (size_t lane = 0; lane < kWidth<T>; ++lane) numbers[lane] = static_cast<T>(lane);
   return numbers;
+}
+
+template <class Word>
+PHYTOSPEC_INLINE Vector<Word> lane_bits() {
+  return splat(Word{1}) << lane_numbers<Word>();
 }
 
 template <class V>
@@ -105,6 +114,22 @@ PHYTOSPEC_INLINE T sum_of_lanes(Vector<T> value) {
     for (size_t lane = 0; lane < half; ++lane) value[lane] += value[lane + half];
   }
   return value[0];
+}
+
+// A bit for each lane in which `a` is above `b`. Compilers do not find these instructions alone.
+template <class T>
+PHYTOSPEC_INLINE uint32_t lanes_above(Vector<T> a, Vector<T> b) {
+  if constexpr (std::is_same_v<T, float>) {
+#ifdef __AVX512F__
+    return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ);
+#elif defined(__AVX2__)
+    return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GT_OQ));
+#elif defined(__x86_64__)
+    return _mm_movemask_ps(_mm_cmpgt_ps(a, b));
+#endif
+  }
+  using Word = Bits<T>;
+  return sum_of_lanes<Word>(a > b ? lane_bits<Word>() : Vector<Word>{});
 }
 
 template <class T>

@@ -21,7 +21,7 @@ from phytospec.select import LASSO
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:.*converge")
 
 CLASSIFIERS = [
-    ensemble.RandomForestClassifier(12),
+    ensemble.RandomForestClassifier(40),
     ensemble.RandomForestClassifier(5, min_samples_leaf=4, class_weight="balanced"),
     ensemble.ExtraTreesClassifier(4),
     tree.DecisionTreeClassifier(max_depth=1),
@@ -49,7 +49,6 @@ REGRESSORS = [
 
 
 def problem(classes):
-    """Noisy enough to grow trees both smaller and larger than a sweep takes."""
     rng = np.random.default_rng(classes)
     x = rng.normal(size=(1100, 11))
     signal = x[:, 0] + x[:, 1] * x[:, 2] + rng.normal(0, 0.7, 1100)

@@ -142,7 +142,8 @@ class Convolver {
           into[0].take(first + row, m[0] + sum + far_sum);
           into[1].take(first + row, difference * kNear + far_difference * kFar);
           into[2].take(first + row, sum * kNear2 + far_sum * kFar2);
-          const Lanes<T> last = m[5] + difference * (kNear * kNear2) + far_difference * (kFar * kFar2);
+          const Lanes<T> last =
+              m[5] + difference * (kNear * kNear2) + far_difference * (kFar * kFar2);
           if (outputs == 4) into[3].take(first + row, last);
         }
       }
@@ -186,7 +187,9 @@ class Convolver {
   }
 
   void finish(Lanes<T>* row) const {
-    const auto apply = [&, bias = stage_.bias.data(), poison = poison_](auto function) {
+    const auto apply = [&](auto function) {
+      const T* bias = stage_.bias.data();
+      const Lanes<T> poison = poison_;
       for (size_t filter = 0; filter < layer_.filters; ++filter) {
         row[filter].set((row[filter] + poison + bias[filter]).map(function));
       }

@@ -29,6 +29,8 @@ class CubeOptions(TypedDict, total=False):
 
 
 OPTIONAL_COLUMNS = ("labels", *CubeOptions.__annotations__)
+# Where an extracted spectrum lies. The unit keeps them apart from a breeding line or a sample id.
+PLACE_COLUMNS = ("line_px", "sample_px")
 _CALIBRATION = ("white", "dark", "panel", "panel_reflectance", "exposure", "white_exposure")
 
 

@@ -7,8 +7,6 @@ from pathlib import Path
 
 import jax
 
-from phytospec import _core
-
 _MOST_BYTES = 1 << 29
 
 
@@ -30,7 +28,7 @@ def keep_compiled_programs() -> None:
         return
     with suppress(OSError, RuntimeError):  # Without a home to write in, every run compiles.
         caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        folder = caches / "phytospec" / f"compiled-{_core.instruction_sets()[-1]}"
+        folder = caches / "phytospec" / "compiled"
         folder.mkdir(0o700, parents=True, exist_ok=True)
         _prune(folder)
         if os.access(folder, os.W_OK):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Indices
+from phytospec.data.capture import PLACE_COLUMNS
 from phytospec.kernels.arrays import whole_number
 from phytospec.kernels.folds import deal_folds
 from phytospec.workflows.answers import pooled
-from phytospec.workflows.inputs import PLACE_COLUMNS
 from phytospec.workflows.model import Model
 from phytospec.workflows.samples import Samples
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from phytospec.data.capture import Capture
+from phytospec.data.capture import PLACE_COLUMNS, Capture
 from phytospec.data.cube import Cube
 from phytospec.data.spectra import Spectra, as_spectra
 from phytospec.data.study import Study, read_study
@@ -13,8 +13,6 @@ from phytospec.io.envi import read_envi
 from phytospec.io.headings import band_columns, is_spectra_header
 from phytospec.io.table import TABLE_SUFFIXES, Table, column_key
 
-# Where an extracted spectrum lies. The unit keeps them apart from a breeding line or a sample id.
-PLACE_COLUMNS = ("line_px", "sample_px")
 _MOST_NUMBERED_COLUMNS = 4  # A study's own columns, such as R1 and R2, that look like bands.
 
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from phytospec import __version__
 from phytospec.aliases import Array, Floats, Mask, PathLike
 from phytospec.data.bands import describe_bands, require_same_bands
-from phytospec.data.capture import Capture, CubeOptions
+from phytospec.data.capture import PLACE_COLUMNS, Capture, CubeOptions
 from phytospec.data.cube import Cube
 from phytospec.device.choice import on_backend
 from phytospec.io.atomic import refuse_to_overwrite
@@ -107,7 +107,7 @@ class Model:
         if not isinstance(self.layout, Patches):
             return meta, values
         first, means = pooled(values, self.layout.answer_units(data))
-        return meta.iloc[first, :-2].reset_index(drop=True), means  # Without a patch's place.
+        return meta.iloc[first].drop(columns=list(PLACE_COLUMNS)).reset_index(drop=True), means
 
     def feed(self, data: Gathered, rows: Floats) -> Feed:
         """What `head` takes. `rows` are what the steps made of the spectra."""

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Array, Indices
+from phytospec.data.capture import PLACE_COLUMNS
 from phytospec.data.spectra import Spectra
 from phytospec.estimators.targets import infer_task
 from phytospec.io.cells import are_whole, unify_spellings
@@ -18,7 +19,6 @@ from phytospec.layouts.series import Series
 from phytospec.plan.plan import MOST_CLASSES
 from phytospec.recipes import Recipe
 from phytospec.workflows.gathering import gather
-from phytospec.workflows.inputs import PLACE_COLUMNS
 from phytospec.workflows.options import DataOptions
 
 _log = logging.getLogger("phytospec")

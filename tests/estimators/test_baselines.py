@@ -135,6 +135,15 @@ def test_other_settings_still_predict_but_are_not_saved(tmp_path):
         model.save(tmp_path / "m")
 
 
+def test_the_command_says_so_before_it_trains(cli, tmp_path, monkeypatch):
+    x, y = problem(2)
+    ps.Spectra(x, meta={"label": y}).save(tmp_path / "s.csv")
+    (tmp_path / "r.toml").write_text("classify = { step = 'KNeighborsClassifier', p = 1 }")
+    monkeypatch.setattr(neighbors.KNeighborsClassifier, "fit", None)
+    words = tmp_path / "s.csv", "--recipe", tmp_path / "r.toml", "--out", tmp_path / "m"
+    assert "cannot be saved with these settings" in cli("train", *words, fails=True)
+
+
 def test_lasso_finds_planted_bands_whatever_their_scale(rng):
     x = rng.normal(size=(200, 40))
     y = np.array(["a", "b", "c"])[x[:, [3, 17, 30]].argmax(axis=1)]

@@ -94,7 +94,7 @@ def test_interrupted_training_goes_on_to_the_same_weights(tmp_path, monkeypatch,
     assert len(calls) == 6 + 8 + 3
     assert resumed.curves_ == whole.curves_
     assert_array_equal(resumed.predict_proba(data[0]), whole.predict_proba(data[0]))
-    assert not list(tmp_path.iterdir())
+    assert not list((tmp_path / "work").iterdir())
 
 
 def test_images_are_taken_as_arrays_or_as_square_rows(rng):

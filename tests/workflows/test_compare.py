@@ -66,6 +66,7 @@ def test_a_failing_row_is_named_and_the_others_finish():
     grid = {"step": [ps.preprocess.Crop(2000, 2100), ps.preprocess.Crop(600, 900)]}
     with pytest.warns(UserWarning, match="A row failed. Crop"):
         scores = ps.compare(planted.table(), grid=grid).scores
+    assert scores["step"][1] == "Crop(high=900, low=600)"
     assert scores["error"].notna().tolist() == [True, False]
     assert scores["accuracy"][1] > 0.9
 

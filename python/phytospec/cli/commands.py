@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -47,18 +48,22 @@ def train(
 
     loaded = load_recipe(recipe)
     samples = load_samples(data, target, group, loaded, seed, task, **options)
+    loaded.require_saving(samples.task)
     refuse_to_overwrite([out], [*samples.spectra.files, *loaded.files])
+    progress = out.with_name(f"{out.name}.progress")
     model = ps.train(
         samples,
         recipe=loaded,
         seed=seed,
         epochs=epochs,
         patience=patience,
-        checkpoint=out.with_name(f"{out.name}.progress"),
+        checkpoint=progress,
         healthy=healthy,
         ignore=ignore,
     )
     model.save(out)
+    with suppress(OSError):  # It may be absent, or hold another job's work.
+        progress.rmdir()
     if model.classes is not None and model.makes_maps:
         print(
             "Labels in maps:", ", ".join(f"{i} = {name}" for i, name in enumerate(model.classes, 1))
@@ -153,18 +158,19 @@ def map_cubes(
     study = as_study(cubes, **options)
     folder = MapFolder(out, loaded, study, [model, Path(mask)])
     failures = 0
-    for capture, section, noted, error in map_study(folder, loaded, study, mask, backend):
-        if error is not None and len(study) == 1:
-            raise error
-        for message in noted:
-            folder.problems.append(message)
-            warnings.warn(message, stacklevel=1)
-        if error is not None:
-            failures += 1
-            folder.problems.append(f"{capture.name} was not mapped. {error}")
-            print(f"Error: {folder.problems[-1]}", file=sys.stderr)
-        if section is not None:
-            folder.add(section)
+    with closing(map_study(folder, loaded, study, mask, backend)) as mapped:
+        for capture, section, noted, error in mapped:
+            if error is not None and len(study) == 1:
+                raise error
+            for message in noted:
+                folder.problems.append(message)
+                warnings.warn(message, stacklevel=1)
+            if error is not None:
+                failures += 1
+                folder.problems.append(f"{capture.name} was not mapped. {error}")
+                print(f"Error: {folder.problems[-1]}", file=sys.stderr)
+            if section is not None:
+                folder.add(section)
     leaves = folder.finish()
     if loaded.classes is not None:
         print(loaded.severity.describe(loaded.classes))

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from phytospec.aliases import Floats
 from phytospec.estimators.base import StagedEstimator
-from phytospec.estimators.baselines import BASELINES
+from phytospec.estimators.baselines import BASELINES, is_baseline
 from phytospec.plan.stages import Affine, BlockStage, Stage
 
 
@@ -53,10 +53,9 @@ def stages_of(estimator: Any, example: Floats, is_last: bool) -> list[Stage]:
         return list(estimator.plan_.stages)
     if isinstance(estimator, SelectorMixin):
         return [Affine.pick(example.shape[1], estimator.get_support(indices=True))]
+    if is_last and is_baseline(estimator):
+        return BASELINES[type(estimator)](estimator)
     if type(estimator) not in (StandardScaler, PCA):
-        describe = BASELINES.get(type(estimator)) if is_last else None
-        if describe and (stages := describe(estimator)):
-            return stages
         foreign = Foreign(example.shape[1], 0, estimator, is_last)
         foreign.n_outputs = foreign(example).shape[1]
         return [foreign]

@@ -1,4 +1,4 @@
-"""scikit-learn's fitted models as stages. A function gives None for settings that have none."""
+"""scikit-learn's fitted models as stages."""
 
 from collections.abc import Callable
 from itertools import combinations
@@ -39,18 +39,11 @@ def _scores(matrix: Floats, bias: Any, classify: bool) -> list[Stage]:
     return [Affine.dense(matrix, bias), *([Softmax(len(matrix))] if classify else [])]
 
 
-def _linear(model: Any) -> list[Stage] | None:
-    # Before scikit-learn 1.8, logistic regression had other ways to reach its probabilities.
-    is_unusual = getattr(model, "multi_class", "") in ("ovr", "multinomial")
-    is_liblinear = getattr(model, "solver", "") == "liblinear" and len(model.classes_) > 2
-    if (is_unusual or is_liblinear) and isinstance(model, linear_model.LogisticRegression):
-        return None
+def _linear(model: Any) -> list[Stage]:
     return _scores(np.atleast_2d(model.coef_), model.intercept_, is_classifier(model))
 
 
-def _perceptron(model: Any) -> list[Stage] | None:
-    if model.out_activation_ == "exp":
-        return None
+def _perceptron(model: Any) -> list[Stage]:
     stages: list[Stage] = []
     for weights, bias in zip(model.coefs_[:-1], model.intercepts_, strict=False):
         stages.append(Affine.dense(weights.T, bias))
@@ -59,13 +52,11 @@ def _perceptron(model: Any) -> list[Stage] | None:
     return stages + _scores(model.coefs_[-1].T, model.intercepts_[-1], is_classifier(model))
 
 
-def _neighbours(model: Any) -> list[Stage] | None:
-    if (
-        model.effective_metric_ != "euclidean"
-        or model.weights not in (None, "uniform", "distance")
-        or not model.n_neighbors <= min(MOST_NEIGHBOURS, model.n_samples_fit_)
-    ):
-        return None
+def _neighbours(model: Any) -> list[Stage]:
+    if model.n_neighbors > model.n_samples_fit_:
+        raise ValueError(
+            f"{model.n_samples_fit_} samples are too few for {model.n_neighbors} neighbours."
+        )
     values = np.eye(len(model.classes_))[model._y] if is_classifier(model) else model._y[:, None]
     points, rule = np.asarray(model._fit_X), (int(model.n_neighbors), model.weights == "distance")
     return [Neighbours(points.shape[1], values.astype(np.float64), points, *rule)]
@@ -84,14 +75,10 @@ def _pair_weights(model: Any) -> tuple[Floats, Floats]:
     return sign * weights, sign * model.intercept_
 
 
-def _support_vectors(model: Any) -> list[Stage] | None:
-    if model.kernel not in ("linear", "rbf", "poly", "sigmoid") or getattr(
-        model, "break_ties", False
-    ):
-        return None
+def _support_vectors(model: Any) -> list[Stage]:
     points, gamma, after = model.support_vectors_, float(model._gamma), list[Stage]()
-    if not len(points) or (model.kernel == "poly" and not 0 < model.degree <= 64):
-        return None
+    if not len(points):  # All targets lie within a regressor's tolerance.
+        return [Affine.dense(np.zeros((1, model.n_features_in_)), model.intercept_)]
     if not is_classifier(model):
         weights, bias = model.dual_coef_.T, model.intercept_
     elif hasattr(model, "predict_proba"):
@@ -111,7 +98,7 @@ def _support_vectors(model: Any) -> list[Stage] | None:
     return [Affine.dense(gamma * points, model.coef0), bend, Affine.dense(weights.T, bias), *after]
 
 
-def _forest(model: Any) -> list[Stage] | None:
+def _forest(model: Any) -> list[Stage]:
     trees = [member.tree_ for member in getattr(model, "estimators_", [model])]
     answers = np.concatenate([each.value[each.children_left < 0, 0] for each in trees])
     values, rows = np.unique(answers, axis=0, return_inverse=True)
@@ -141,13 +128,9 @@ def _nodes(fitted: Any, rows: Array) -> tuple[Array, Floats, Array, Array]:
     )
 
 
-def _scaled_target(model: Any) -> list[Stage] | None:
-    describe, scaler = BASELINES.get(type(model.regressor_)), model.transformer_
-    stages = describe and type(scaler) is StandardScaler and describe(model.regressor_)
-    if not stages:
-        return None
-    zero, one = scaler.inverse_transform([[0.0], [1.0]])
-    return [*stages, Affine.diagonal(one - zero, zero)]
+def _scaled_target(model: Any) -> list[Stage]:
+    zero, one = model.transformer_.inverse_transform([[0.0], [1.0]])
+    return [*BASELINES[type(model.regressor_)](model.regressor_), Affine.diagonal(one - zero, zero)]
 
 
 def _kinds(module: Any, names: str) -> list[type]:
@@ -155,7 +138,7 @@ def _kinds(module: Any, names: str) -> list[type]:
 
 
 # By exact type, since a subclass may predict in its own way.
-BASELINES: dict[type, Callable[[Any], list[Stage] | None]] = {
+BASELINES: dict[type, Callable[[Any], list[Stage]]] = {
     kind: describe
     for describe, kinds in (
         (_linear, _kinds(linear_model, "LinearRegression Ridge RidgeCV Lasso LassoCV ElasticNet")),
@@ -171,3 +154,28 @@ BASELINES: dict[type, Callable[[Any], list[Stage] | None]] = {
     )
     for kind in kinds
 }
+
+
+def is_baseline(model: Any) -> bool:
+    """Whether `BASELINES` can describe it. Its settings tell, before it is fitted."""
+    describe = BASELINES.get(type(model))
+    if describe is _neighbours:
+        is_euclidean = model.metric in ("euclidean", "l2") or (model.metric, model.p) == (
+            "minkowski",
+            2,
+        )
+        is_plain = model.weights in (None, "uniform", "distance") and not model.metric_params
+        return is_euclidean and is_plain and model.n_neighbors <= MOST_NEIGHBOURS
+    if describe is _support_vectors:
+        is_polynomial = model.kernel == "poly" and 0 < model.degree <= 64
+        is_known = is_polynomial or model.kernel in ("linear", "rbf", "sigmoid")
+        return is_known and not getattr(model, "break_ties", False)
+    if describe is _scaled_target:
+        return type(model.transformer) is StandardScaler and is_baseline(model.regressor)
+    if type(model) is linear_model.LogisticRegression:
+        # Before scikit-learn 1.8, these reached their probabilities in other ways.
+        return model.solver != "liblinear" and getattr(model, "multi_class", "") not in (
+            "ovr",
+            "multinomial",
+        )
+    return describe is not None and getattr(model, "loss", "") != "poisson"

@@ -94,7 +94,9 @@ class _Reader:
     def choice(self, given: Any) -> Choice:
         """By its name, which may be a recipe's; or from an estimator."""
         if not isinstance(given, str | os.PathLike):
-            return Choice(from_estimator(given), {})
+            part = from_estimator(given)
+            steps = map(repr, [*part.transformers, *part.models.values()])
+            return Choice(replace(part, name=" ".join(", ".join(steps).split()) or "none"), {})
         name = os.fspath(given)
         if name in self._choices:
             return self._choices[name]

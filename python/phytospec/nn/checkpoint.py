@@ -2,7 +2,6 @@
 
 import json
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +45,4 @@ class Checkpoint:
         self._due = start + max(_SECONDS_BETWEEN, (time.monotonic() - start) / _MOST_TIME_SPENT)
 
     def remove(self) -> None:
-        """With its folder, unless that holds more."""
-        with suppress(OSError):
-            self._path.unlink()
-            self._path.parent.rmdir()
+        self._path.unlink(missing_ok=True)

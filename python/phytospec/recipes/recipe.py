@@ -11,6 +11,7 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 
 from phytospec.aliases import PathLike
+from phytospec.estimators.baselines import BASELINES, is_baseline
 from phytospec.io.text import read_text
 from phytospec.layouts.base import CubeLayout
 from phytospec.layouts.patches import Patches
@@ -45,6 +46,15 @@ class Recipe:
     @property
     def has_epochs(self) -> bool:
         return any("epochs" in model.get_params() for model in self.models.values())
+
+    def require_saving(self, task: str) -> None:
+        """Of the steps that a file can name, only scikit-learn's models may have no stages."""
+        model = self.models.get(task)
+        if type(model) in BASELINES and not is_baseline(model):
+            raise ValueError(
+                f"The step {type(model).__name__} cannot be saved with these settings. evaluate "
+                "and compare can still run it."
+            )
 
     def steps(
         self,

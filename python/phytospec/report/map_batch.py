@@ -2,7 +2,7 @@
 
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Any, NamedTuple
 
 from phytospec.data.capture import Capture
@@ -24,7 +24,7 @@ class Mapped(NamedTuple):
 
 def map_study(
     folder: MapFolder, model: Model, study: Study, mask: MaskChoice, backend: str
-) -> Iterator[Mapped]:
+) -> Generator[Mapped, None, None]:
     """Write each cube's files, and yield what became of it, in the study's order."""
     own, show = threading.local(), warnings.showwarning
 

@@ -22,7 +22,7 @@ class Evaluation:
     """Scores of the predictions that each fold made for its held-out rows, pooled."""
 
     metrics: dict[str, float]
-    intervals: dict[str, tuple[float, float]]  # 95%, by resampling the groups.
+    intervals: dict[str, tuple[float, float]]  # 95%, by a bootstrap of the groups.
     predictions: pd.DataFrame  # The data's columns, then fold, truth, prediction, probabilities.
     classes: Array | None
     per_class: pd.DataFrame | None

@@ -78,7 +78,7 @@ def number_scores(truth: Floats, predicted: Floats) -> dict[str, float]:
 def intervals(
     truth: Array, predicted: Array, groups: Indices, seed: int
 ) -> dict[str, tuple[float, float]]:
-    """The central 95% of each score but AUC, over resamples of whole groups.
+    """The central 95% of each score but AUC, by a Bayesian bootstrap of whole groups.
 
     `truth` and `predicted` are floats, or else the classes' numbers.
     """
@@ -86,8 +86,8 @@ def intervals(
     member = np.unique(groups, return_inverse=True)[1]
     member = (rng.permutation(member.max() + 1) % _MOST_RESAMPLED)[member]
     count = member.max() + 1
-    draws = rng.integers(count, size=(_RESAMPLES, count)) + count * np.arange(_RESAMPLES)[:, None]
-    uses = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
+    # Random weights, unlike draws, never lose a rare class. This shape gives an unbiased variance.
+    uses = rng.gamma(max(1 - 2 / count, 0.2), size=(_RESAMPLES, count))
     if truth.dtype.kind == "f":
         scores = _from_sums(
             *(uses @ np.bincount(member, term) for term in _terms(truth, predicted))

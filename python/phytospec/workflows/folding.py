@@ -54,7 +54,7 @@ def _check_classes(samples: Samples, classes: Array, folds: list[Fold]) -> None:
     lone = [str(name) for name in classes if not all(name in present for present in seen)]
     if lone:
         warnings.warn(
-            f"All of {', '.join(lone)} falls in or beside one fold, whose model cannot have learnt it.",
+            f"All of {', '.join(lone)} lies in or beside one fold, whose model cannot learn it.",
             stacklevel=4,
         )
 

@@ -52,7 +52,9 @@ def _table(jobs):
         "first call",
         "peak MB",
     ]
-    rows = [_row(job, each) for job, each in jobs.items() if summarise(each)[1]]
+    features = [job.split(": ")[0] for job in jobs]
+    order = sorted(jobs, key=lambda job: features.index(job.split(": ")[0]))
+    rows = [_row(job, jobs[job]) for job in order if summarise(jobs[job])[1]]
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
 

@@ -110,6 +110,17 @@ class Convolver {
     });
   }
 
+  // If this were inlined, the transforms' constants would crowd its sums out of the registers.
+  template <size_t Rows, size_t Terms>
+  [[gnu::noinline]] static void multiply_terms(const T* weights, const Lanes<T>* terms,
+                                               size_t channels, Lanes<T> (&products)[Rows][Terms]) {
+    for (size_t term = 0; term < Terms; ++term) {
+      multiply<Rows>(weights + term * channels, kWinogradTerms * channels, terms + term * channels,
+                     channels,
+                     [&](size_t row, const Lanes<T>& sum) { products[row][term].set(sum); });
+    }
+  }
+
   // Winograd's F(Outputs, 3) takes Outputs + 2 products for each weight, not 3 * Outputs.
   template <size_t Outputs>
   void by_winograd(size_t position) const {
@@ -124,11 +135,7 @@ class Convolver {
     for (size_t index = 0; index < outputs; ++index) into[index] = target(position + index);
     in_blocks([&](size_t first, auto rows) __attribute__((always_inline)) {
       Lanes<T> products[rows][kTerms];
-      for (size_t term = 0; term < kTerms; ++term) {
-        multiply<rows>(weights + first * stride + term * channels, stride, terms + term * channels,
-                       channels,
-                       [&](size_t row, const Lanes<T>& sum) { products[row][term].set(sum); });
-      }
+      multiply_terms(weights + first * stride, terms, channels, products);
       for (size_t row = 0; row < rows; ++row) {
         const Lanes<T>* m = products[row];
         const Lanes<T> sum = m[1] + m[2];

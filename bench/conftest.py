@@ -29,7 +29,7 @@ _LIBRARIES = [
     "modewise",
     "pyts",
 ]
-_TOO_SLOW_TO_REPEAT = 8  # Seconds.
+_TOO_SLOW_TO_REPEAT = 8  # Seconds. Our own first call may be compiling, so it gets more.
 _jobs = defaultdict(dict)
 
 
@@ -90,8 +90,8 @@ def race(request):
             first, peak = first_call(function)
             while time.perf_counter() < warm:
                 function()
-            is_slow_peer = first > _TOO_SLOW_TO_REPEAT and interface(name) == "peer"
-            seconds = first if is_slow_peer else median(job, name, function)
+            is_slow = first > _TOO_SLOW_TO_REPEAT * (1 if interface(name) == "peer" else 3)
+            seconds = first if is_slow else median(job, name, function)
             found = {"seconds": seconds, "first_seconds": first, "peak_mb": max(0, peak)}
             _jobs[job][name] = {key: float(f"{value:.3g}") for key, value in found.items()}
 

@@ -46,7 +46,8 @@ class Scene:
 
     def network_model(self, net, bands):
         chosen = FixedBands(np.linspace(0, self.shape[2] - 1, bands).round().astype(int))
-        return ps.train(self.pixels, recipe=make_pipeline(MSC(), chosen, NetClassifier(net, 10)))
+        network = NetClassifier(net, 10, 64)  # Batches of 32 are left for test_training to compile.
+        return ps.train(self.pixels, recipe=make_pipeline(MSC(), chosen, network))
 
     def command(self, model, *flags):
         model.save(self.folder / "model")

@@ -1,4 +1,4 @@
-"""The figures in docs/accuracy.md, by the commands alone."""
+"""Figures in the docs, by the commands alone."""
 
 import json
 

@@ -103,6 +103,7 @@ def test_our_gradients_equal_those_of_jax(rng):
 
 def test_dropout_is_fair_and_fresh():
     layer = layers.Dropout(0.3)
+    layer.seed.set_value(jnp.uint32(0))
     first, second = (np.asarray(layer(jnp.ones((400, 250)))) for _ in range(2))
     assert np.unique(first).tolist() == pytest.approx([0, 1 / 0.7])
     assert first.mean() == pytest.approx(1, abs=0.01)

@@ -26,8 +26,10 @@ def _add_table(folder: Folder, name: str, table: ComparedTable) -> None:
     if table.scores is None:
         return
     write_csv(folder.file(f"tables/{name}.csv"), table.scores)
-    # The mean recall is the balanced accuracy.
-    shown = table.scores.drop(columns=["recall", "recall_low", "recall_high"], errors="ignore")
+    # The mean recall is the balanced accuracy. Two tasks leave no room for precision and F1.
+    hidden = ["recall", "precision", "f1"] if len(table.evaluations) > 1 else ["recall"]
+    columns = [f"{score}{end}" for score in hidden for end in ("", "_low", "_high")]
+    shown = table.scores.drop(columns=columns, errors="ignore")
     for column in shown.columns.intersection(["bands", "regression_bands"]):
         shown[column] = [f"{count:.4g}" if pd.notna(count) else "" for count in shown[column]]
     folder.parts.append(page.table(with_intervals(shown)))
@@ -49,7 +51,7 @@ def _add_table(folder: Folder, name: str, table: ComparedTable) -> None:
             results = {best: results[best]}
         if task == "classify":
             folder.figure(f"{stem} roc", figures.roc_curves(results), "Means over the classes.")
-        add_figures(folder, name, results)
+        add_figures(folder, stem, results)
 
 
 def write_comparison(folder: Folder, comparison: Comparison) -> None:

@@ -26,12 +26,21 @@ def _identity(path: Path) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
+class ProtectedFiles:
+    """Inputs, looked up once however many outputs are checked against them."""
+
+    def __init__(self, inputs: Iterable[Path]) -> None:
+        self._paths = {_identity(path): path for path in inputs if path.exists()}
+
+    def refuse(self, outputs: Iterable[Path]) -> None:
+        """Raise if an output is one of the inputs, under any name or link."""
+        for output in outputs:
+            if output.exists() and (same := self._paths.get(_identity(output))):
+                raise ValueError(
+                    f"The output {output} would overwrite the input {same}. "
+                    "Choose another place for it."
+                )
+
+
 def refuse_to_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Raise if an output is one of the inputs, under any name or link."""
-    protected = {_identity(path): path for path in inputs if path.exists()}
-    for output in outputs:
-        if output.exists() and _identity(output) in protected:
-            raise ValueError(
-                f"The output {output} would overwrite the input {protected[_identity(output)]}. "
-                "Choose another place for it."
-            )
+    ProtectedFiles(inputs).refuse(outputs)

@@ -1,13 +1,12 @@
 """What the layouts that read cubes share."""
 
-import warnings
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from phytospec.aliases import Mask
 from phytospec.data.cube import Cube
-from phytospec.leaves.mask import MaskChoice, is_auto, resolve_mask
+from phytospec.leaves.mask import MaskChoice, is_auto, mask_or_warning
 
 if TYPE_CHECKING:
     from phytospec.data.study import Study
@@ -19,9 +18,7 @@ def as_in_training(mask: MaskChoice, masked: bool) -> MaskChoice:
 
 
 def wanted_pixels(cube: Cube, mask: MaskChoice) -> Mask:
-    inside = resolve_mask(cube, mask)
-    if inside is not None and not inside.any():
-        warnings.warn(f"{cube.name} has an empty mask: no leaf was found.", stacklevel=2)
+    inside = mask_or_warning(cube, mask)
     return np.ones(cube.shape[:2], bool) if inside is None else inside
 
 

@@ -12,7 +12,7 @@ from phytospec.kernels.arrays import whole_number
 from phytospec.layouts.base import CubeLayout, Gathered
 from phytospec.layouts.cubes import as_in_training, bounding_box, usual_side, wanted_pixels
 from phytospec.leaves.areas import area_means
-from phytospec.leaves.band_images import band_means, bands_between
+from phytospec.leaves.band_images import band_means, bands_between, false_colour_bands
 from phytospec.leaves.mask import MaskChoice, is_unmasked
 from phytospec.nn.catalogue import Takes
 from phytospec.nn.feed import ArrayFeed, Feed
@@ -39,7 +39,7 @@ def _light(cube: Cube) -> Floats:
             "colour, from three evenly spaced bands.",
             stacklevel=2,
         )
-        windows = [np.array([cube.shape[2] * sixths // 6]) for sixths in (5, 3, 1)]
+        windows = false_colour_bands(cube)
     return band_means(cube, windows)
 
 

@@ -18,6 +18,11 @@ def bands_between(cube: Cube, low: float, high: float, slack: float) -> Indices 
     return np.flatnonzero(distance == distance.min()) if distance.min() <= slack else None
 
 
+def false_colour_bands(cube: Cube) -> list[Indices]:
+    """Three evenly spaced bands, to stand for red, green and blue."""
+    return [np.array([cube.shape[2] * sixths // 6]) for sixths in (5, 3, 1)]
+
+
 def band_means(cube: Cube, windows: Sequence[Indices]) -> Floats:
     """Return (windows, lines, samples). A pixel that lacks some bands gets the mean of the rest."""
     bands = np.concatenate(windows)

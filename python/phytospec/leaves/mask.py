@@ -33,6 +33,14 @@ def resolve_mask(cube: Cube, choice: MaskChoice) -> Mask | None:
     return np.nan_to_num(image_for("mask", choice, cube.shape)) != 0
 
 
+def mask_or_warning(cube: Cube, choice: MaskChoice) -> Mask | None:
+    """As `resolve_mask`, and a cube whose mask is empty is named."""
+    inside = resolve_mask(cube, choice)
+    if inside is not None and not inside.any():
+        warnings.warn(f"{cube.name} has an empty mask: no leaf was found.", stacklevel=3)
+    return inside
+
+
 def is_unmasked(choice: MaskChoice) -> bool:
     return choice is None or (isinstance(choice, str) and choice.lower() == "none")
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from phytospec import __version__
 from phytospec.aliases import Array, Floats, Indices, PathLike
@@ -107,7 +107,6 @@ class _Net(StagedEstimator):
         return ArrayFeed(None, values.reshape(len(values), *sides, -1)), targets
 
     def _run(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self, "plan_")
         return super()._run(_flat(X) if Takes.IMAGE in self.takes else X)
 
     def _split(

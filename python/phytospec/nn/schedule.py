@@ -59,9 +59,7 @@ class Schedule:
                 drops += waited > 0 and waited % self.decay_epochs == 0
         return float(self.learning_rate * self.decay_factor**drops)
 
-    def is_over(self, losses: Sequence[float]) -> bool:
-        if len(losses) >= self.epochs:
-            return True
+    def stops_early(self, losses: Sequence[float]) -> bool:
         if self.patience is None or not losses:
             return False
         return len(losses) - 1 - int(np.argmin(losses)) >= self.patience

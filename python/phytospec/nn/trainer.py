@@ -81,7 +81,7 @@ class Trainer:
             "validation_loss" if len(self._lesson.validation) else "loss", []
         )
         for _ in track(range(len(watched), schedule.epochs), "Training the network"):
-            if schedule.is_over(watched):
+            if schedule.stops_early(watched):
                 break
             rate = schedule.rate_after(watched)
             state, scores = self._pass(state, self._batches(rng), rate)

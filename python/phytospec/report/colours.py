@@ -4,7 +4,7 @@ import numpy as np
 
 from phytospec.aliases import Array, Floats, Mask
 from phytospec.data.cube import Cube
-from phytospec.leaves.band_images import band_means, bands_between
+from phytospec.leaves.band_images import band_means, bands_between, false_colour_bands
 from phytospec.leaves.severity import Severity
 
 BACKGROUND = (24, 26, 28)
@@ -75,7 +75,7 @@ def photograph(cube: Cube, mask: Mask | None) -> tuple[Array, str]:
         if len(windows) == 2 and infrared is not None:
             windows = [windows[0], infrared, windows[1]]
         else:
-            windows = [np.array([cube.shape[2] * sixths // 6]) for sixths in (5, 3, 1)]
+            windows = false_colour_bands(cube)
     light = np.nan_to_num(band_means(cube, windows), posinf=0, neginf=0)
     # Exposed for the leaves, not for a bright panel beside them.
     shown = light[:, mask] if mask is not None and mask.any() else light.reshape(3, -1)

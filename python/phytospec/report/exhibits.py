@@ -10,7 +10,6 @@ from sklearn.base import clone
 from sklearn.decomposition import PCA
 
 from phytospec import figures, kernels
-from phytospec.data.spectra import Spectra
 from phytospec.figures.canvas import panels
 from phytospec.grids.grid import Exhibit
 from phytospec.layouts.plant import Plant
@@ -28,12 +27,6 @@ from phytospec.workflows.training import train
 
 _MOST_CLASSES_SHOWN = 4
 _MOST_DENOISED = 2000
-
-
-def _as_spectra(prefix: Prefix) -> Spectra:
-    spectra = Spectra(prefix.x)
-    spectra.wavelengths = prefix.wavelengths
-    return spectra
 
 
 class Exhibits:
@@ -77,8 +70,8 @@ class Exhibits:
         axes = panels(len(parts), 3, (3.6, 2.6) if len(parts) > 1 else (7.5, 3.8))
         for part, ax in zip(parts, axes, strict=True):
             prefix = self._after(start, [part])
-            labels = prefix.samples.y.repeat(len(prefix.x) // len(prefix.samples.y))
-            figures.class_spectra(_as_spectra(prefix), labels, named=ax is axes[0], ax=ax)
+            labels = prefix.samples.y.repeat(prefix.rows_per_sample)
+            figures.class_spectra(prefix.spectra, labels, named=ax is axes[0], ax=ax)
             ax.set_title(part.name, parse_math=False)
         self._folder.figure("class spectra", axes, "Each class's mean and standard deviation.")
 
@@ -90,7 +83,7 @@ class Exhibits:
             if draw := figures.cars_runs if hasattr(step, "best_run_") else draw:
                 self._folder.figure(part.name, draw(step), f"How {part.name} chose.")
             if hasattr(step, "get_support"):
-                spectra = raw if raw.bands == start.x.shape[1] else _as_spectra(start)
+                spectra = raw if raw.bands == start.x.shape[1] else start.spectra
                 axes = figures.chosen_bands(spectra, step)
                 self._folder.figure(
                     f"{part.name} bands", axes, f"The bands that {part.name} chose."
@@ -105,7 +98,7 @@ class Exhibits:
             self._folder.figure(f"colours {name}", axes, f"A plant of {name}.")
 
     def _denoising(self, exhibit: Exhibit, start: Prefix) -> None:
-        folder, spectra = self._folder, _as_spectra(start)
+        folder, spectra = self._folder, start.spectra
         x = start.x[evenly(np.arange(len(start.x)), _MOST_DENOISED)].astype(np.float64)
         folder.figure("imfs", figures.imfs(spectra), "The first spectrum's decomposition.")
         axes = figures.denoising(spectra, kernels.emd_denoise(x[0]))

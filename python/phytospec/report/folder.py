@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from phytospec.figures.canvas import check_format, rendered
-from phytospec.io.atomic import refuse_to_overwrite, replacing
+from phytospec.io.atomic import ProtectedFiles, replacing
 from phytospec.io.table import write_csv
 from phytospec.report import page
 
@@ -19,7 +19,7 @@ class Folder:
     """`figures` are the formats that each figure is saved in. No file may be one of `inputs`."""
 
     def __init__(self, path: Path, inputs: Iterable[Path], figures: list[str] | None) -> None:
-        self._path, self._inputs = path, list(inputs)
+        self._path, self._inputs = path, ProtectedFiles(inputs)
         self._formats = [
             check_format(kind.strip()) for kind in ",".join(figures or ["png"]).split(",")
         ]
@@ -28,7 +28,7 @@ class Folder:
 
     def reserve(self, names: Iterable[str]) -> None:
         """Refuse now, and not after hours of work."""
-        refuse_to_overwrite([self._path / name for name in names], self._inputs)
+        self._inputs.refuse(self._path / name for name in names)
 
     def file(self, name: str) -> Path:
         self.reserve([name])

@@ -21,6 +21,7 @@ from phytospec.workflows.views import (
     healthy_classes,
     leave_out,
     recall_by_fold,
+    require_classes,
 )
 
 
@@ -99,8 +100,8 @@ class _Comparer:
             folds, classes, note = leave_out(samples, folds, unseen, healthy)
         elif table.view == "healthy-or-infected":
             classes = healthy_classes(samples, healthy)
-        elif table.view == "by-class" and samples.classes is None:
-            raise UnsuitableError("It needs classes, and the target is a number.")
+        elif table.view == "by-class":
+            require_classes(samples)
         if classes is not None and samples.classes is not None:
             note += f" Counted as healthy: {', '.join(map(str, samples.classes[classes]))}."
         trials = []

@@ -44,6 +44,16 @@ class Prefix:
             x, wavelengths = x[:, bands], None if wavelengths is None else wavelengths[bands]
         return cls(samples, Level.of(x), x, wavelengths, (), tuple(stages))
 
+    @property
+    def rows_per_sample(self) -> int:
+        return len(self.x) // len(self.samples.y)
+
+    @property
+    def spectra(self) -> Spectra:
+        spectra = Spectra(self.x)
+        spectra.wavelengths = self.wavelengths  # The constructor would reverse a descent.
+        return spectra
+
     def _fit(self, step: Any, given: Any, repeats: int) -> None:
         y, groups = self.samples.y.repeat(repeats), self.samples.groups.tuning.repeat(repeats)
         # One group cannot be split, and training never refuses for that.
@@ -52,13 +62,8 @@ class Prefix:
 
     def then(self, step: Any) -> "Prefix":
         """Fit a transformer."""
-        given: Any = self.x
-        if isinstance(step, StagedEstimator):
-            given = Spectra(self.x)
-            given.wavelengths = self.wavelengths  # The constructor would reverse a descent.
-        samples = self.samples
-        repeats = len(self.x) // len(samples.y)
-        self._fit(step, given, repeats)
+        samples, repeats = self.samples, self.rows_per_sample
+        self._fit(step, self.spectra if isinstance(step, StagedEstimator) else self.x, repeats)
         added = stages_of(step, self.x[:2], False)
         x = Plan(self.x.shape[1], added).transform(self.x)
         finite = np.isfinite(x).reshape(len(samples.y), -1).all(axis=1)

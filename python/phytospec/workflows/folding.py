@@ -96,11 +96,9 @@ def pool_folds(samples: Samples, folds: list[Fold], answers: list[Floats]) -> He
         warnings.warn(
             f"{(~answered).sum()} spectra get no answer, and are not scored.", stacklevel=3
         )
-    noun = samples.data.noun
+    scored, noun = samples.take(kept[answered]), samples.data.noun
     if len(kept) < len(rows):
-        cubes = samples.spectra.column("cube")
-        noun = "cubes" if cubes.iloc[kept].is_unique else "tiles"
-    scored = samples.take(kept[answered])
-    if len(kept) < len(rows):  # The place of a cube's first patch says nothing.
+        noun = "cubes" if samples.spectra.column("cube").iloc[kept].is_unique else "tiles"
+        # The place of a cube's first patch says nothing.
         scored.spectra.meta = scored.spectra.meta.drop(columns=list(PLACE_COLUMNS))
     return HeldOut(scored, answer[answered], numbers[kept[answered]], classes, noun)

@@ -1,6 +1,5 @@
 """A trained model: it predicts, maps, and is saved."""
 
-import warnings
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
@@ -24,7 +23,7 @@ from phytospec.layouts.patches import Patches
 from phytospec.layouts.plant import Plant
 from phytospec.layouts.series import Series
 from phytospec.leaves.disease_map import DiseaseMap
-from phytospec.leaves.mask import MaskChoice, resolve_mask
+from phytospec.leaves.mask import MaskChoice, mask_or_warning
 from phytospec.leaves.severity import ClassNames, Severity
 from phytospec.nn.catalogue import Takes, takes
 from phytospec.nn.feed import Feed
@@ -150,9 +149,7 @@ class Model:
         capture = Capture.of(cube).with_defaults(**options)
         cube = capture.open()
         self._check_bands(cube.name, cube.shape[2], cube.wavelengths)
-        inside = resolve_mask(cube, mask)
-        if inside is not None and not inside.any():
-            warnings.warn(f"{cube.name} has an empty mask: no leaf was found.", stacklevel=2)
+        inside = mask_or_warning(cube, mask)
         self.level.check_cube(cube.pixels, inside, cube.name)
         values, labels = self._run(cube, inside, backend)
         values = values.astype(np.float32, copy=False)
@@ -228,10 +225,8 @@ def load_model(path: PathLike) -> Model:
     try:
         stages, layout = from_records(saved["stages"], arrays), saved["layout"]
         layout = layout and _LAYOUTS[layout.pop("kind")](**layout)
-        plan, last = (
-            Plan(saved["bands"], stages[: saved["head_from"]]),
-            stages[saved["head_from"] :],
-        )
+        plan = Plan(saved["bands"], stages[: saved["head_from"]])
+        last = stages[saved["head_from"] :]
         head = Plan(last[0].inputs, last) if layout else None
         (head or plan).program(np.dtype(np.float32))
         classes = None if saved["classes"] is None else np.array(saved["classes"])

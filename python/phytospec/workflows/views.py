@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from phytospec.aliases import Mask
+from phytospec.aliases import Array, Mask
 from phytospec.io.table import find_column
 from phytospec.io.times import as_times
 from phytospec.leaves.severity import ClassNames, Severity, named_healthy
@@ -19,10 +19,15 @@ class UnsuitableError(ValueError):
     """A table or figure that these data cannot give."""
 
 
-def healthy_classes(samples: Samples, healthy: ClassNames) -> Mask:
+def require_classes(samples: Samples) -> Array:
     classes = samples.classes
     if classes is None:
         raise UnsuitableError("It needs classes, and the target is a number.")
+    return classes
+
+
+def healthy_classes(samples: Samples, healthy: ClassNames) -> Mask:
+    classes = require_classes(samples)
     chosen = Severity(named_healthy(classes), ()).choose(classes, healthy, None).healthy
     if not 0 < len(chosen) < len(classes):
         raise UnsuitableError("No class is called healthy, control or 0. Name one with healthy.")
@@ -79,8 +84,6 @@ def leave_out(
 
 def recall_by_fold(result: Evaluation) -> pd.DataFrame:
     """A row for each class and for all together, and a column for each fold and for all."""
-    if result.classes is None:
-        raise UnsuitableError("It needs classes, and the target is a number.")
     rows = result.predictions
     right = pd.Series((rows["truth"] == rows["prediction"]).to_numpy(float))
     name, fold = rows["truth"].astype(str).to_numpy(), rows["fold"].to_numpy()

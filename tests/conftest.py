@@ -86,4 +86,4 @@ def trial(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def model(trial):
-    return ps.train(trial, "label", "plant")
+    return ps.train(trial, "label", "plant", "pls")

@@ -80,11 +80,35 @@ Source file_source(int descriptor, size_t offset, const py::dtype& dtype, const 
   return source;
 }
 
+// A (bands, inputs) matrix, the checks, and the flags and peaks to fill.
 template <class T>
-void run_program(const Program<T>& program, const Source& source,
-                 const std::optional<std::pair<Source, Source>>& frames, Out<T>& values,
-                 std::optional<Out<uint16_t>>& labels, const std::optional<Dense<bool>>& mask,
-                 T fill, size_t threads) {
+using WatchParts = std::tuple<Dense<T>, std::vector<Check<T>>, Out<uint8_t>, Out<uint16_t>>;
+
+template <class T>
+Watch<T> to_watch(WatchParts<T>& parts, const Source& source, std::atomic<float>* top) {
+  auto& [matrix, checks, flags, peaks] = parts;
+  const auto pixels = static_cast<py::ssize_t>(source.lines * source.samples);
+  require(matrix.ndim() == 2 && static_cast<size_t>(matrix.shape(0)) == source.bands.size() &&
+              flags.size() == pixels && peaks.size() == pixels,
+          "A part of the watch has the wrong size.");
+  const size_t inputs = matrix.shape(1);
+  for (const auto& [program, flag] : checks) {
+    require(program != nullptr && program->inputs() == inputs, "A check expects other inputs.");
+  }
+  Watch<T> watch{inputs, {}, checks, flags.mutable_data(), peaks.mutable_data(), top};
+  for (size_t at = 0; at < static_cast<size_t>(matrix.size()); ++at) {
+    const T weight = matrix.data()[at];
+    if (weight != 0) watch.taps.push_back({at / inputs, at % inputs, weight});
+  }
+  return watch;
+}
+
+// Returns the largest stored value, if it was watched.
+template <class T>
+float run_program(const Program<T>& program, const Source& source,
+                  const std::optional<std::pair<Source, Source>>& frames, Out<T>& values,
+                  std::optional<Out<uint16_t>>& labels, const std::optional<Dense<bool>>& mask,
+                  T fill, size_t threads, std::optional<WatchParts<T>> watched) {
   const size_t pixels = source.lines * source.samples;
   const auto holds = [&](const py::array& array, size_t channels) {
     return static_cast<size_t>(array.size()) == pixels * channels;
@@ -102,10 +126,13 @@ void run_program(const Program<T>& program, const Source& source,
     }
     calibration = {frames->first, frames->second};
   }
+  std::atomic<float> top{0};
+  const auto watch = watched ? std::optional(to_watch(*watched, source, &top)) : std::nullopt;
   const Output<T> output{values.mutable_data(), labels ? labels->mutable_data() : nullptr,
-                         mask ? mask->data() : nullptr, fill};
+                         mask ? mask->data() : nullptr, fill, watch ? &*watch : nullptr};
   const py::gil_scoped_release unlocked;
   run(program, source, calibration, output, threads);
+  return top;
 }
 
 // Runs on the last axis. Small calls are common, so this does in one step what Python would in
@@ -125,7 +152,8 @@ Out<T> transform(const Program<T>& program, py::array spectra, const Bands& band
   const Source source = memory_source(spectra, sizes, strides, bands, std::nullopt);
   if (!out) out.emplace(std::move(shape));
   std::optional<Out<uint16_t>> no_labels;
-  run_program<T>(program, source, std::nullopt, *out, no_labels, std::nullopt, 0, threads);
+  run_program<T>(program, source, std::nullopt, *out, no_labels, std::nullopt, 0, threads,
+                 std::nullopt);
   return *out;
 }
 
@@ -182,9 +210,17 @@ void bind_program(py::module_& module, const char* name) {
             program.append(std::move(stage));
           },
           "inputs"_a, "sizes"_a, "activation"_a, "weights"_a, "bias"_a)
+      .def(
+          "append_sum",
+          [](Program<T>& program, size_t inputs, size_t outputs, std::vector<Program<T>> branches) {
+            Stage<T> stage{Operation::sum, inputs, outputs, {}, {}, {}, {}, {}, {}};
+            stage.branches = std::move(branches);
+            program.append(std::move(stage));
+          },
+          "inputs"_a, "outputs"_a, "branches"_a)
       .def("transform", &transform<T>, "spectra"_a, "bands"_a, "out"_a.noconvert(), "threads"_a)
       .def("run", &run_program<T>, "source"_a, "frames"_a, "values"_a.noconvert(),
-           "labels"_a.noconvert(), "mask"_a, "fill"_a, "threads"_a);
+           "labels"_a.noconvert(), "mask"_a, "fill"_a, "threads"_a, "watch"_a);
 }
 
 }  // namespace
@@ -206,6 +242,7 @@ void bind_runner(py::module_& module) {
       .value("neighbours", Operation::neighbours)
       .value("forest", Operation::forest)
       .value("vote", Operation::vote);
+  module.def("is_ceiling", &is_ceiling, "value"_a);
   module.attr("MOST_NEIGHBOURS") = kMostNeighbours;
   py::enum_<Interleave>(module, "Interleave")
       .value("bsq", Interleave::bsq)

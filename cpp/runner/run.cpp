@@ -7,6 +7,7 @@
 
 #include "runner/columns.hpp"
 #include "runner/pending.hpp"
+#include "runner/watcher.hpp"
 #include "simd/kernel_set.hpp"
 #include "support/parallel.hpp"
 
@@ -94,7 +95,8 @@ class Pass {
       return [this, scratch = Scratch{{source_, slabs_, block_lines_},
                                       Buffer<T>(2 * tile_size),
                                       Buffer<T>(open_tiles * sums_size_),
-                                      {packs_ ? 2 * tile_size : 0, kernels_.lanes}}](
+                                      {packs_ ? 2 * tile_size : 0, kernels_.lanes},
+                                      {output_.watch, kernels_, slabs_, open_tiles}}](
                  size_t item) mutable { run_block(item / strips_, item % strips_, scratch); };
     });
   }
@@ -105,6 +107,7 @@ class Pass {
     Buffer<T> tiles;  // The tile, and a spare.
     Buffer<T> sums;   // Of the tiles whose last slab is still to come.
     Pending<T> pending;
+    Watcher<T> watcher;
   };
 
   struct Block {
@@ -144,19 +147,22 @@ class Pass {
     const T* frame = frames_.of(column, slabs_[slab]);
     const bool is_last = slab + 1 == slabs_.size();
     T* tile = scratch.tiles.data();
-    T* sums = scratch.sums.data() + (by_slab_ ? column * block_lines_ * sums_size_ : 0);
-    for (size_t line = 0; line < block.lines; ++line, sums += sums_size_) {
+    for (size_t line = 0; line < block.lines; ++line) {
+      const size_t open_tile = (by_slab_ ? column * block_lines_ : 0) + line;
+      T* sums = scratch.sums.data() + open_tile * sums_size_;
       const size_t pixel =
           (block.first_line + line) * source_.samples + columns_.first_sample(column);
       if (any_wanted(pixel, columns_.pixels())) {
         const StoredTile<T> stored{layout, block.data + columns_.offset(layout, line, column),
                                    columns_.pixels(), frame};
+        SeenTile<T> seen{stored, tile, std::nullopt};
         if (slabs_.size() == 1) {
           kernels_.load(stored, tile);
         } else {
-          kernels_.add_slab(program_.stages()[0], slabs_[slab], stored, tile, sums);
-          if (is_last) std::copy_n(sums, sums_size_, tile);
+          seen.largest = kernels_.add_slab(program_.stages()[0], slabs_[slab], stored, tile, sums);
         }
+        scratch.watcher.see(open_tile, slab, seen, pixel);
+        if (is_last) std::copy_n(sums, sums_size_, tile);
         if (is_last) finish_tile(pixel, column, tile, scratch.pending);
       }
       if (is_last) blank_unanswered(pixel, columns_.pixels());

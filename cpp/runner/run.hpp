@@ -7,6 +7,7 @@
 
 #include "runner/source.hpp"
 #include "runner/stage.hpp"
+#include "runner/watch.hpp"
 
 namespace phytospec {
 
@@ -19,10 +20,11 @@ struct Calibration {
 
 template <class T>
 struct Output {
-  T* values;         // (lines, samples, program.outputs())
-  uint16_t* labels;  // (lines, samples), or null. 0 marks a pixel without an answer.
-  const bool* mask;  // (lines, samples), or null for every pixel.
-  T fill;            // The values of pixels that are outside the mask, or whose label is 0.
+  T* values;              // (lines, samples, program.outputs())
+  uint16_t* labels;       // (lines, samples), or null. 0 marks a pixel without an answer.
+  const bool* mask;       // (lines, samples), or null for every pixel.
+  T fill;                 // The values of pixels that are outside the mask, or whose label is 0.
+  const Watch<T>* watch;  // Or null.
 };
 
 template <class T>

@@ -137,6 +137,12 @@ bool is_consistent(const Stage<T>& stage) {
       return has_trees(stage);
     case Operation::convolution:
       return has_layer(stage);
+    case Operation::sum:
+      return std::all_of(stage.branches.begin(), stage.branches.end(), [&](const auto& branch) {
+        const auto& inner = branch.stages();
+        return branch.inputs() == inputs && branch.outputs() == outputs &&
+               std::none_of(inner.begin(), inner.end(), [](auto& each) { return each.callback; });
+      });
     case Operation::vote:
       return outputs > 1 && 2 * inputs == outputs * (outputs - 1);
   }
@@ -161,9 +167,15 @@ void Program<T>::append(Stage<T> stage) {
     stage.table = winograd_weights(stage);
     scratch = 7 * layer.channels;  // Six terms, and a position of zeros.
   }
+  size_t cost = stage.weights.size() * (is_layer ? layer.positions : 1) / 4 +
+                stage.nodes.size() / 2 + stage.outputs;
+  for (const Program& branch : stage.branches) {
+    scratch = std::max(scratch, 2 * branch.widest());
+    cost += branch.cost();
+  }
+  // Each level of sums doubles the room that a tile needs.
+  if (scratch > kMostRows) throw std::invalid_argument("A stage needs too much memory.");
   widest_ = std::max(widest_, stage.outputs + scratch);
-  const size_t cost = stage.weights.size() * (is_layer ? layer.positions : 1) / 4 +
-                      stage.nodes.size() / 2 + stage.outputs;
   cost_ += cost;
   if (cheap_stages_ == stages_.size() && !is_layer && cost < 20 * stage.inputs) ++cheap_stages_;
   stages_.push_back(std::move(stage));

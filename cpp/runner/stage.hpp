@@ -25,7 +25,8 @@ enum class Operation : uint8_t {
   neighbours,
   forest,
   vote,
-  convolution
+  convolution,
+  sum
 };
 
 // The sizes of a convolution. Its weights are (filters, width, channels).
@@ -60,6 +61,9 @@ struct Node {
 constexpr uint32_t kLeaf = 1U << 31U;
 
 template <class T>
+class Program;
+
+template <class T>
 struct Stage {
   Operation operation{};
   size_t inputs{};
@@ -82,7 +86,8 @@ struct Stage {
   // A user's compiled function. It returns 0 on success, and skips pixels that are not finite.
   int (*callback)(const T* in, T* out, size_t lanes){};
   Layer layer{};
-  size_t width{};  // Set by Program::append.
+  std::vector<Program<T>> branches{};  // Those whose results a sum adds up.
+  size_t width{};                      // Set by Program::append.
 };
 
 // A chain of stages whose sizes and indices were checked, so the kernels need not check them.

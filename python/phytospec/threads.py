@@ -4,6 +4,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from operator import index
 from typing import TypeVar
 
@@ -44,6 +45,31 @@ def set_threads(count: int | None) -> None:
     if count is not None and index(count) < 1:
         raise ValueError(f"The thread count must be at least 1, not {count}.")
     _threads = None if count is None else index(count)
+
+
+_blas_lock, _blas_users, _blas_limit = threading.Lock(), 0, ExitStack()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep BLAS to one thread, so that its rounding is fixed and our threads have the cores.
+
+    The setting is the process's, so the first thread to enter makes it and the last undoes it.
+    """
+    global _blas_users
+    from threadpoolctl import threadpool_limits
+
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limit.enter_context(threadpool_limits(1, "blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.close()
 
 
 def map_on_threads(

@@ -22,14 +22,15 @@ def work(tmp_path, trial, model, monkeypatch):
 
 
 REFERENCES = ("--white", "references/white.hdr", "--dark", "references/dark.hdr")
+PLS = ("--recipe", "pls")
 
 
 def test_from_a_study_to_maps(cli, work):
     cli("extract", "study.csv", "--per", "pixel", "--out", "s.csv")
     assert "classify" in cli(
-        "train", "s.csv", "--target", "label", "--group", "plant", "--out", "new"
+        "train", "s.csv", "--target", "label", "--group", "plant", *PLS, "--out", "new"
     )
-    cli("evaluate", "s.csv", "--target", "label", "--group", "plant", "--out", "scores")
+    cli("evaluate", "s.csv", "--target", "label", "--group", "plant", *PLS, "--out", "scores")
     assert json.loads((work / "scores/metrics.json").read_text())["accuracy"] > 0.85
     cli("predict", "new", "s.csv", "--out", "p.csv")
     predictions = pd.read_csv("p.csv")
@@ -42,6 +43,7 @@ def test_from_a_study_to_maps(cli, work):
     found = ps.load_model("new").map(ps.read_study("study.csv").open(0))
     assert_array_equal(tifffile.imread("maps/plant01_day06.labels.tif"), found.labels)
     assert_array_equal(tifffile.imread("maps/plant01_day06.probability.tif"), found.probability)
+    assert_array_equal(tifffile.imread("maps/plant01_day06.flags.tif"), found.flags)
     report = (work / "maps/report.html").read_text("utf-8")
     assert [link[:15] for link in re.findall(r'(?:src|href)="(.*?)"', report)] == [
         "data:image/png;"
@@ -50,11 +52,13 @@ def test_from_a_study_to_maps(cli, work):
 
 def test_a_regressor_maps_values(cli, work):
     cli("train", "study.csv", "--target", "true_severity_percent", "--per", "cube", "--out", "r")
-    cli("evaluate", "study.csv", "--target", "true_severity_percent", "--out", "scores")
+    cli("evaluate", "study.csv", "--target", "true_severity_percent", *PLS, "--out", "scores")
     cli("map", "r", "cubes/plant01_day10.hdr", *REFERENCES, "--out", "maps")
     values = tifffile.imread("maps/plant01_day10.values.tif")
+    flags = tifffile.imread("maps/plant01_day10.flags.tif")
+    assert np.count_nonzero(flags) < 0.01 * np.isfinite(values).sum()
     assert pd.read_csv("maps/leaves.csv")["mean_value"][0] == pytest.approx(
-        np.nanmean(values), 1e-4
+        np.nanmean(values[flags == 0]), 1e-4
     )
 
 
@@ -96,10 +100,10 @@ def test_no_output_replaces_an_input(cli, work):
 
 def test_names_stay_text(cli, work):
     (work / "truth/classes.csv").write_text("class,name\n1,<b>well\n2,=1+1\n")
-    cli("train", "study.csv", "--healthy", "<b>well", "--out", "m")
+    cli("train", "study.csv", "--healthy", "<b>well", *PLS, "--out", "m")
     cli("map", "m", "study.csv", "--out", "maps")
-    cli("evaluate", "study.csv", "--out", "scores")
-    for page in ("maps/report.html", "scores/report.html"):
+    cli("evaluate", "study.csv", *PLS, "--out", "scores")
+    for page in ("m.report.html", "maps/report.html", "scores/report.html"):
         assert "&lt;b&gt;well" in (work / page).read_text("utf-8")
         assert "<b>" not in (work / page).read_text("utf-8")
     assert set(pd.read_csv("scores/predictions.csv")["prediction"]) == {"<b>well", "'=1+1"}

@@ -67,7 +67,16 @@ def test_the_maize_plant_is_masked_and_mapped(cli, shared, tmp_path):
     (tmp_path / "classes.csv").write_text("class,name\n1,blade\n2,stem\n")
 
     cube = shared / "data/maize-plant-cube/cube.hdr"
-    cli("train", cube, "--labels", tmp_path / "marks.png", "--out", tmp_path / "m")
+    cli(
+        "train",
+        cube,
+        "--labels",
+        tmp_path / "marks.png",
+        "--recipe",
+        "pls",
+        "--out",
+        tmp_path / "m",
+    )
     cli("map", tmp_path / "m", cube, "--out", tmp_path)
     labels = tifffile.imread(tmp_path / "cube.labels.tif")
     right, area = (

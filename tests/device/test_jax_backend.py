@@ -22,7 +22,7 @@ from phytospec.device import runner
 from phytospec.device.choice import on_backend
 from phytospec.device.forms import FORMS
 from phytospec.layouts.patches import Patches
-from phytospec.models import PLS, PLSDA, NetClassifier
+from phytospec.models import PLS, PLSDA, AutoClassifier, NetClassifier
 from phytospec.plan.stages import NativeStage
 from phytospec.recipes import Recipe
 from phytospec.select import FixedBands
@@ -44,6 +44,7 @@ RECIPES = {
     "perceptron": (StandardScaler(), MLPClassifier((6,), "tanh", max_iter=2000, tol=0.01)),
     "polynomial": (StandardScaler(), SVC(kernel="poly")),
     "fields": (pre.GramianAngularField(5), pre.GramianAngularField(4, "difference"), PLSDA(3)),
+    "blend": (AutoClassifier(30),),
     "on the host": (pre.WaveletDenoise("db2"), pre.SNV(), pre.PixelFunction(halved), GaussianNB()),
 }
 
@@ -59,6 +60,7 @@ def assert_same_maps(model, cube, mask):
     native, on_jax = (model.map(cube, mask, backend=name) for name in ("native", "jax"))
     assert native.labels.any()
     assert_array_equal(on_jax.labels, native.labels)
+    assert_array_equal(on_jax.flags, native.flags)
     name = "values" if model.classes is None else "probability"
     assert_allclose(getattr(on_jax, name), getattr(native, name), atol=1e-4)
 

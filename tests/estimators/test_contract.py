@@ -33,6 +33,7 @@ DEFAULTS = [
     for module in (preprocess, select, models)
     for name in module.__all__
     if name not in ("SpectralIndices", "GAPLS", "RepeatedCARS", "NetClassifier", "NetRegressor")
+    and not name.startswith("Auto")
 ]
 OTHERS = [
     preprocess.SavitzkyGolay(5, 2, 1),
@@ -42,6 +43,8 @@ OTHERS = [
     select.GAPLS(3, 6),
     select.RepeatedCARS(3, 5, n_repeats=3),
     models.PLSDA(2),
+    models.AutoClassifier(8),
+    models.AutoRegressor(8),
     models.NetClassifier(epochs=25),
     models.NetRegressor(epochs=40),
 ]

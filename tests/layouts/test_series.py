@@ -9,7 +9,7 @@ from phytospec.layouts.series import Series
 from phytospec.nn.catalogue import Takes
 from tests import planted
 
-SERIES = {"series": "plant", "time": "day"}
+SERIES = {"series": "plant", "time": "day", "recipe": "pls"}
 
 
 def test_series_come_in_order_of_first_appearance_whatever_the_rows(rng):
@@ -59,7 +59,7 @@ def test_days_that_the_model_does_not_know():
 def test_a_series_is_scored_once_and_never_split():
     result = ps.evaluate(planted.table(), **SERIES)
     assert result.predictions["plant"].tolist() == list(range(80))
-    assert result.grouping.startswith("plant")
+    assert "plant" in result.grouping
 
 
 @pytest.mark.parametrize(

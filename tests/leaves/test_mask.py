@@ -33,6 +33,33 @@ def test_backgrounds_lesions_at_the_edge_and_holes(rng, ground):
     assert (found != truth).sum() <= 3
 
 
+def curve(*points):
+    return np.interp(WAVELENGTHS, points[::2], points[1::2])
+
+
+TAGS = {
+    "white": 0.8,
+    "yellow": curve(480, 0.1, 540, 0.7),
+    "red": curve(580, 0.06, 630, 0.6, 1000, 0.7),
+    "blue": curve(400, 0.3, 470, 0.45, 560, 0.08, 700, 0.08, 780, 0.5),
+}
+
+
+@pytest.mark.parametrize(
+    "ground", [0.035, 0.85, curve(400, 0.06, 1000, 0.3)], ids=["cloth", "white", "soil"]
+)
+@pytest.mark.parametrize("tag", TAGS)
+def test_dead_tissue_in_deep_shade_stays_and_a_label_on_the_leaf_goes(ground, tag):
+    leaf, camera = grow_leaf(len(tag), 18), Camera(160, WAVELENGTHS)
+    scene, truth = leaf.reflectance(WAVELENGTHS), leaf.truth > 0
+    scene[~truth], scene[3:12, 4:20] = ground, 0.95
+    edge = np.flatnonzero(truth[:, 90]).max()
+    scene[edge - 4 : edge + 12, 80:102], truth[edge - 4 : edge + 12, 80:102] = TAGS[tag], False
+    scene[14:, :60] *= 0.25
+    cube = ps.Cube(camera.record(scene), WAVELENGTHS).calibrate(camera.white(), camera.dark())
+    assert dice(leaf_mask(cube), truth) > 0.99
+
+
 def test_a_frame_full_of_leaf_and_one_without(rng):
     noise = rng.normal(0, 0.003, (30, 30, 60))
     full = GREEN * np.linspace(0.5, 1, 30)[:, None] + noise

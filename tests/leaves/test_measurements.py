@@ -13,7 +13,9 @@ def leaves(**choice):
     severity = Severity.default(CLASSES).choose(
         CLASSES, choice.get("healthy"), choice.get("ignore")
     )
-    return DiseaseMap(LABELS, None, None, CLASSES, MASK, severity, 0.5).leaves
+    return DiseaseMap(
+        LABELS, choice.get("flags", 0 * LABELS), None, None, CLASSES, MASK, severity, 0.5
+    ).leaves
 
 
 def test_severity_leaves_out_ignored_and_missing_pixels():
@@ -23,6 +25,15 @@ def test_severity_leaves_out_ignored_and_missing_pixels():
     assert table["severity_percent"].tolist() == pytest.approx([100 * 4 / 7, 100 / 3])
     assert table["lesions"].tolist() == [1, 0]
     assert table["no_data_px"].tolist() == [1, 0]
+
+
+def test_flagged_pixels_are_counted_and_left_out():
+    flags = np.zeros_like(LABELS)
+    flags[0, 1:3] = 1 + 2, 4
+    first = leaves(healthy="healthy", ignore="shadow", flags=flags).iloc[0]
+    assert first["severity_percent"] == pytest.approx(100 * 2 / 5)
+    counts = ["area", "no_data", "flagged", "saturated", "glare", "unfamiliar"]
+    assert [first[f"{name}_px"] for name in counts] == [9, 1, 2, 1, 1, 1]
 
 
 def test_healthy_is_never_guessed_among_three_classes():

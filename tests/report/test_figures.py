@@ -37,7 +37,7 @@ def test_figures_draw_their_data(table):
     parts = [each.lines[0].get_ydata() for each in figures.imfs(table)]
     assert_allclose(sum(parts[1:]), table.values[0])
 
-    result = ps.evaluate(table, "shuffled")
+    result = ps.evaluate(table, "shuffled", recipe="pls")
     false, true = figures.roc_curves(result).lines[0].get_data()
     assert np.trapezoid(true, false) == pytest.approx(result.metrics["auc"])
     counts = [int(text.get_text() or 0) for text in figures.confusion_matrix(result).texts]

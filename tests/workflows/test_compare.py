@@ -56,7 +56,8 @@ def test_it_resumes_only_the_same_work(tmp_path, fits):
         path.unlink()
     pd.testing.assert_frame_equal(ps.compare(table, grid=AXES, checkpoint=tmp_path).scores, first)
     table.values[0, 0] += 0.01
-    for change in ({}, {"seed": 1}, {"target": "shuffled"}, {"group": "plant"}):
+    table.meta["pair"] = table.meta["plant"] // 2
+    for change in ({}, {"seed": 1}, {"target": "shuffled"}, {"group": "pair"}):
         fits.clear()
         ps.compare(table, grid=AXES, checkpoint=tmp_path, **change)
         assert len(fits) == 10
@@ -182,7 +183,7 @@ def test_intervals_count_groups_not_rows(rng):
     truth = np.arange(100) % 2
     called = np.where(np.arange(100) < 80, truth, 1 - truth)
     copies = [np.repeat(part, 30) for part in (truth, called, np.arange(100))]
-    low, high = intervals(*copies, 0)["accuracy"]
+    low, high = intervals(*copies, 0)[0]["accuracy"]
     assert (low, high) == pytest.approx((0.8 - 1.96 * 0.04, 0.8 + 1.96 * 0.04), abs=0.015)
-    low, high = intervals(*copies[:2], np.arange(3000), 0)["accuracy"]
+    low, high = intervals(*copies[:2], np.arange(3000), 0)[0]["accuracy"]
     assert high - low == pytest.approx(2 * 1.96 * 0.04 / 30**0.5, rel=0.2)

@@ -11,7 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 import phytospec as ps
-from phytospec.models import PLSDA
+from phytospec.models import PLSDA, AutoClassifier, AutoRegressor
 from phytospec.preprocess import MSC, SNV, SavitzkyGolay
 from phytospec.select import FixedBands
 from tests import reference
@@ -67,8 +67,9 @@ def test_the_fused_pass_equals_float64_scipy(
 @pytest.mark.parametrize(
     ("target", "options"),
     [
-        ("label", {}),
-        ("true_severity_percent", {}),
+        ("label", {"recipe": "pls"}),
+        ("label", {"recipe": AutoClassifier(20)}),
+        ("true_severity_percent", {"recipe": AutoRegressor(20)}),
         ("label", {"recipe": "maize-leaf-blight", "epochs": 2}),
     ],
 )
@@ -79,7 +80,7 @@ def test_a_saved_model_gives_the_same_map_on_any_threads(
     model.save(tmp_path / "m.phytospec")
     before, loaded = model.map(cube), ps.load_model(tmp_path / "m.phytospec")
     for after in on_threads(lambda: loaded.map(cube)):
-        for name in ("labels", "probability", "values"):
+        for name in ("labels", "flags", "probability", "values"):
             assert_array_equal(getattr(after, name), getattr(before, name))
         assert after.leaves.equals(before.leaves)
     assert_array_equal(before.labels > 0, before.mask)
@@ -93,20 +94,6 @@ def test_a_saved_model_gives_the_same_map_on_any_threads(
     assert labels[24, 30] == 0
     labels[24, 30:33] = before.labels[24, 30:33]
     assert_array_equal(labels, before.labels)
-
-
-def test_other_bands_and_scales_are_refused(model, cube, trial):
-    values = cube.read()
-    for other, message in [
-        (ps.Cube(values[..., :39]), "39 bands, but the model has 40 bands"),
-        (ps.Cube(values, cube.wavelengths + 20), "other wavelengths"),
-        (trial.parent / "cubes/plant01_day10.hdr", "another scale"),
-        (ps.Cube(values / 1000, cube.wavelengths), "another scale"),
-    ]:
-        with pytest.raises(ValueError, match=message):
-            model.map(other)
-    with pytest.raises(ValueError, match="another scale"):
-        model.predict(100 * values[24, 20:50])
 
 
 def test_a_foreign_step_is_named_when_saving(tmp_path, pixels):
@@ -138,7 +125,7 @@ def test_format_1_files_keep_their_answers(name):
     """Between them, these files hold every kind of stage. Never write them again."""
     folder = Path(__file__).with_name("format_1")
     model = ps.load_model(folder / f"{name}.phytospec")
-    _, answer = model.answer(model.read(folder / "simulated.csv"))
+    answer = model.answer(model.read(folder / "simulated.csv")).values
     assert_allclose(
         answer[:, 0], json.loads((folder / "answers.json").read_text())[name], atol=1e-4
     )

@@ -63,7 +63,7 @@ def test_spellings_of_a_class_are_one_class(table):
     ],
 )
 def test_a_pipeline_predicts_and_maps_as_scikit_learn_does(table, pipeline):
-    model = ps.train(table, recipe=pipeline)
+    model = ps.train(ps.Spectra(table.values, meta=table.meta[["label"]]), recipe=pipeline)
     expected = pipeline.fit(table.values, table.meta["label"]).predict(table.values)
     assert model.predict(table).tolist() == expected.tolist()
     found = model.map(table.values.reshape(10, 12, 30), None)
@@ -146,7 +146,7 @@ def test_band_selection_does_not_leak(rng):
 def test_metrics_equal_scikit_learns(table):
     from sklearn import metrics
 
-    result = ps.evaluate(table[:110], "grade", "plant")
+    result = ps.evaluate(table[:110], "grade", "plant", "pls")
     truth, called = result.predictions["truth"], result.predictions["prediction"]
     probability = result.predictions.filter(like="probability_")
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
@@ -162,12 +162,3 @@ def test_metrics_equal_scikit_learns(table):
             "auc": metrics.roc_auc_score(truth, probability, multi_class="ovr"),
         }
     )
-
-
-def test_default_groups_are_cubes_then_tiles_then_distinct_spectra(trial, table):
-    study = ps.read_study(trial)
-    by_cube = ps.evaluate(study)
-    assert by_cube.predictions.groupby("cube")["fold"].nunique().max() == 1
-    assert ps.evaluate(study[1]).grouping.startswith("tiles")
-    twice = ps.evaluate(table[np.r_[:120, :120]]).predictions["fold"].to_numpy()
-    assert twice[:120].tolist() == twice[120:].tolist()

@@ -122,16 +122,22 @@ PHYTOSPEC_INLINE void add_bands(const Stage<T>& stage, Slab slab, Bands in, Lane
 }
 
 template <class T>
-void add_slab(const Stage<T>& stage, Slab slab, const StoredTile<T>& pixels, T* tile, T* sums) {
+std::optional<T> add_slab(const Stage<T>& stage, Slab slab, const StoredTile<T>& pixels, T* tile,
+                          T* sums) {
   if constexpr (std::is_same_v<T, float>) {
     // What most cameras write goes from the file's buffer to the sums in registers.
     if (PlanarCounts::suits(pixels) && stage.outputs <= kMostRows) {
-      add_bands(stage, slab, PlanarCounts(pixels), as_lanes(sums));
-      return;
+      Vector<float> most{};
+      add_bands(stage, slab, PlanarCounts(pixels, &most), as_lanes(sums));
+      int32_t largest = 0;  // Unlike floats, these are compared in parallel.
+      for (size_t lane = 0; lane < kWidth<T>; ++lane)
+        largest = std::max(largest, static_cast<int32_t>(most[lane]));
+      return static_cast<T>(largest);
     }
   }
   load(pixels, tile);
   add_bands<T, const Lanes<T>*>(stage, slab, as_lanes(tile), as_lanes(sums));
+  return std::nullopt;
 }
 
 }  // namespace phytospec::PHYTOSPEC_ISA

@@ -224,8 +224,10 @@ class PlanarCounts {
            pixels.count == kLanes<float> && pixels.frame != nullptr;
   }
 
-  explicit PlanarCounts(const StoredTile<float>& pixels)
-      : first_(pixels.first),
+  // `most` keeps the largest counts that are read.
+  PlanarCounts(const StoredTile<float>& pixels, Vector<float>* most)
+      : most_(most),
+        first_(pixels.first),
         ahead_(pixels.layout.next_tile),
         offsets_(pixels.layout.band_offsets.data()),
         dark_(as_lanes(pixels.frame)),
@@ -236,10 +238,13 @@ class PlanarCounts {
     __builtin_prefetch(from + ahead_);
     const Lanes<float> counts{
         {convert<float, uint16_t>(from), convert<float, uint16_t>(from + 2 * kWidth<float>)}};
+    const Vector<float> larger = counts.part[0] > counts.part[1] ? counts.part[0] : counts.part[1];
+    *most_ = larger > *most_ ? larger : *most_;
     return (counts - dark_[band]) * gain_[band];
   }
 
  private:
+  Vector<float>* most_;
   const std::byte* first_;
   ptrdiff_t ahead_;
   const ptrdiff_t* offsets_;

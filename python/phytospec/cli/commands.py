@@ -33,23 +33,29 @@ def train(
     out: flags.OutFile,
     target: flags.Target = "label",
     group: flags.Group = None,
-    recipe: flags.Recipe = "pls",
+    recipe: flags.Recipe = "auto",
     seed: flags.Seed = 0,
     task: flags.Task = None,
     epochs: flags.Epochs = None,
     patience: flags.Patience = None,
     healthy: flags.Healthy = None,
     ignore: flags.Ignore = None,
+    pixel_noise: flags.PixelNoise = True,
+    leaf_scores: flags.LeafScores = False,
     **options: Any,
 ) -> None:
-    """Fit a recipe, and save the model. Run it again to resume a network's training."""
+    """Fit a recipe, and save the model and a report. Run it again to resume a network."""
     from phytospec.recipes import load_recipe
+    from phytospec.report.training_page import training_page_of, write_training_page
     from phytospec.workflows.samples import load_samples
 
     loaded = load_recipe(recipe)
-    samples = load_samples(data, target, group, loaded, seed, task, **options)
-    loaded.require_saving(samples.task)
-    refuse_to_overwrite([out], [*samples.spectra.files, *loaded.files])
+    samples = load_samples(
+        data, target, group, loaded, seed, task, pixel_noise, leaf_scores, **options
+    )
+    loaded.require_saving(samples.fitted_task)
+    report = training_page_of(out)
+    refuse_to_overwrite([out, report], [*samples.spectra.files, *loaded.files])
     progress = out.with_name(f"{out.name}.progress")
     model = ps.train(
         samples,
@@ -62,13 +68,14 @@ def train(
         ignore=ignore,
     )
     model.save(out)
+    write_training_page(report, model, samples)
     with suppress(OSError):  # It may be absent, or hold another job's work.
         progress.rmdir()
     if model.classes is not None and model.makes_maps:
         print(
             "Labels in maps:", ", ".join(f"{i} = {name}" for i, name in enumerate(model.classes, 1))
         )
-    print(f"Wrote {out}.")
+    print(f"Wrote {out} and {report}.")
 
 
 @flags.with_data_flags
@@ -77,12 +84,22 @@ def evaluate(
     out: flags.OutFolder,
     target: flags.Target = "label",
     group: flags.Group = None,
-    recipe: flags.Recipe = "pls",
+    recipe: flags.Recipe = "auto",
     seed: flags.Seed = 0,
     folds: flags.Folds = 5,
+    split: flags.Split = "grouped",
+    hold_out: Annotated[
+        str | None,
+        typer.Option(help="A column such as the day or site, or COLUMN=VALUE, to test as unseen."),
+    ] = None,
+    permutations: Annotated[
+        int, typer.Option(help="Repeat it so often with shuffled targets, for a p-value.")
+    ] = 0,
     task: flags.Task = None,
     epochs: flags.Epochs = None,
     patience: flags.Patience = None,
+    pixel_noise: flags.PixelNoise = True,
+    leaf_scores: flags.LeafScores = False,
     figures: flags.Figures = None,
     **options: Any,
 ) -> None:
@@ -93,7 +110,9 @@ def evaluate(
     from phytospec.workflows.samples import load_samples
 
     loaded = load_recipe(recipe)
-    samples = load_samples(data, target, group, loaded, seed, task, **options)
+    samples = load_samples(
+        data, target, group, loaded, seed, task, pixel_noise, leaf_scores, **options
+    )
     folder = Folder(out, [*samples.spectra.files, *loaded.files], figures)
     folder.reserve(FILES)
     result = ps.evaluate(
@@ -101,6 +120,9 @@ def evaluate(
         recipe=loaded,
         seed=seed,
         folds=folds,
+        split=split,
+        hold_out=hold_out,
+        permutations=permutations,
         epochs=epochs,
         patience=patience,
         checkpoint=out / "progress" if loaded.has_epochs else None,
@@ -109,6 +131,10 @@ def evaluate(
     print(f"Held-out scores, with groups by {result.grouping}:")
     for name, value in result.metrics.items():
         print(f"{name:<18} {value:.4g}")
+    name = "rmse" if result.classes is None else result.main_metric
+    for label, other in ({"the PLS baseline": result.baseline} | result.held_out).items():
+        if other is not None:
+            print(f"For {label}, {name} is {other.metrics[name]:.4g}.")
     print(f"Wrote {out / 'report.html'}.")
 
 
@@ -122,12 +148,11 @@ def predict(
 ) -> None:
     """Write a model's answer for each spectrum, series or cube, whichever it learnt from."""
     from phytospec.io.table import write_csv
-    from phytospec.workflows.answers import answer_table
 
     loaded = ps.load_model(model)
     gathered = loaded.read(data, **options)
     refuse_to_overwrite([out], [model, *gathered.spectra.files])
-    table = answer_table(*loaded.answer(gathered, backend), loaded.classes)
+    table = loaded.answer(gathered, backend).warned().table(loaded.classes)
     write_csv(out, table)
     if missing := table["prediction"].isna().sum():
         warnings.warn(f"{missing} rows have missing values, and get no answer.", stacklevel=1)
@@ -141,6 +166,10 @@ def map_cubes(
     out: flags.OutFolder,
     healthy: flags.Healthy = None,
     ignore: flags.Ignore = None,
+    smooth: Annotated[
+        float,
+        typer.Option(min=0, max=100, help="Blur the answers by a Gaussian of so many pixels."),
+    ] = 0,
     backend: flags.Backend = "auto",
     **options: Any,
 ) -> None:
@@ -158,7 +187,7 @@ def map_cubes(
     study = as_study(cubes, **options)
     folder = MapFolder(out, loaded, study, [model, Path(mask)])
     failures = 0
-    with closing(map_study(folder, loaded, study, mask, backend)) as mapped:
+    with closing(map_study(folder, loaded, study, mask, smooth, backend)) as mapped:
         for capture, section, noted, error in mapped:
             if error is not None and len(study) == 1:
                 raise error

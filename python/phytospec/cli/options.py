@@ -28,6 +28,16 @@ Backend = Annotated[
     str, Option(help="native (the C++ runner), jax, or auto: JAX where it has a GPU, else native.")
 ]
 Folds = Annotated[int, Option(help="The most folds.")]
+Split = Annotated[
+    str, Option(help="grouped; or random, as in many papers, which flatters a model.")
+]
+PixelNoise = Annotated[
+    bool, Option(help="Join means of areas with copies that have their pixels' noise.")
+]
+LeafScores = Annotated[
+    bool,
+    Option(help="Learn diseased pixels from each cube's diseased percentage."),
+]
 Figures = Annotated[
     list[str] | None, Option(help="The formats to save figures in: png (the default), svg or pdf.")
 ]
@@ -42,10 +52,13 @@ _EXTRACTION_FLAGS: dict[str, Any] = {
         str | None,
         Option(
             help="pixel, region or cube; or squares drawn at random, or in the interior, clear of "
-            "veins and edges. By default, pixel if there are labels, else cube."
+            "veins and edges; or a sample of pixels. By default, pixel with labels, else cube."
         ),
     ],
-    "regions": Annotated[int | None, Option(help="The squares to draw for each leaf or label.")],
+    "regions": Annotated[
+        int | None,
+        Option(help="The squares to draw for each leaf or label, or pixels for each cube."),
+    ],
     "size": Annotated[
         int | None, Option(help="The side in pixels of a square, a patch or a plant's image.")
     ],

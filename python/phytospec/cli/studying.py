@@ -25,6 +25,7 @@ def compare(
     ] = None,
     seed: flags.Seed = 0,
     folds: flags.Folds = 5,
+    split: flags.Split = "grouped",
     task: flags.Task = None,
     epochs: flags.Epochs = None,
     patience: flags.Patience = None,
@@ -35,6 +36,7 @@ def compare(
             help="COLUMN=VALUE, or COLUMN for its last value: what a table tests as unseen."
         ),
     ] = None,
+    pixel_noise: flags.PixelNoise = True,
     figures: flags.Figures = None,
     **options: Any,
 ) -> None:
@@ -45,7 +47,7 @@ def compare(
     from phytospec.workflows.samples import load_samples
 
     loaded = load_grid(grid, recipe)
-    samples = load_samples(data, target, group, loaded.recipe, seed, task, **options)
+    samples = load_samples(data, target, group, loaded.recipe, seed, task, pixel_noise, **options)
     folder = Folder(out, [*samples.spectra.files, *loaded.recipe.files], figures)
     folder.reserve([*FILES, *(f"tables/{table.name}.csv" for table in loaded.tables)])
     result = ps.compare(
@@ -53,6 +55,7 @@ def compare(
         grid=loaded,
         seed=seed,
         folds=folds,
+        split=split,
         task=task,
         epochs=epochs,
         patience=patience,
@@ -87,6 +90,7 @@ def explain(
 
     loaded = ps.load_model(model)
     gathered = loaded.read(data, **options)
+    loaded.intake.require_exact(gathered.spectra)
     folder = Folder(out, [model, *gathered.spectra.files], figures)
     folder.say(f"The model predicts {loaded.target}, by the recipe {loaded.recipe}.")
     add_explanations(folder, loaded, gathered)

@@ -11,6 +11,12 @@ def describe_bands(bands: int, wavelengths: Floats | None) -> str:
     return f"{bands} bands ({wavelengths[0]:g}-{wavelengths[-1]:g} nm)"
 
 
+def are_same_wavelengths(first: Floats, second: Floats) -> bool:
+    """Half a nanometre allows for headings that were rounded."""
+    slack = min(max(0.501, np.ptp(first) / max(1, len(first) - 1) / 10), 2.0)
+    return len(first) == len(second) and bool(np.abs(first - second).max() <= slack)
+
+
 def require_same_bands(
     first: tuple[str, int, Floats | None], second: tuple[str, int, Floats | None]
 ) -> None:
@@ -23,11 +29,8 @@ def require_same_bands(
         )
     if wavelengths is None or other_wavelengths is None:
         return
-    # Half a nanometre allows for headings that were rounded.
-    step = np.ptp(wavelengths) / max(1, bands - 1)
-    gaps = np.abs(wavelengths - other_wavelengths)
-    if gaps.max() > min(max(0.501, step / 10), 2.0):
-        band = int(gaps.argmax())
+    if not are_same_wavelengths(wavelengths, other_wavelengths):
+        band = int(np.abs(wavelengths - other_wavelengths).argmax())
         raise ValueError(
             f"{name} has other wavelengths than {other_name}: band {band + 1} of {bands} bands is "
             f"at {wavelengths[band]:g} nm, not {other_wavelengths[band]:g} nm."

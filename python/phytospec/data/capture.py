@@ -56,6 +56,9 @@ class Capture:
         given = {name: value for name, value in options.items() if value is not None}
         return replace(self, settings=given | self.settings)
 
+    def without_labels(self) -> "Capture":
+        return replace(self, settings={k: v for k, v in self.settings.items() if k != "labels"})
+
     @property
     def pixel_mm(self) -> float | None:
         size: float | None = self.settings.get("pixel_mm")

@@ -81,6 +81,10 @@ class Spectra:
             raise ValueError(f"The column {name!r} is missing. The data's columns are: {present}.")
         return self.meta[found]
 
+    def has(self, *names: str) -> bool:
+        """Whether `meta` has all these columns, in any letter case."""
+        return all(find_column(self.meta.columns, name) is not None for name in names)
+
     def save(self, path: PathLike) -> None:
         """Write a CSV file that `read_spectra` reads."""
         refuse_to_overwrite([Path(path)], self.files)

@@ -1,5 +1,6 @@
 """A study: a sheet with a row for each cube."""
 
+import os
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -50,6 +51,20 @@ class Study:
     def paths(self) -> list[Path]:
         """The sheets, and the files that they name."""
         return [*self.sheets, *(path for capture in self for path in capture.paths)]
+
+    def note_whites(self, meta: pd.DataFrame) -> None:
+        """Add the column `white` beside `cube`, if the cubes differ in it."""
+        whites = {c.name: c.settings.get("white") for c in self}
+        names = {
+            cube: Path(white).absolute()
+            for cube, white in whites.items()
+            if isinstance(white, str | Path)
+        }
+        if len(set(names.values())) > 1 and "white" not in meta:
+            root = os.path.commonpath(list(names.values()))
+            meta["white"] = meta["cube"].map(
+                {k: os.path.relpath(v, root) for k, v in names.items()}
+            )
 
     def open(self, row: int | Capture) -> Cube:
         """A row's cube, calibrated if the row has references or a panel."""

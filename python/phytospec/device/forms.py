@@ -163,6 +163,26 @@ def _network(x: Rows, weights: dict[str, Rows], architecture: Any) -> Rows:
     return network(x.astype(jnp.float32)).astype(x.dtype) + _poison(x)
 
 
+def _branches(x: Rows, arrays: list[list[Any]], chains: tuple[tuple[Any, ...], ...]) -> Rows:
+    return jnp.stack([chained(x, *chain) for chain in zip(chains, arrays, strict=True)]).sum(axis=0)
+
+
+def chained(x: Rows, steps: tuple[Any, ...], arrays: list[Any]) -> Rows:
+    """`steps` are each form's function and settings."""
+    for (function, settings), own in zip(steps, arrays, strict=True):
+        x = function(x, *own, *settings)
+    return x
+
+
+def _sum(stage: stages.Sum) -> Form:
+    forms = [[FORMS[type(inner)](inner) for inner in branch] for branch in stage.branches]
+    chains = tuple(tuple((form.function, form.settings) for form in chain) for chain in forms)
+    width = max(stage.inputs, *(form.width for chain in forms for form in chain))
+    return Form(
+        _branches, ([[form.arrays for form in chain] for chain in forms],), (chains,), width
+    )
+
+
 FORMS: dict[type, Callable[[Any], Form]] = {
     stages.Affine: _affine,
     stages.NormalVariate: lambda s: Form(_snv, (), (max(1, s.inputs - s.ddof),)),
@@ -171,6 +191,7 @@ FORMS: dict[type, Callable[[Any], Form]] = {
     stages.Detrending: lambda s: Form(_detrend, (s.curves,)),
     stages.NegativeLogarithm: lambda s: Form(_absorbance, (), (s.floor,)),
     stages.Softmax: lambda s: Form(jax.nn.softmax),
+    stages.Sum: _sum,
     learners.Activation: lambda s: Form(_activation, (), (s.function,)),
     learners.Power: lambda s: Form(jax.lax.integer_pow, (), (s.degree,)),
     learners.GaussianKernel: lambda s: Form(

@@ -12,11 +12,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Indices, Mask
-from phytospec.device.forms import FORMS
+from phytospec.device.forms import FORMS, chained
 from phytospec.nn.compiled import keep_compiled_programs
 from phytospec.plan.merge import merge
 from phytospec.plan.pixels import Pixels
-from phytospec.plan.plan import Answer, Plan
+from phytospec.plan.plan import Answer, Plan, Watch, watch_only
 from phytospec.plan.stages import BlockStage, Stage
 from phytospec.threads import ahead
 
@@ -63,8 +63,7 @@ def _program(
     if frames is not None:
         dark, gain = (frame[samples] if len(frame) > 1 else frame for frame in frames)
         x = (x - dark) * gain
-    for (function, settings), own in zip(steps, arrays, strict=True):
-        x = function(x, *own, *settings)
+    x = chained(x, steps, arrays)
     if not classify:
         return x, None
     known = jnp.isfinite(x).all(axis=1)
@@ -126,7 +125,11 @@ class JaxPlan(Plan):
             self._arrays[dtype] = [jax.tree.map(placed, form.arrays) for form in self._forms]
         return self._arrays[dtype]
 
-    def _run_fused(self, pixels: Pixels, mask: Mask | None, answer: Answer) -> None:
+    def _run_fused(
+        self, pixels: Pixels, mask: Mask | None, answer: Answer, watch: Watch | None
+    ) -> None:
+        if watch is not None:
+            watch_only(pixels, mask, watch._replace(matrix=watch.matrix[self.bands_read]))
         values = answer.values.reshape(-1, answer.values.shape[-1])
         labels = None if answer.labels is None else answer.labels.reshape(-1)
         if mask is not None:

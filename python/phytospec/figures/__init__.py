@@ -9,6 +9,7 @@ from phytospec.figures.scores import (
     confusion_matrix,
     metric_bars,
     predicted_against_true,
+    reliability,
     roc_curves,
     training_curves,
 )
@@ -29,6 +30,7 @@ __all__ = [
     "pca_variance",
     "polar_spectrum",
     "predicted_against_true",
+    "reliability",
     "roc_curves",
     "saliency",
     "save",

@@ -64,6 +64,17 @@ def metric_bars(results: Mapping[str, Any], *, ax: Any = None) -> Any:
     return axes
 
 
+@styled
+def reliability(result: Any, *, ax: Any = None) -> Any:
+    """How often answers were right, against the probability that they were given."""
+    ax, bins = panel(ax, (4.4, 4.2)), result.reliability
+    ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
+    ax.plot(bins["probability"], bins["right"], "o-", color=GREEN)
+    ends = min(1 / len(result.classes), bins["right"].min()) - 0.02, 1.02
+    ax.set(xlabel="probability of the answer", ylabel="share right", xlim=ends, ylim=ends)
+    return ax
+
+
 def _roc(result: Any, index: int) -> tuple[Any, Any]:
     is_member = result.predictions["truth"].to_numpy() == result.classes[index]
     return roc_curve(is_member, result.probabilities[:, index])[:2]

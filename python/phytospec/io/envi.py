@@ -82,14 +82,17 @@ class _Header:
     def band_values(self, key: str, bands: int) -> Floats | None:
         if key not in self.fields:
             return None
-        items = re.findall(r"[^,;\s]+", self.fields[key])
-        # Decimal commas, as in "377,80, 382,69": a space parts the values but not their halves.
-        pairs = re.findall(r"(?<![\d,.])\d+,\d+(?![\d.]|,\d)", self.fields[key])
-        if len(items) == 2 * bands and len(pairs) == bands:
-            items = pairs
+        items = self.fields[key].replace(",", " ").replace(";", " ").split()
+        if len(items) == 2 * bands:
+            # Decimal commas, as in "377,80, 382,69": a space parts values but not their halves.
+            pairs = re.findall(r"(?<![\d,.])\d+,\d+(?![\d.]|,\d)", self.fields[key])
+            items = pairs if len(pairs) == bands else items
         if len(items) != bands:
             raise self.error(f"'{key}' lists {len(items)} values for {bands} bands")
-        return np.array([self.number(key, item) for item in items])
+        try:
+            return np.array(items, np.float64)
+        except ValueError:
+            return np.array([self.number(key, item) for item in items])
 
 
 def _wavelengths(header: _Header, bands: int) -> Floats | None:

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from phytospec.aliases import Array
 from phytospec.io.atomic import replacing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _MOST_BYTES = 2 << 30
 
 
@@ -41,6 +41,8 @@ def read_model_file(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
         raise ValueError(f"{path} is not a whole phytospec model file: {error}") from error
     if version == 1:
         description |= {"layout": None, "head_from": None, "curves": {}}
+    if version in (1, 2):
+        description |= {"familiarity": None, "methods": ""}
     elif version != FORMAT_VERSION:
         raise ValueError(
             f"{path} has model format {version!r}, and this release reads up to {FORMAT_VERSION}. "

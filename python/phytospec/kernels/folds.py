@@ -47,6 +47,16 @@ def deal_folds(
     return [np.flatnonzero(fold_of_row == fold) for fold in range(count)]
 
 
+def evenly_by_class(strata: Array, count: int, rng: "np.random.Generator") -> Indices:
+    """About `count` random rows, in order. Classes take turns, so rare ones keep all theirs."""
+    order = rng.permutation(len(strata))
+    if strata.dtype.kind != "f":
+        _, classes, sizes = np.unique(strata[order], return_inverse=True, return_counts=True)
+        turns = classes.argsort(kind="stable").argsort() - (np.cumsum(sizes) - sizes)[classes]
+        order, count = order[turns.argsort(kind="stable")], max(count, 2 * len(sizes))
+    return np.sort(order[:count])
+
+
 def held_out_rows(cv: Folds, targets: Array, groups: ArrayLike | None) -> list[Indices]:
     """Resolve a `cv` argument for `targets`, which are (samples, targets)."""
     if not isinstance(cv, Iterable):

@@ -75,7 +75,7 @@ class Plant(CubeLayout):
             image[:] = _portrait(cube, inside, size)
             mean = np.full((1, cube.shape[2]), np.nan, np.float32)
             if inside.any():
-                mean = area_means(cube, inside, np.zeros(inside.sum(), np.intp))
+                mean = area_means(cube, inside, np.zeros(inside.sum(), np.intp))[0]
             parts.append(capture.describe(mean, cube))
         settled = self if target is None else replace(self, size=size, masked=not is_unmasked(mask))
         return Gathered(join_spectra(parts), settled, images)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Mask
+from phytospec.leaves.flags import FLAGS
 from phytospec.leaves.mask import NEIGHBOURS
 from phytospec.leaves.severity import Severity
 
@@ -21,6 +22,7 @@ class DiseaseMap:
     """A classifier gives `probability`, and a regressor `values`. The other is None."""
 
     labels: Array  # (lines, samples): 0 = no answer, i + 1 = classes[i]; 1 for a regressor's answer
+    flags: Array  # (lines, samples): the sum of 1 = saturated, 2 = glare and 4 = unfamiliar
     probability: Floats | None  # (lines, samples, classes); 0 where there is no answer
     values: Floats | None  # (lines, samples); NaN where there is no answer
     classes: Array | None
@@ -39,13 +41,17 @@ class DiseaseMap:
 
     @cached_property
     def leaves(self) -> "pd.DataFrame":
-        """A row for each leaf: its area, severity, lesions and each class's share."""
+        """A row for each leaf: its area, severity, lesions and each class's share.
+
+        Flagged pixels count only towards the area, and their own columns.
+        """
         import pandas as pd
 
         inside = self.leaf_image > 0
         leaf, leaves = self.leaf_image[inside].astype(np.intp) - 1, int(self.leaf_image.max())
         kinds = 2 if self.classes is None else len(self.classes) + 1
-        counts = np.bincount(leaf * kinds + self.labels[inside], minlength=leaves * kinds)
+        flags, trusted = self.flags[inside], self.labels * (self.flags == 0)
+        counts = np.bincount(leaf * kinds + trusted[inside], minlength=leaves * kinds)
         counts = counts.reshape(leaves, kinds)
         area, answered = counts.sum(axis=1), counts[:, 1:]
         columns: dict[str, Array] = {"leaf": np.arange(1, leaves + 1), "area_px": area}
@@ -54,15 +60,22 @@ class DiseaseMap:
         columns["severity_percent"] = columns["lesions"] = np.full(leaves, np.nan)
         with np.errstate(invalid="ignore"):
             if self.values is not None:
-                totals = np.bincount(leaf, np.nan_to_num(self.values[inside]), minlength=leaves)
+                values = np.where(trusted[inside], self.values[inside], 0)
+                totals = np.bincount(leaf, values, minlength=leaves)
                 columns["mean_value"] = totals / answered[:, 0]
             if self.severity.healthy:
-                columns |= self._disease(answered)
+                columns |= self._disease(trusted, answered)
             for index, name in enumerate([] if self.classes is None else self.classes):
                 columns[f"share_{name}_percent"] = 100 * answered[:, index] / answered.sum(axis=1)
-        return pd.DataFrame(columns | {"no_data_px": counts[:, 0]})
+        flagged = np.flatnonzero(flags)
+        bits = {"flagged": sum(FLAGS.values()), **FLAGS}
+        marked = {
+            f"{name}_px": np.bincount(leaf[flagged[flags[flagged] & bit > 0]], minlength=leaves)
+            for name, bit in bits.items()
+        }
+        return pd.DataFrame(columns | {"no_data_px": counts[:, 0] - marked["flagged_px"]} | marked)
 
-    def _disease(self, answered: Array) -> dict[str, Array]:
+    def _disease(self, labels: Array, answered: Array) -> dict[str, Array]:
         from scipy import ndimage
 
         leaves, classes = answered.shape
@@ -71,7 +84,7 @@ class DiseaseMap:
             answered[:, diseased].sum(axis=1),
             answered[:, self.severity.healthy].sum(axis=1),
         )
-        spots = np.isin(np.arange(-1, classes), diseased)[self.labels]
+        spots = np.isin(np.arange(-1, classes), diseased)[labels]
         lesions, count = ndimage.label(spots, NEIGHBOURS)
         leaf_of_lesion = np.zeros(count + 1, np.intp)
         leaf_of_lesion[lesions[spots]] = self.leaf_image[spots]

@@ -62,13 +62,14 @@ def leaf_mask(cube: Cube) -> Mask:
         )
         images = band_means(cube, [np.arange(cube.shape[2])])
     else:
-        images = band_means(cube, [red, infrared])
-    known = np.logical_and.reduce(np.isfinite(images))
+        blue = bands_between(cube, 460, 475, 20)
+        images = band_means(cube, [red, infrared, *([] if blue is None else [blue])])
+    known = np.logical_and.reduce(np.isfinite(images[:2]))
     if not known.any():
         return np.zeros(cube.shape[:2], bool)
     if not known.all():
         images = _fill_from_neighbours(images, known)
-    mask = _by_brightness(images[0]) if len(images) == 1 else _by_vegetation(images[0], images[1])
+    mask = _by_brightness(images[0]) if len(images) == 1 else _by_vegetation(*images)
     return _without_specks(mask)
 
 
@@ -120,7 +121,7 @@ def _by_colour(rgb: Floats) -> Mask:
     return ndimage.binary_fill_holes(index > (threshold if low < _BARELY_GREEN else -1))
 
 
-def _by_vegetation(red: Floats, infrared: Floats) -> Mask:
+def _by_vegetation(red: Floats, infrared: Floats, blue: Floats | None = None) -> Mask:
     # The floor keeps the ratio of two noisy near-zeros, on a black background, from looking green.
     floor = 0.08 * float(np.quantile(_sample(infrared), 0.999))
     if floor <= 0:
@@ -130,20 +131,24 @@ def _by_vegetation(red: Floats, infrared: Floats) -> Mask:
     # Uncalibrated counts shift the whole index, so its spread counts as well as its level.
     if high < _BARELY_GREEN or (high < _SURELY_GREEN and high - low < _BARELY_GREEN):
         threshold = _SURELY_GREEN
-    green: Mask = index > min(threshold, _SURELY_GREEN)
+    # Blue dyes absorb red and pass infrared, as leaves do. No leaf is that much bluer than red.
+    dyed = np.zeros(red.shape, bool) if blue is None else blue > red + 0.4 * infrared + floor
+    green: Mask = (index > min(threshold, _SURELY_GREEN)) & ~dyed
     if green.all() or not green.any():
         return green
     noise = np.median(np.abs(_sample(np.diff(infrared.ravel()))))
     if np.median(_sample(infrared[green])) < 4 * noise:  # A dark frame is green by chance.
         return np.zeros(red.shape, bool)
-    return green | _lesions(green, index, infrared, floor)
+    return green | _lesions(green, dyed, (red, infrared, index), floor, float(noise))
 
 
-def _lesions(green: Mask, index: Floats, infrared: Floats, floor: float) -> Mask:
+def _lesions(
+    green: Mask, dyed: Mask, images: tuple[Floats, ...], floor: float, noise: float
+) -> Mask:
     """Patches that have lost their green, but are unlike the background and belong to a leaf."""
     from scipy import ndimage
 
-    outside = ~green
+    (red, infrared, index), outside = images, ~green & ~dyed
     border = np.ones_like(green)
     border[1:-1, 1:-1] = False
     if (outside & border).sum() < 0.05 * border.sum():
@@ -151,14 +156,21 @@ def _lesions(green: Mask, index: Floats, infrared: Floats, floor: float) -> Mask
         return outside & (infrared > 2 * floor) & ((index > 0.05) | (outside.mean() < 0.2))
     patches, _ = ndimage.label(outside)
     open_ground = np.isin(np.arange(patches.max() + 1), patches[border & outside])[patches]
-    ground_index, ground_light = _sample(index[open_ground]), _sample(infrared[open_ground])
-    index_level, light_level = np.median(ground_index), np.median(ground_light)
-    index_spread = np.median(np.abs(ground_index - index_level))
-    # Dead tissue still reflects more infrared than red, which cloth, paper and panels do not.
-    tissue = outside & (index > index_level + max(0.08, 6 * index_spread)) & (infrared > floor)
+    light_level = np.median(_sample(infrared[open_ground]))
+    # Dead tissue still reflects more infrared than red, which paper and panels do not. With a far
+    # lower floor, that holds in deep shade too.
+    rise = (infrared - red) / (np.abs(infrared + red) + (10 * noise + floor / 50))
+    ground_rise = _sample(rise[open_ground])
+    level = np.median(ground_rise)
+    over_ground = np.float32(level + max(0.08, 6 * np.median(np.abs(ground_rise - level))))
+    # Black cloth may do so as well, but is far darker in red.
+    is_redder = red > 1.5 * np.quantile(red[border & outside], 0.9) + floor / 4
+    least = np.where(is_redder, over_ground.clip(max=0.12), over_ground)
+    is_lit = infrared > max(10 * noise, floor / 4)
+    tissue = outside & is_lit & (rise > least)
     bright = outside & ~tissue & (infrared > 1.5 * light_level + floor)
     lesions = _attached(tissue, green, 0.0)
-    return lesions | _attached(bright, green | lesions, 0.4)
+    return lesions | _attached(bright, green | lesions, 0.52)
 
 
 def _attached(candidates: Mask, leaf: Mask, least_share: float) -> Mask:
@@ -166,7 +178,8 @@ def _attached(candidates: Mask, leaf: Mask, least_share: float) -> Mask:
     from scipy import ndimage
 
     patches, count = ndimage.label(candidates)
-    outline, contact = np.zeros(count + 1), np.zeros(count + 1)
+    frame = np.concatenate([patches[0], patches[-1], patches[:, 0], patches[:, -1]])
+    outline, contact = np.bincount(frame, minlength=count + 1), np.zeros(count + 1, np.intp)
     for lines, leaves in ((patches, leaf), (patches.T, leaf.T)):
         for here, there in ((slice(1, None), slice(-1)), (slice(-1), slice(1, None))):
             edge = lines[here] > lines[there]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from phytospec.aliases import Floats
-from phytospec.plan.stages import Affine, Detrending, Quotient, ScatterCorrection, Stage
+from phytospec.plan.stages import Affine, Detrending, Quotient, ScatterCorrection, Stage, Sum
 
 
 def _compose(first: Affine, second: Affine) -> Affine | None:
@@ -68,13 +68,17 @@ def _merge_pair(first: Stage, second: Stage) -> list[Stage] | None:
     return None
 
 
+def _merged_within(stage: Stage) -> Stage:
+    return Sum(stage.inputs, list(map(merge, stage.branches))) if isinstance(stage, Sum) else stage
+
+
 def merge(stages: Sequence[Stage]) -> list[Stage]:
     """Return stages that compute the same function in fewer operations.
 
     Works backwards, since a model's few outputs keep every product small.
     """
     merged: list[Stage] = []
-    for stage in reversed(stages):
+    for stage in map(_merged_within, reversed(stages)):
         pair = _merge_pair(stage, merged[0]) if merged else None
         merged = [stage, *merged] if pair is None else pair + merged[1:]
     return merged

@@ -10,12 +10,25 @@ from phytospec import _core
 from phytospec.aliases import Array, Floats, Indices, Mask
 from phytospec.plan.merge import merge
 from phytospec.plan.pixels import Pixels, float_type
-from phytospec.plan.stages import Affine, BlockStage, NativeStage, Stage
+from phytospec.plan.stages import Affine, BlockStage, NativeStage, Stage, compiled
 from phytospec.progress import track
 from phytospec.threads import ahead, get_threads
 
 MOST_CLASSES = np.iinfo(np.uint16).max
 _VALUES_PER_BLOCK = 1 << 21
+
+
+class Watch(NamedTuple):
+    """Checks that ride along with a pass. They take `spectrum @ matrix`, of the bands it reads."""
+
+    matrix: Floats  # (bands, the checks' inputs), and mostly zeros
+    checks: "list[tuple[Plan, int]]"  # Each sets its bit in `flags` if any output is above 0.
+    flags: Array  # (lines, samples) of uint8
+    peaks: Array  # (lines, samples) of uint16, as `cpp/runner/watch.hpp` defines them
+    tops: list[float]  # Gains the largest stored value of each run.
+
+    def take_lines(self, lines: slice) -> "Watch":
+        return self._replace(flags=self.flags[lines], peaks=self.peaks[lines])
 
 
 class Answer(NamedTuple):
@@ -54,6 +67,10 @@ class Plan:
         self._programs: dict[np.dtype[Any], _core.Program32] = {}
         return lowered[len(native) :]
 
+    @property
+    def bands_read(self) -> Indices:
+        return np.arange(self.inputs) if self._bands is None else self._bands
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.inputs, self.stages)
 
@@ -62,11 +79,7 @@ class Plan:
         program = self._programs.get(dtype)
         if program is None:
             kind = _core.Program32 if dtype == np.float32 else _core.Program64
-            program = kind(self.inputs if self._bands is None else len(self._bands))
-            for stage in self._native:
-                assert isinstance(stage, NativeStage)
-                stage.append_to(program)
-            self._programs[dtype] = program
+            program = self._programs[dtype] = compiled(kind, len(self.bands_read), self._native)
         return program
 
     def transform(self, spectra: Array, out: Floats | None = None) -> Floats:
@@ -88,6 +101,7 @@ class Plan:
         *,
         classify: bool = False,
         out: Floats | None = None,
+        watch: Watch | None = None,
     ) -> Answer:
         """Run on the pixels in `mask`. The others get NaN, or with `classify` zeros and label 0."""
         pixels = self._picked(pixels)
@@ -97,13 +111,15 @@ class Plan:
             np.empty(shape, pixels.dtype) if out is None else out.reshape(shape),
             np.zeros(shape[:2], np.uint16) if classify else None,
         )
-        (self._run_fused if self._then is None else self._run_blocks)(pixels, mask, answer)
+        (self._run_fused if self._then is None else self._run_blocks)(pixels, mask, answer, watch)
         return answer
 
     def _picked(self, pixels: Pixels) -> Pixels:
         return pixels if self._bands is None else pixels.take_bands(self._bands)
 
-    def _run_blocks(self, pixels: Pixels, mask: Mask | None, answer: Answer) -> None:
+    def _run_blocks(
+        self, pixels: Pixels, mask: Mask | None, answer: Answer, watch: Watch | None
+    ) -> None:
         assert self._then is not None
         block_stage, _ = self._then
         widest = max(stage.inputs for stage in self.stages)
@@ -112,7 +128,11 @@ class Plan:
         def features_of(lines: slice) -> Floats:
             block = pixels.take_lines(lines)
             features = np.empty((block.shape[0] * block.shape[1], block_stage.inputs), pixels.dtype)
-            self._run_fused(block, None if mask is None else mask[lines], Answer(features, None))
+            inside, watched = (
+                None if mask is None else mask[lines],
+                watch and watch.take_lines(lines),
+            )
+            self._run_fused(block, inside, Answer(features, None), watched)
             return features
 
         # The next block is read and preprocessed while the block stage works on this one.
@@ -145,10 +165,25 @@ class Plan:
             if labels is not None and answer.labels is not None:
                 labels[wanted] = answer.labels[0]
 
-    def _run_fused(self, pixels: Pixels, mask: Mask | None, answer: Answer) -> None:
+    def _run_fused(
+        self, pixels: Pixels, mask: Mask | None, answer: Answer, watch: Watch | None
+    ) -> None:
         program, fill = self.program(pixels.dtype), np.nan if answer.labels is None else 0
+        watched = None
+        if watch is not None:
+            checks = [(check.program(pixels.dtype), bit) for check, bit in watch.checks]
+            watched = watch.matrix[self.bands_read], checks, watch.flags, watch.peaks
         with pixels.source() as source:
-            program.run(source, pixels.frame_sources(), *answer, mask, fill, get_threads())
+            frames = pixels.frame_sources()
+            top = program.run(source, frames, *answer, mask, fill, get_threads(), watched)
+        if watch is not None:
+            watch.tops.append(top)
+
+
+def watch_only(pixels: Pixels, mask: Mask | None, watch: Watch) -> None:
+    """For a pass that runs elsewhere. The watch's matrix has a row for each of `pixels`' bands."""
+    bands = pixels.shape[2]
+    Plan(bands, [Affine.dense(np.zeros((1, bands)))]).run(pixels, mask, watch=watch)
 
 
 def read_pixels(pixels: Pixels, mask: Mask | None = None) -> Floats:

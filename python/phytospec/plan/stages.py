@@ -5,6 +5,7 @@ model file format.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -34,6 +35,15 @@ class NativeStage(Stage, ABC):
 
     @abstractmethod
     def append_to(self, program: _core.Program32) -> None: ...
+
+
+def compiled(kind: type[_core.Program32], inputs: int, stages: Iterable[Stage]) -> _core.Program32:
+    program = kind(inputs)
+    for stage in stages:
+        if not isinstance(stage, NativeStage):
+            raise ValueError(f"{type(stage).__name__} cannot run inside a fused pass.")
+        stage.append_to(program)
+    return program
 
 
 class BlockStage(Stage, ABC):
@@ -196,6 +206,22 @@ class NegativeLogarithm(NativeStage):
 
     def append_to(self, program: _core.Program32) -> None:
         program.append(_core.Operation.absorbance, self.inputs, self.inputs, constant=self.floor)
+
+
+@dataclass(eq=False)
+class Sum(NativeStage):
+    """Adds up what several chains of native stages make of the same spectrum."""
+
+    inputs: int
+    branches: list[list[Stage]]
+
+    @property
+    def outputs(self) -> int:
+        return self.branches[0][-1].outputs
+
+    def append_to(self, program: _core.Program32) -> None:
+        chains = [compiled(type(program), self.inputs, branch) for branch in self.branches]
+        program.append_sum(self.inputs, self.outputs, chains)
 
 
 @dataclass(eq=False)

@@ -65,7 +65,7 @@ def write_comparison(folder: Folder, comparison: Comparison) -> None:
         "Precision, F1 and AUC are means over the classes."
     )
     describe_folds(folder, samples.groups.description, len(set(samples.groups.scoring.tolist())))
-    folder.parts += map(page.notice, comparison.failures)
+    folder.parts += map(page.notice, [*samples.cautions, *comparison.failures])
     for name, table in comparison.tables.items():
         _add_table(folder, name, table)
     Exhibits(folder, comparison).add_all()

@@ -10,9 +10,10 @@ from phytospec.io.atomic import replacing
 from phytospec.io.table import write_csv
 from phytospec.report import page
 from phytospec.report.folder import Folder
+from phytospec.report.provenance import closing
 from phytospec.workflows.evaluation import Evaluation
 
-FILES = "metrics.json", "predictions.csv", "report.html"
+FILES = "metrics.json", "predictions.csv", "report.html", "tables/scores.csv", "tables/classes.csv"
 
 
 def with_intervals(scores: pd.DataFrame) -> pd.DataFrame:
@@ -53,6 +54,21 @@ def add_figures(folder: Folder, name: str, results: dict[str, Evaluation]) -> No
             folder.figure(f"{name} {label} training", figures.training_curves(result), caption)
 
 
+def _score_table(folder: Folder, name: str, kind: str, results: dict[str, Evaluation]) -> None:
+    rows = [{kind: label, **result.scores} for label, result in results.items()]
+    scores = pd.DataFrame(rows).drop(columns="p_value", errors="ignore")
+    folder.table(name, scores, ".3f", with_intervals(scores))
+
+
+def describe_permutations(result: Evaluation) -> str:
+    assert result.permuted is not None
+    return (
+        f"With the target shuffled {len(result.permuted)} times, {TITLES[result.main_metric]} "
+        f"was {result.permuted.mean():.3f} on average, and at most {result.permuted.max():.3f}: "
+        f"p = {result.metrics['p_value']:.3g}."
+    )
+
+
 def write_evaluation(folder: Folder, result: Evaluation) -> None:
     with replacing(folder.file("metrics.json")) as temporary:
         temporary.write_text(json.dumps(result.metrics, indent=1) + "\n", encoding="utf-8")
@@ -61,16 +77,35 @@ def write_evaluation(folder: Folder, result: Evaluation) -> None:
         f"The recipe {result.recipe} predicts {result.target} for {len(result.predictions)} "
         f"{result.noun}, in {result.predictions['fold'].max()} folds with seed {result.seed}."
     )
+    folder.parts += map(page.notice, result.cautions)
     describe_folds(folder, result.grouping, result.groups)
     folder.heading("Held-out scores")
-    folder.parts.append(page.table(with_intervals(pd.DataFrame([result.scores]))))
+    compared = {result.recipe: result}
+    if result.baseline is not None and result.recipe != result.baseline.recipe:
+        compared["PLS baseline"] = result.baseline
+    _score_table(folder, "scores", "recipe", compared)
     if result.per_class is not None:
         folder.say("Precision, recall, F1 and AUC are means over the classes.")
+    if result.permuted is not None:
+        folder.say(describe_permutations(result))
+    if result.per_class is not None:
         folder.heading("Each class")
-        each = result.per_class.astype({"class": str})
-        folder.parts.append(page.table(each.rename(columns=TITLES | {"spectra": result.noun})))
+        each = result.per_class.astype({"class": str}).rename(columns={"spectra": result.noun})
+        folder.table("classes", each, ".3f", with_intervals(each))
+    if result.held_out:
+        folder.heading("Held-out days or sites")
+        folder.say(
+            "Each row is scored by models that saw neither its value nor its groups. Where that "
+            "leaves out a whole class, answers are read as healthy or infected."
+        )
+        _score_table(folder, "held-out", "held out", result.held_out)
     folder.heading("Figures")
     if result.classes is not None:
         folder.figure("roc", figures.roc_curves(result), "Each class against the rest.")
+        bins = result.reliability
+        gap = (bins["probability"] - bins["right"]).abs() @ bins["count"] / bins["count"].sum()
+        caption = f"Calibration. Probabilities are {gap:.3f} from the diagonal, on average."
+        folder.figure("reliability", figures.reliability(result), caption)
     add_figures(folder, "", {result.recipe: result})
+    folder.parts += closing(result.methods, result.seed, result.files)
     folder.finish("Evaluation")

@@ -23,7 +23,7 @@ class Mapped(NamedTuple):
 
 
 def map_study(
-    folder: MapFolder, model: Model, study: Study, mask: MaskChoice, backend: str
+    folder: MapFolder, model: Model, study: Study, mask: MaskChoice, smooth: float, backend: str
 ) -> Generator[Mapped, None, None]:
     """Write each cube's files, and yield what became of it, in the study's order."""
     own, show = threading.local(), warnings.showwarning
@@ -40,7 +40,9 @@ def map_study(
         try:
             try:
                 cube = study.open(capture)
-                found = model.map(cube, mask, backend=backend, pixel_mm=capture.pixel_mm)
+                found = model.map(
+                    cube, mask, smooth=smooth, backend=backend, pixel_mm=capture.pixel_mm
+                )
             except (ValueError, OSError) as error:
                 return Mapped(capture, None, noted, error)
             has_leaf = found.mask is None or found.mask.any()

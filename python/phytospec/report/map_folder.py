@@ -15,6 +15,7 @@ from phytospec.io.atomic import refuse_to_overwrite, replacing
 from phytospec.io.images import write_tiff
 from phytospec.io.table import write_csv
 from phytospec.leaves.disease_map import SMALLEST_LESION, DiseaseMap
+from phytospec.leaves.flags import FLAGS
 from phytospec.report import page
 from phytospec.report.map_picture import draw_map, png_bytes, thumbnail
 from phytospec.workflows.answers import beside
@@ -69,7 +70,7 @@ class MapFolder:
         numbers = "values" if self._model.classes is None else "probability"
         return [
             self._folder / f"{self._names[capture]}.{end}"
-            for end in ("labels.tif", f"{numbers}.tif", "png")
+            for end in ("labels.tif", f"{numbers}.tif", "flags.tif", "png")
         ]
 
     def add(self, section: Section) -> None:
@@ -79,13 +80,14 @@ class MapFolder:
         self, capture: Capture, cube: Cube, found: DiseaseMap, truth: Array | None = None
     ) -> Section:
         """Write a cube's files, from any thread. The result is for `add`."""
-        labels_path, numbers_path, picture_path = self._paths(capture)
+        labels_path, numbers_path, flags_path, picture_path = self._paths(capture)
         image = draw_map(cube, found, truth)
         classes = [] if found.classes is None else list(map(str, found.classes))
         numbers = found.probability if found.values is None else found.values
         assert numbers is not None
         write_tiff(labels_path, found.labels, classes)
         write_tiff(numbers_path, numbers, classes)
+        write_tiff(flags_path, found.flags, list(FLAGS))
         with replacing(picture_path) as temporary:
             temporary.write_bytes(png_bytes(image))
         return Section(capture, found.leaves, thumbnail(image))
@@ -104,6 +106,14 @@ class MapFolder:
         if model.severity.healthy:
             parts.append(
                 page.paragraph(f"A lesion is a diseased area of {SMALLEST_LESION} pixels or more.")
+            )
+        if flagged := leaves.get("flagged_px", pd.Series()).sum():
+            parts.append(
+                page.paragraph(
+                    f"{flagged:,} pixels ({flagged / leaves['area_px'].sum():.1%}) are saturated, "
+                    "glaring, or unlike the training data. They are flagged, and left out of "
+                    "severity, lesions and shares."
+                )
             )
         parts += map(page.notice, self.problems)
         for capture, table, png in self._sections:
@@ -131,8 +141,8 @@ class MapFolder:
 
 def _leaf_table(leaves: pd.DataFrame) -> list[str]:
     shown = leaves.nlargest(_MOST_LEAVES_SHOWN, "area_px").sort_index().dropna(axis=1, how="all")
-    if not shown["no_data_px"].any():
-        shown = shown.drop(columns="no_data_px")
+    rare = [f"{name}_px" for name in ("no_data", *FLAGS)]
+    shown = shown.drop(columns=["flagged_px", *(name for name in rare if not shown[name].any())])
     units = {"_px": " (px)", "_mm2": " (mm²)", "_percent": " (%)"}
 
     def title(column: str) -> str:

@@ -50,6 +50,9 @@ def draw_map(cube: Cube, found: DiseaseMap, truth: Array | None = None) -> Image
     steps, table, legend = _legend(found)
     photograph, kind = colours.photograph(cube, found.mask)
     panels = {kind: photograph, "map": colours.paint_labels(steps, table, found.mask)}
+    if found.flags.any():
+        panels["map"][found.flags != 0] = colours.FLAGGED
+        legend.append(("flagged", np.array([colours.FLAGGED] * 14, np.uint8)))
     if truth is not None:
         panels["truth"] = colours.paint_labels(truth, table, truth > 0)
     if ((steps == 0) & (True if found.mask is None else found.mask)).any():

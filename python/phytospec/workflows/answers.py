@@ -1,13 +1,36 @@
 """From a plan's outputs to class names and tables."""
 
-from typing import TYPE_CHECKING
+import warnings
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from phytospec.aliases import Array, Floats, Indices
+from phytospec.aliases import Array, Floats, Indices, Mask
+from phytospec.workflows.pixel_noise import COLUMN as NOISE_COLUMN
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class Answers(NamedTuple):
+    meta: "pd.DataFrame"
+    values: Floats  # Probabilities or (n, 1) numbers, with NaN rows where there is no answer.
+    unfamiliar: Mask
+
+    def warned(self) -> Self:
+        if self.unfamiliar.any():
+            warnings.warn(
+                f"{self.unfamiliar.sum()} of {len(self.values)} rows are unfamiliar: they are "
+                "unlike the data that the model was trained on, so their answers may be far off.",
+                stacklevel=3,
+            )
+        return self
+
+    def table(self, classes: Array | None) -> "pd.DataFrame":
+        import pandas as pd
+
+        marks = pd.DataFrame({"unfamiliar": self.unfamiliar})
+        return beside(answer_table(self.meta, self.values, classes), marks)
 
 
 def decide(answer: Floats, classes: Array | None) -> Array:
@@ -50,4 +73,4 @@ def answer_table(
     columns = {**first, "prediction": decide(answer, classes)}
     for index, name in enumerate([] if classes is None else classes):
         columns[f"probability_{name}"] = answer[:, index]
-    return beside(meta, pd.DataFrame(columns))
+    return beside(meta.drop(columns=NOISE_COLUMN, errors="ignore"), pd.DataFrame(columns))

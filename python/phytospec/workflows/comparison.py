@@ -144,7 +144,11 @@ class _Comparer:
             rows = [row | more for row, more in zip(rows, cells, strict=True)]
         scores = pd.DataFrame(rows)
         if table.view == "by-class" and any(found := compared.evaluations["classify"]):
-            each = {index: recall_by_fold(result) for index, result in enumerate(found) if result}
+            each = {
+                index: recall_by_fold(result.predictions)
+                for index, result in enumerate(found)
+                if result
+            }
             scores = pd.concat(each).droplevel(1)
         for axis in names.columns.intersection([*scores.columns, "table"]):
             raise ValueError(f"An axis cannot be called {axis!r}: the results have such a column.")
@@ -161,12 +165,14 @@ def compare(
     *,
     recipe: Any = None,
     folds: int = 5,
+    split: str = "grouped",
     task: str | None = None,
     epochs: int | None = None,
     patience: int | None = None,
     checkpoint: PathLike | None = None,
     healthy: ClassNames = None,
     unseen: str | None = None,
+    pixel_noise: bool = True,
     **options: Unpack[DataOptions],
 ) -> Comparison:
     """Cross-validate every row of `grid` on the folds that `evaluate` would use.
@@ -179,7 +185,8 @@ def compare(
     if grid is None:
         raise ValueError("Give a grid: a method's name, a TOML file, or a dictionary of axes.")
     grid = load_grid(grid, recipe)
-    samples = load_samples(data, target, group, grid.recipe, seed, task, **options)
+    samples = load_samples(data, target, group, grid.recipe, seed, task, pixel_noise, **options)
+    samples = samples.split_by(split)
     splits = make_folds(samples, folds, seed)
     training = {"epochs": epochs, "patience": patience, "checkpoint": checkpoint}
     comparer = _Comparer(samples, splits, seed, training)

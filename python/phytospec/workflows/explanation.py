@@ -20,6 +20,7 @@ _SAMPLES_FOR_SALIENCY = 32
 
 def _usable(model: Model, data: Any, options: DataOptions) -> tuple[Gathered, Indices]:
     gathered = data if isinstance(data, Gathered) else model.read(data, **options)
+    model.intake.require_exact(gathered.spectra)
     steps = model.plan.transform(gathered.spectra.values)
     rows = np.flatnonzero(np.isfinite(steps).all(axis=1))
     if not len(rows):

@@ -8,25 +8,29 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phytospec.aliases import Array, PathLike
+from phytospec.aliases import Array, Floats, Indices, PathLike
 from phytospec.data.capture import Capture, CubeOptions
 from phytospec.data.cube import Cube
 from phytospec.data.labels import Labels, read_labels
 from phytospec.data.spectra import Spectra, join_spectra
+from phytospec.data.study import Study
 from phytospec.kernels.arrays import whole_number
-from phytospec.leaves.areas import area_means, area_pixels
+from phytospec.leaves.areas import area_means, area_pixels, neighbour_pairs
 from phytospec.leaves.mask import EmptyMaskError, MaskChoice, is_auto, resolve_mask
 from phytospec.leaves.regions import draw_regions, find_veins
 from phytospec.progress import track
+from phytospec.workflows import pixel_noise
 from phytospec.workflows.inputs import as_list, as_study
 
-_PER = ("pixel", "region", "cube", "random", "interior")
+_PER = ("pixel", "region", "cube", "random", "interior", "sample")
+_NOISE_PIXELS, _FEWEST_NOISE_PIXELS = 6000, 32  # In all, and from each cube.
 
 
 class _Drawing(NamedTuple):
     regions: int
     size: int | None
     rng: np.random.Generator
+    noise_pixels: int
 
 
 def extract(
@@ -48,18 +52,22 @@ def extract(
     labelled cubes and "cube" for others.
 
     "random" gives the means of up to `regions` (10) squares of `size` pixels, drawn from each label
-    value or else each leaf. "interior" keeps them clear of veins and edges.
+    value or else each leaf. "interior" keeps them clear of veins and edges. "sample" gives
+    `regions` random pixels of each cube. `labels=False` passes over a study's label images.
     """
     if per not in (None, *_PER):
         raise ValueError(f"per must be one of {', '.join(_PER)}, not {per!r}.")
-    if per not in ("random", "interior") and not regions is size is None:
-        raise ValueError("regions and size apply where per is random or interior.")
+    if per not in ("random", "interior", "sample") and not regions is size is None:
+        raise ValueError("regions and size apply where per is random, interior or sample.")
+    study = as_study(as_list(cube), labels=labels, **options)
+    if labels is False:
+        study = Study(map(Capture.without_labels, study), study.sheets)
     drawing = _Drawing(
         10 if regions is None else whole_number("regions", regions, 1),
         None if size is None else whole_number("size", size, 1),
         np.random.default_rng(seed),
+        max(_FEWEST_NOISE_PIXELS, _NOISE_PIXELS // max(1, len(study))),
     )
-    study = as_study(as_list(cube), labels=labels, **options)
     labelled = [capture for capture in study if "labels" in capture.settings]
     if 0 < len(labelled) < len(study):
         warnings.warn(
@@ -77,6 +85,7 @@ def extract(
     if not parts:
         raise ValueError("No cube has a labelled or masked pixel.")
     spectra = join_spectra(parts)
+    study.note_whites(spectra.meta)
     spectra.files += (*study.paths, *mask_files(mask))
     return spectra
 
@@ -101,11 +110,35 @@ def _areas(cube: Cube, image: Array, per: str, is_labelled: bool, drawing: _Draw
     """A number for each area whose mean is wanted, and 0 elsewhere."""
     from skimage.measure import label
 
-    if per in ("cube", "region"):
-        return image if per == "cube" else label(image, connectivity=2)
+    if per in ("pixel", "cube", "region"):
+        return label(image, connectivity=2) if per == "region" else image
+    if per == "sample":
+        chosen = drawing.rng.permutation(np.flatnonzero(image))[: drawing.regions]
+        return np.bincount(chosen, minlength=image.size).reshape(image.shape)
     veins = find_veins(cube, image > 0) if per == "interior" else None
     sources = np.searchsorted(np.union1d(0, image), image) if is_labelled else label(image)
     return draw_regions(sources, drawing.regions, drawing.size, veins, drawing.rng)
+
+
+def _means_and_noise(
+    cube: Cube, areas: Array, member: Indices, is_labelled: bool, budget: int
+) -> tuple[Floats, list[str | None]]:
+    """Larger areas get more of the `budget` of pixels. An area without neighbours gets no noise."""
+    roots = np.sqrt(np.bincount(member))
+    kept = np.minimum(budget * roots // roots.sum() + 2, pixel_noise.most_pixels(cube.shape[2]))
+    kept = kept.astype(int)
+    pairs = neighbour_pairs(areas, member, np.maximum(kept, _FEWEST_NOISE_PIXELS))
+    means, seen = area_means(cube, areas, member, pairs.ravel())
+    each = np.split(
+        seen.reshape(len(pairs), 2, cube.shape[2]),
+        np.searchsorted(member[pairs[:, 0]], np.arange(1, len(means))),
+    )
+    return means, [
+        pixel_noise.PixelNoise.measure(mean, own[:, 0], own[:, 1], count, is_labelled).text()
+        if len(own)
+        else None
+        for mean, own, count in zip(means, each, kept, strict=True)
+    ]
 
 
 def _extract_one(
@@ -123,17 +156,18 @@ def _extract_one(
     lines, samples = np.nonzero(areas)
     value = labels.image[lines, samples]
     columns: dict[str, Any]
-    if per == "pixel":
+    if per in ("pixel", "sample"):
         values, columns = area_pixels(cube, areas), {"line_px": lines, "sample_px": samples}
     else:
         _, first, member = np.unique(areas[lines, samples], return_index=True, return_inverse=True)
         value, sizes = value[first], np.bincount(member)
-        values = area_means(cube, areas, member)
+        values, noise = _means_and_noise(cube, areas, member, is_labelled, drawing.noise_pixels)
         columns = {
             "region_number": np.arange(1, len(first) + 1),
             "area_px": sizes,
             "line_px": (np.bincount(member, lines) / sizes).round().astype(int),
             "sample_px": (np.bincount(member, samples) / sizes).round().astype(int),
+            pixel_noise.COLUMN: noise,
         }
     if is_labelled:
         columns = {"label": labels.named(value), **columns}

@@ -10,6 +10,7 @@ from phytospec.data.capture import PLACE_COLUMNS
 from phytospec.kernels.arrays import whole_number
 from phytospec.kernels.folds import deal_folds
 from phytospec.workflows.answers import pooled
+from phytospec.workflows.grouping import numbered
 from phytospec.workflows.model import Model
 from phytospec.workflows.samples import Samples
 
@@ -20,7 +21,7 @@ class Fold(NamedTuple):
 
 
 def make_folds(samples: Samples, count: int, seed: int) -> list[Fold]:
-    """No group is split, and no pixel is on both sides. Fewer groups give fewer folds."""
+    """No group is split, and no pixel or spectrum is on both sides. Few groups give few folds."""
     groups, data = samples.groups, samples.data
     if np.ptp(groups.scoring) == 0:
         raise ValueError(
@@ -30,6 +31,7 @@ def make_folds(samples: Samples, count: int, seed: int) -> list[Fold]:
     folds = []
     for held_out in deal_folds(samples.y, groups.scoring, count, np.random.default_rng(seed)):
         training = np.delete(np.arange(len(samples.y)), held_out)
+        training = training[~np.isin(groups.twins[training], groups.twins[held_out])]
         if data.layout is not None:
             training = data.layout.apart(data, training, held_out)
         if len(training) < 2:
@@ -63,6 +65,8 @@ def held_out_answer(model: Model, samples: Samples, fold: Fold) -> Floats:
     """A column for each of the data's classes, even one that the model never saw."""
     answer = model.answer_samples(samples.data.take(fold.held_out))
     classes = samples.classes
+    if samples.has_leaf_scores:
+        return 100 * np.heaviside(answer[:, :1] - answer[:, 1:], 1)
     if classes is None or model.classes is None:
         return answer
     widened = np.zeros((len(answer), len(classes)))
@@ -91,6 +95,8 @@ def pool_folds(samples: Samples, folds: list[Fold], answers: list[Floats]) -> He
     if samples.data.layout is not None:
         units = samples.data.layout.answer_units(samples.data, samples.groups.scoring)
         kept, answer = pooled(answer, units)
+    elif samples.has_leaf_scores:
+        kept, answer = pooled(answer, numbered(samples.spectra, "cube"))
     answered = np.isfinite(answer).all(axis=1)
     if not answered.all():
         warnings.warn(
@@ -100,5 +106,5 @@ def pool_folds(samples: Samples, folds: list[Fold], answers: list[Floats]) -> He
     if len(kept) < len(rows):
         noun = "cubes" if samples.spectra.column("cube").iloc[kept].is_unique else "tiles"
         # The place of a cube's first patch says nothing.
-        scored.spectra.meta = scored.spectra.meta.drop(columns=list(PLACE_COLUMNS))
+        scored.spectra.meta = scored.spectra.meta.drop(columns=list(PLACE_COLUMNS), errors="ignore")
     return HeldOut(scored, answer[answered], numbers[kept[answered]], classes, noun)

@@ -79,5 +79,6 @@ def _read_cubes(
     settable = {field.name for field in fields(layout)} if target else set()
     _refuse(given.keys() - settable, "other recipes" if target else "training")
     data: Gathered = replace(layout, **given).read(study, mask, target)
+    study.note_whites(data.spectra.meta)
     data.spectra.files += (*study.paths, *mask_files(mask))
     return data

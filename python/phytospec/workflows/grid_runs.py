@@ -22,7 +22,9 @@ from phytospec.recipes import Recipe
 from phytospec.threads import map_on_threads
 from phytospec.workflows.fitting import Prefix
 from phytospec.workflows.folding import Fold, held_out_answer
+from phytospec.workflows.pixel_noise import COLUMN as NOISE_COLUMN
 from phytospec.workflows.samples import Samples
+from phytospec.workflows.training_rows import training_rows
 
 Result = TypeVar("Result")
 
@@ -70,7 +72,8 @@ class Store:
         contents = data.step_rows(), data.spectra.wavelengths, repr(data.layout)
         images = data.detail if isinstance(data.detail, np.ndarray) else None
         job = __version__, contents, images, samples.task, samples.y, samples.groups.tuning
-        self._digest = folder and joblib.hash(job)
+        added = samples.has_pixel_noise and (samples.seed, list(data.spectra.column(NOISE_COLUMN)))
+        self._digest = folder and joblib.hash((job, added, samples.has_leaf_scores))
 
     def fetch(self, fold: Fold, pipeline: Pipeline, run: Callable[[], Outcome]) -> Outcome:
         if self._folder is None:
@@ -104,7 +107,7 @@ class FoldRunner:
         keys = pipeline.keys
         fitted = self._fitted = {k: v for k, v in self._fitted.items() if k == keys[: len(k)]}
         if not fitted:
-            fitted[()] = Prefix.start(self._samples.take(self._fold.training))
+            fitted[()] = Prefix.start(training_rows(self._samples.take(self._fold.training)))
         for done in range(len(fitted) - 1, len(keys) - 1):
             fitted[keys[: done + 1]] = fitted[keys[:done]].then(clone(pipeline.steps[done]))
         prefix = fitted[keys[:-1]]

@@ -1,5 +1,7 @@
-"""The brightness of a model's training data, which shows when counts meet a reflectance model."""
+"""The brightness of a model's training data, which shows when data are on another scale."""
 
+import warnings
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +13,8 @@ from phytospec.plan.plan import read_pixels
 # Shade and glare stay within this factor. Percentages (100 times) and counts do not.
 _TOLERANCE = 30
 _SAMPLE = 256
+_MOST_REFLECTANCE = 1.5
+_SAME_LEVEL = 1.5
 
 
 def _brightness(rows: Floats) -> Floats:
@@ -21,6 +25,17 @@ def _brightness(rows: Floats) -> Floats:
         1, finite.sum(axis=1)
     )
     return means[means > 0]
+
+
+def sample_of(pixels: Pixels, mask: Mask | None) -> Floats:
+    """Some pixels from all over the mask, as rows."""
+    lines = np.arange(pixels.shape[0]) if mask is None else np.flatnonzero(mask.any(axis=1))
+    parts = []
+    for line in lines[:: 1 + len(lines) // 64].tolist():
+        values = read_pixels(pixels.take_lines(slice(line, line + 1)))[0]
+        values = values if mask is None else values[mask[line]]
+        parts.append(values[:: 1 + pixels.shape[1] // 64])
+    return np.concatenate(parts)
 
 
 class Level(NamedTuple):
@@ -40,11 +55,11 @@ class Level(NamedTuple):
         too_bright = (brightness > _TOLERANCE * self.high).mean() > 0.5
         return not too_bright and bool(brightness.max() >= self.low / _TOLERANCE)
 
-    def check_rows(self, rows: Floats, name: str) -> None:
-        self._check(_brightness(rows), name)
+    def suits_rows(self, rows: Floats) -> bool:
+        return self._fits(_brightness(rows))
 
-    def check_cube(self, pixels: Pixels, mask: Mask | None, name: str) -> None:
-        """One line mostly settles it. The others are read only before refusing."""
+    def suits_cube(self, pixels: Pixels, mask: Mask | None) -> bool:
+        """One line mostly settles it. The others are read only before saying no."""
         lines = np.arange(pixels.shape[0]) if mask is None else np.flatnonzero(mask.any(axis=1))
         pixels = pixels.take_bands(np.arange(0, pixels.shape[2], max(1, pixels.shape[2] // 8)))
 
@@ -53,15 +68,36 @@ class Level(NamedTuple):
             return _brightness(values if mask is None else values[mask[line]])
 
         if len(lines) == 0:
-            return
+            return True
         middle = brightness(int(lines[len(lines) // 2]))
-        if not len(middle) or not self._fits(middle):
-            self._check(np.concatenate([brightness(line) for line in lines.tolist()]), name)
+        if len(middle) and self._fits(middle):
+            return True
+        return self._fits(np.concatenate([brightness(line) for line in lines.tolist()]))
 
-    def _check(self, brightness: Floats, name: str) -> None:
-        if not self._fits(brightness):
-            raise ValueError(
-                f"{name} has values of about {np.median(brightness):.3g}, but the model was "
-                f"trained on {self.low:.3g} to {self.high:.3g}. One is on another scale, such as "
-                "counts or percent. Calibrate both in the same way (white, dark, panel)."
-            )
+    def factor(self, rows: Floats, name: str, is_familiar: Callable[[float], bool]) -> float:
+        """What turns percentages into fractions or back. Any other scale is refused.
+
+        Counts can be as large as percentages, so the spectra must also hold fractional values, and
+        be familiar once they are multiplied.
+        """
+        level, values = float(np.median(_brightness(rows))), rows[np.isfinite(rows)]
+        sides = (
+            f"{name} has values of about {level:.3g}, but the model was trained on "
+            f"{self.low:.3g} to {self.high:.3g}."
+        )
+        factor = 0.01 if level > self.high else 100.0
+        fractions = float(np.quantile(values, 0.99)) * min(factor, 1), self.high / max(factor, 1)
+        if (
+            max(fractions) <= _MOST_REFLECTANCE
+            and self.low / _SAME_LEVEL <= level * factor <= self.high * _SAME_LEVEL
+            and (values % 1 != 0).any()
+            and is_familiar(factor)
+        ):
+            kinds = "percentages", "fractions"
+            given, wanted = kinds if factor < 1 else kinds[::-1]
+            warnings.warn(f"{sides} They are {given}, and are turned into {wanted}.", stacklevel=4)
+            return factor
+        raise ValueError(
+            f"{sides} One is on another scale, such as counts or percent. Calibrate both in the "
+            "same way (white, dark, panel)."
+        )

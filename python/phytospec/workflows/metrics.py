@@ -10,6 +10,7 @@ from scipy.stats import rankdata
 from phytospec.aliases import Array, Floats, Indices
 
 _RESAMPLES = 1000
+_ENDS = 0.025, 0.975
 _MOST_RESAMPLED = 2000  # More groups are merged at random, which keeps the spread of a sum.
 
 
@@ -77,10 +78,11 @@ def number_scores(truth: Floats, predicted: Floats) -> dict[str, float]:
 
 def intervals(
     truth: Array, predicted: Array, groups: Indices, seed: int
-) -> dict[str, tuple[float, float]]:
+) -> tuple[dict[str, tuple[float, float]], pd.DataFrame]:
     """The central 95% of each score but AUC, by a Bayesian bootstrap of whole groups.
 
-    `truth` and `predicted` are floats, or else the classes' numbers.
+    `truth` and `predicted` are floats, or else the classes' numbers. Each class's come in a
+    table, as NAME_low and NAME_high.
     """
     rng = np.random.default_rng(seed)
     member = np.unique(groups, return_inverse=True)[1]
@@ -88,6 +90,7 @@ def intervals(
     count = member.max() + 1
     # Random weights, unlike draws, never lose a rare class. This shape gives an unbiased variance.
     uses = rng.gamma(max(1 - 2 / count, 0.2), size=(_RESAMPLES, count))
+    by_class: dict[str, Floats] = {}
     if truth.dtype.kind == "f":
         scores = _from_sums(
             *(uses @ np.bincount(member, term) for term in _terms(truth, predicted))
@@ -95,11 +98,24 @@ def intervals(
     else:
         shape = count, max(truth.max(), predicted.max()) + 1
         tallies = (truth == predicted, truth), (truth >= 0, truth), (truth >= 0, predicted)
-        scores = _over_classes(
-            *(uses @ csr_array((1.0 * hit, (member, at)), shape).toarray() for hit, at in tallies)
-        )
+        counts = [
+            uses @ csr_array((1.0 * hit, (member, at)), shape).toarray() for hit, at in tallies
+        ]
+        scores, by_class = _over_classes(*counts), _each_class(*counts)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        return {
-            name: tuple(np.nanquantile(values, [0.025, 0.975]).tolist())
-            for name, values in scores.items()
+        overall = {
+            name: tuple(np.nanquantile(each, _ENDS).tolist()) for name, each in scores.items()
         }
+    columns = {
+        f"{name}_{end}": values
+        for name, each in by_class.items()
+        for end, values in zip(("low", "high"), np.quantile(each, _ENDS, axis=0), strict=True)
+    }
+    return overall, pd.DataFrame(columns)
+
+
+def reliability(probability: Floats, is_right: Array) -> pd.DataFrame:
+    """Up to ten bins of like size, each with at least 20 answers."""
+    parts = np.array_split(probability.argsort(), np.clip(len(probability) // 20, 1, 10))
+    rows = [(probability[part].mean(), is_right[part].mean(), len(part)) for part in parts]
+    return pd.DataFrame(rows, columns=["probability", "right", "count"])

@@ -1,16 +1,16 @@
 """A trained model: it predicts, maps, and is saved."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from phytospec import __version__
 from phytospec.aliases import Array, Floats, Mask, PathLike
-from phytospec.data.bands import describe_bands, require_same_bands
+from phytospec.data.bands import describe_bands
 from phytospec.data.capture import PLACE_COLUMNS, Capture, CubeOptions
 from phytospec.data.cube import Cube
 from phytospec.device.choice import on_backend
@@ -25,19 +25,19 @@ from phytospec.layouts.series import Series
 from phytospec.leaves.disease_map import DiseaseMap
 from phytospec.leaves.mask import MaskChoice, mask_or_warning
 from phytospec.leaves.severity import ClassNames, Severity
+from phytospec.leaves.smoothing import check_smooth
 from phytospec.nn.catalogue import Takes, takes
 from phytospec.nn.feed import Feed
 from phytospec.nn.stage import Network
-from phytospec.plan.pixels import Pixels
-from phytospec.plan.plan import Answer, Plan
+from phytospec.plan.plan import Answer, Plan, Watch, watch_only
 from phytospec.threads import ahead
-from phytospec.workflows.answers import decide, pooled
+from phytospec.workflows.answers import Answers, decide, pooled
+from phytospec.workflows.familiarity import Familiarity
+from phytospec.workflows.intake import Intake
 from phytospec.workflows.level import Level
+from phytospec.workflows.mapping import decided, flags_of, new_watch, smooth_answer
 from phytospec.workflows.options import DataOptions
 from phytospec.workflows.stage_records import from_records, to_records
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _LAYOUTS: dict[str, Any] = {kind.__name__: kind for kind in (Patches, Plant, Series)}
 
@@ -59,6 +59,8 @@ class Model:
     curves: dict[str, list[float]] = field(default_factory=dict)  # A network's, by epoch.
     steps: list[Any] = field(default_factory=list)  # The fitted estimators; a file has none.
     files: tuple[Path, ...] = ()  # What it was trained on.
+    familiarity: Familiarity | None = None  # Files before format 3 have none.
+    methods: str = ""  # How it was trained, as a paragraph.
 
     @property
     def task(self) -> str:
@@ -79,7 +81,9 @@ class Model:
         One that has missing values or an empty mask gets None or NaN. `data` and `options` are as
         for `train`; a plain (n, bands) array also works.
         """
-        return decide(self.answer(self.read(data, **options), backend)[1], self.classes)
+        return decide(
+            self.answer(self.read(data, **options), backend).warned().values, self.classes
+        )
 
     def predict_proba(
         self, data: Any, *, backend: str = "auto", **options: Unpack[DataOptions]
@@ -87,26 +91,44 @@ class Model:
         """A row of probabilities for each answer of `predict`, with NaN where there is none."""
         if self.classes is None:
             raise ValueError("This model predicts a number, so it has no probabilities.")
-        return self.answer(self.read(data, **options), backend)[1]
+        return self.answer(self.read(data, **options), backend).warned().values
+
+    def unfamiliar(self, data: Any, **options: Unpack[DataOptions]) -> Mask:
+        """For each answer of `predict`, whether its spectrum is unlike the training data."""
+        return self.answer(self.read(data, **options)).unfamiliar
 
     def read(self, data: Any, **options: Unpack[DataOptions]) -> Gathered:
-        """Samples as this model takes them. Other bands and scales are refused."""
+        """Samples of the kind that this model takes, in their own bands and scale."""
         from phytospec.workflows.gathering import gather  # Mapping does without pandas.
 
-        gathered = gather(data, self.layout, **options)
-        spectra = gathered.spectra
-        name = str(spectra.files[0]) if spectra.files else "The table"
-        self._check_bands(name, spectra.bands, spectra.wavelengths)
-        self.level.check_rows(spectra.values, name)
-        return gathered
+        return gather(data, self.layout, **options)
 
-    def answer(self, data: Gathered, backend: str = "auto") -> tuple["pd.DataFrame", Floats]:
-        """Each answer's columns, and its probabilities or value. A cube's patches are averaged."""
-        meta, values = data.spectra.meta, self.answer_samples(data, backend)
+    @property
+    def intake(self) -> Intake:
+        # A plant's image does not pass through the plan, so nothing could convert it.
+        converts = not isinstance(self.layout, Plant)
+        return Intake(self.plan, self.wavelengths, self.level, self.familiarity, converts)
+
+    def _after(self, conversion: Plan) -> "Model":
+        stages = [*conversion.stages, *self.plan.stages]
+        return replace(self, plan=Plan(conversion.inputs, stages)) if conversion.stages else self
+
+    def answer(self, data: Gathered, backend: str = "auto") -> Answers:
+        """A cube's patches are averaged."""
+        spectra = data.spectra
+        conversion = self.intake.of_table(spectra)
+        meta, values = spectra.meta, self._after(conversion).answer_samples(data, backend)
+        strange = np.zeros(len(values), bool)
+        if self.familiarity is not None:
+            are_pixels = spectra.has(*PLACE_COLUMNS) and not spectra.has("area_px")
+            rows = conversion.transform(spectra.values) if conversion.stages else spectra.values
+            strange = self.familiarity.unfamiliar(rows, are_pixels) & np.isfinite(values[:, 0])
         if not isinstance(self.layout, Patches):
-            return meta, values
-        first, means = pooled(values, self.layout.answer_units(data))
-        return meta.iloc[first].drop(columns=list(PLACE_COLUMNS)).reset_index(drop=True), means
+            return Answers(meta, values, strange)
+        units = self.layout.answer_units(data)
+        first, means = pooled(values, units)
+        meta = meta.iloc[first].drop(columns=list(PLACE_COLUMNS)).reset_index(drop=True)
+        return Answers(meta, means, pooled(1.0 * strange[:, None], units)[1][:, 0] > 0.5)
 
     def feed(self, data: Gathered, rows: Floats) -> Feed:
         """What `head` takes. `rows` are what the steps made of the spectra."""
@@ -136,33 +158,33 @@ class Model:
         *,
         healthy: ClassNames = None,
         ignore: ClassNames = None,
+        smooth: float = 0,
         backend: str = "auto",
         **options: Unpack[CubeOptions],
     ) -> DiseaseMap:
         """Answer for each pixel in `mask`: "auto" for the leaves, None for all, or an image.
 
-        `backend` is "native" for the C++ runner, "jax" for JAX's default device, or "auto": JAX if
-        it has a GPU.
+        `smooth` blurs the answers by a Gaussian of so many pixels. `backend` is "native" for the
+        C++ runner, "jax" for JAX's default device, or "auto": JAX if it has a GPU.
         """
         self.require_pixels()
+        check_smooth(smooth)
         severity = self.severity.choose(self.classes, healthy, ignore)
         capture = Capture.of(cube).with_defaults(**options)
         cube = capture.open()
-        self._check_bands(cube.name, cube.shape[2], cube.wavelengths)
+        conversion = self.intake.of_bands(cube.name, cube.shape[2], cube.wavelengths)
         inside = mask_or_warning(cube, mask)
-        self.level.check_cube(cube.pixels, inside, cube.name)
-        values, labels = self._run(cube, inside, backend)
-        values = values.astype(np.float32, copy=False)
+        conversion = self.intake.of_cube(cube, inside, conversion)
+        answer, watch = self._after(conversion)._run(cube, inside, conversion, backend)
+        flags = flags_of(watch, answer, cube, inside)
+        values, labels = smooth_answer(answer, flags, smooth) if smooth else answer
+        values, rest = values.astype(np.float32, copy=False), (inside, severity, capture.pixel_mm)
         if labels is not None:
             labels = labels.astype(np.min_scalar_type(values.shape[2]), copy=False)
-            return DiseaseMap(
-                labels, values, None, self.classes, inside, severity, capture.pixel_mm
-            )
+            return DiseaseMap(labels, flags, values, None, self.classes, *rest)
         answered = np.isfinite(values[..., 0])
         image = np.where(answered, values[..., 0], np.nan)
-        return DiseaseMap(
-            answered.view(np.uint8), None, image, None, inside, severity, capture.pixel_mm
-        )
+        return DiseaseMap(answered.view(np.uint8), flags, None, image, None, *rest)
 
     @property
     def makes_maps(self) -> bool:
@@ -174,20 +196,19 @@ class Model:
                 f"This model answers for whole {self.layout.noun}, so it makes no map. Use predict."
             )
 
-    def _run(self, cube: Cube, inside: Mask | None, backend: str) -> Answer:
+    def _run(
+        self, cube: Cube, inside: Mask | None, conversion: Plan, backend: str
+    ) -> tuple[Answer, Watch]:
+        classify = self.classes is not None
         if not isinstance(self.layout, Patches):
+            watch = new_watch(cube, self.familiarity, conversion)
             plan = on_backend(self.plan, backend)
-            return plan.run(cube.pixels, inside, classify=self.classes is not None)
-        values = map_patches(
-            self.layout, cube, inside, partial(self.answer_samples, backend=backend)
-        )
-        unchanged = Plan(values.shape[2], [])
-        return unchanged.run(Pixels.of(values), classify=self.classes is not None)
-
-    def _check_bands(self, name: str, bands: int, wavelengths: Floats | None) -> None:
-        require_same_bands(
-            (name, bands, wavelengths), ("the model", self.plan.inputs, self.wavelengths)
-        )
+            return plan.run(cube.pixels, inside, classify=classify, watch=watch), watch
+        # It knows only the means of patches, which say little about a pixel.
+        watch = new_watch(cube, None, conversion)
+        watch_only(cube.pixels, inside, watch)
+        answer = partial(self.answer_samples, backend=backend)
+        return decided(map_patches(self.layout, cube, inside, answer), classify), watch
 
     def save(self, path: PathLike) -> None:
         """Write the model as one file. A step that has no stages cannot be saved."""
@@ -208,6 +229,8 @@ class Model:
             "layout": layout and {"kind": type(layout).__name__, **asdict(layout)},
             "head_from": len(self.plan.stages),
             "curves": self.curves,
+            "familiarity": self.familiarity and asdict(self.familiarity),
+            "methods": self.methods,
         }
         write_model_file(Path(path), description, arrays)
 
@@ -232,6 +255,9 @@ def load_model(path: PathLike) -> Model:
         classes = None if saved["classes"] is None else np.array(saved["classes"])
         if (head or plan).outputs != (1 if classes is None else len(classes)):
             raise ValueError("its stages do not end in one value for each class")
+        familiarity = saved["familiarity"] and Familiarity(**saved["familiarity"])
+        if familiarity:
+            familiarity.unfamiliar(np.ones((1, plan.inputs)), True)
         return Model(
             plan,
             as_wavelengths(saved["wavelengths"], plan.inputs),
@@ -243,6 +269,8 @@ def load_model(path: PathLike) -> Model:
             layout,
             head,
             saved["curves"],
+            familiarity=familiarity,
+            methods=str(saved["methods"]),
         )
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise ValueError(f"{path} is a damaged model file: {error!r}") from error

@@ -3,7 +3,7 @@
 import logging
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,26 +13,18 @@ from phytospec.data.capture import PLACE_COLUMNS
 from phytospec.data.spectra import Spectra
 from phytospec.estimators.targets import infer_task
 from phytospec.io.cells import are_whole, unify_spellings
-from phytospec.io.table import find_column
 from phytospec.layouts.base import Gathered
-from phytospec.layouts.series import Series
 from phytospec.plan.plan import MOST_CLASSES
 from phytospec.recipes import Recipe
+from phytospec.workflows.confounds import confounds
 from phytospec.workflows.gathering import gather
+from phytospec.workflows.grouping import Grouping, find_groups, numbered
+from phytospec.workflows.leaf_scores import check_scores
 from phytospec.workflows.options import DataOptions
+from phytospec.workflows.pixel_noise import COLUMN as NOISE_COLUMN
 
 _log = logging.getLogger("phytospec")
-_FEWEST_CUBES = 3
-_TILES_ACROSS = 8
-
-
-class Grouping(NamedTuple):
-    scoring: Indices  # Rows that share a number never part across an evaluation's folds,
-    tuning: Indices  # or across the folds inside a step.
-    description: str
-
-    def take(self, rows: Indices) -> "Grouping":
-        return Grouping(self.scoring[rows], self.tuning[rows], self.description)
+_PIXELS_FOR_SCORES = 200  # From each cube.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +36,10 @@ class Samples:
     task: str
     y: Array
     groups: Grouping
+    seed: int = 0
+    cautions: tuple[str, ...] = ()
+    has_pixel_noise: bool = False  # Training adds noisy copies of the means.
+    has_leaf_scores: bool = False  # The rows are pixels, and `y` is their cubes' diseased share.
 
     def take(self, rows: Indices) -> "Samples":
         return replace(
@@ -62,6 +58,22 @@ class Samples:
     def classes(self) -> Array | None:
         return np.unique(self.y) if self.task == "classify" else None
 
+    @property
+    def fitted_task(self) -> str:
+        return "classify" if self.has_leaf_scores else self.task
+
+    def split_by(self, split: str) -> "Samples":
+        if split not in ("grouped", "random"):
+            raise ValueError(f"split must be grouped or random, not {split!r}.")
+        if split == "grouped":
+            return self
+        caution = (
+            "The split is random, so one plant's spectra lie on both sides of a fold. Such scores "
+            "flatter a model, and do not hold for new plants."
+        )
+        warnings.warn(caution, stacklevel=3)
+        return replace(self, groups=Grouping.none(len(self.y)), cautions=(*self.cautions, caution))
+
 
 def load_samples(
     data: Any,
@@ -70,16 +82,37 @@ def load_samples(
     recipe: Recipe,
     seed: int,
     task: str | None,
+    pixel_noise: bool = True,
+    leaf_scores: bool = False,
     **options: Unpack[DataOptions],
 ) -> Samples:
     """Read `data` as `recipe` needs them, unless that has been done."""
     if isinstance(data, Samples):
         return data
     columns = [target] if group is None else [target, group]
+    extraction = recipe.extraction
+    if leaf_scores:
+        extraction = {"per": "sample", "regions": _PIXELS_FOR_SCORES, "labels": False}
+        if task == "classify" or recipe.layout or options.get("series"):
+            raise ValueError("leaf_scores takes a number for each cube, and a recipe of spectra.")
     gathered = gather(
-        data, recipe.layout, columns=columns, extraction=recipe.extraction, seed=seed, **options
+        data, recipe.layout, columns=columns, extraction=extraction, seed=seed, **options
     )
-    return _prepare(gathered, target, group, task or recipe.only_task)
+    task = "regress" if leaf_scores else task or recipe.only_task
+    samples = _prepare(gathered, target, group, task)
+    spectra = samples.spectra
+    if leaf_scores:
+        check_scores(samples.y, numbered(spectra, "cube"), target)
+    cautions = confounds(spectra, samples.y, target, samples.task)
+    for caution in cautions:
+        warnings.warn(caution, stacklevel=3)
+    return replace(
+        samples,
+        seed=seed,
+        cautions=tuple(cautions),
+        has_pixel_noise=pixel_noise and gathered.layout is None and spectra.has(NOISE_COLUMN),
+        has_leaf_scores=leaf_scores,
+    )
 
 
 def _prepare(data: Gathered, target: str, group: str | None, task: str | None) -> Samples:
@@ -114,22 +147,14 @@ def _prepare(data: Gathered, target: str, group: str | None, task: str | None) -
         spectra = data.spectra
 
     y = _values(spectra.column(target))
-    if task is None and target.lower() == "label" and _has_columns(spectra, *PLACE_COLUMNS):
+    if task is None and target.lower() == "label" and spectra.has(*PLACE_COLUMNS):
         task = "classify" if y.dtype.kind != "f" else None
     task = infer_task(y, task)
     y = _as_classes(y, target) if task == "classify" else _as_numbers(y, target)
-    if group is None:
-        groups = _default_groups(data, y, task)
-    else:
-        numbers = pd.factorize(_values(spectra.column(group)))[0]
-        groups = Grouping(numbers, numbers, f"the column {group}")
+    groups = find_groups(data, y, task, group)
     kind = f"{len(np.unique(y))} classes" if task == "classify" else "a number"
     _log.info("Task: %s (%s is %s), on %d %s.", task, target, kind, len(y), data.noun)
     return Samples(data, np.flatnonzero(usable), bands, target, task, y, groups)
-
-
-def _has_columns(spectra: Spectra, *names: str) -> bool:
-    return all(find_column(spectra.meta.columns, name) is not None for name in names)
 
 
 def _values(column: "pd.Series[Any]") -> Array:
@@ -177,27 +202,3 @@ def _as_numbers(y: Array, target: str) -> Array:
     if not np.isfinite(y).all() or y.min() == y.max():
         raise ValueError(f"The column {target!r} must be finite, and have more than one value.")
     return y
-
-
-def _default_groups(data: Gathered, y: Array, task: str) -> Grouping:
-    spectra = data.spectra
-    cubes = np.zeros(len(y), np.intp)
-    if _has_columns(spectra, "cube"):
-        cubes = pd.factorize(spectra.column("cube"), use_na_sentinel=False)[0]
-        spans = pd.Series(cubes).groupby(y if task == "classify" else cubes * 0).nunique()
-        # Holding out a cube must leave two classes to learn from.
-        if cubes.max() + 1 >= _FEWEST_CUBES and (spans > 1).sum() >= min(2, len(spans)):
-            return Grouping(cubes, cubes, "cube")
-    distinct = pd.factorize(np.array([row.tobytes() for row in spectra.values], object))[0]
-    if _has_columns(spectra, *PLACE_COLUMNS):
-        places = np.column_stack([spectra.column(name) for name in PLACE_COLUMNS])
-        if places.dtype.kind in "iu":
-            side = -(-int(np.ptp(places, axis=0).max() + 1) // _TILES_ACROSS)
-            keys = np.column_stack([cubes, (places - places.min(axis=0)) // side])
-            tiles = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
-            # A model of so few cubes is used to map those cubes, so it is tuned for all of them.
-            return Grouping(
-                tiles, distinct, f"tiles of {side} x {side} pixels, since there are too few cubes"
-            )
-    unit = data.layout.series if isinstance(data.layout, Series) else "distinct spectrum"
-    return Grouping(distinct, distinct, f"{unit}, since no group was named")

@@ -1,6 +1,7 @@
 """Stages as the JSON records and named arrays of a model file."""
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,17 +29,18 @@ from phytospec.plan.stages import (
     ScatterCorrection,
     Softmax,
     Stage,
+    Sum,
 )
 
 # A closed list, so that a model file cannot run code.
-_NATIVE = Affine, Detrending, NegativeLogarithm, NormalVariate, ScatterCorrection, Softmax
+_NATIVE = Affine, Detrending, NegativeLogarithm, NormalVariate, ScatterCorrection, Softmax, Sum
 _LEARNERS = Activation, Coupling, Forest, GaussianKernel, Neighbours, Power, Vote
 _BLOCKS = AngularField, Denoising, IndexFormulas, Network
 _KINDS: dict[str, Any] = {kind.__name__: kind for kind in (*_NATIVE, *_LEARNERS, *_BLOCKS)}
 
 
 def to_records(stages: Sequence[Any]) -> tuple[list[dict[str, Any]], dict[str, Array]]:
-    """Arrays are named "stage/field", or "stage/field/key" for a network's weights."""
+    """Arrays are named "stage/field", or "stage/field/key" for weights and for branches."""
     records, arrays = [], {}
     for index, stage in enumerate(stages):
         kind = type(stage).__name__
@@ -54,6 +56,11 @@ def to_records(stages: Sequence[Any]) -> tuple[list[dict[str, Any]], dict[str, A
                 arrays[f"{index}/{field.name}"] = value
             elif isinstance(stage, Network) and field.name == "weights":
                 arrays |= {f"{index}/weights/{key}": array for key, array in value.items()}
+            elif isinstance(stage, Sum) and field.name == "branches":
+                record["branches"] = []
+                for number, (inner, own) in enumerate(map(to_records, value)):
+                    record["branches"].append(inner)
+                    arrays |= {f"{index}/parts/{number}/{key}": each for key, each in own.items()}
             else:
                 record[field.name] = value
         records.append(record)
@@ -63,9 +70,17 @@ def to_records(stages: Sequence[Any]) -> tuple[list[dict[str, Any]], dict[str, A
 def from_records(records: list[dict[str, Any]], arrays: dict[str, Array]) -> list[Stage]:
     fields = [dict(record) for record in records]
     for name, array in arrays.items():
-        index, field, *key = name.split("/")
+        index, field, *key = name.split("/", 2)
         if key:
             fields[int(index)].setdefault(field, {})[key[0]] = array
         else:
             fields[int(index)][field] = array
+    for record in fields:
+        if record["kind"] == "Sum":
+            own: defaultdict[int, dict[str, Array]] = defaultdict(dict)
+            for name, array in record.pop("parts", {}).items():
+                number, rest = name.split("/", 1)
+                own[int(number)][rest] = array
+            branches = enumerate(record["branches"])
+            record["branches"] = [from_records(inner, own[number]) for number, inner in branches]
     return [_KINDS[record.pop("kind")](**record) for record in fields]

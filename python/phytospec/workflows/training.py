@@ -3,20 +3,25 @@
 from functools import reduce
 from typing import Any, Unpack
 
+import numpy as np
+
 from phytospec.aliases import PathLike
 from phytospec.leaves.severity import ClassNames, Severity
 from phytospec.recipes import load_recipe
+from phytospec.workflows.familiarity import Familiarity
 from phytospec.workflows.fitting import Prefix
+from phytospec.workflows.methods_text import training_methods
 from phytospec.workflows.model import Model
 from phytospec.workflows.options import DataOptions
 from phytospec.workflows.samples import load_samples
+from phytospec.workflows.training_rows import familiar_rows, training_rows
 
 
 def train(
     data: Any,
     target: str = "label",
     group: str | None = None,
-    recipe: Any = "pls",
+    recipe: Any = "auto",
     seed: int = 0,
     *,
     task: str | None = None,
@@ -25,6 +30,8 @@ def train(
     checkpoint: PathLike | None = None,
     healthy: ClassNames = None,
     ignore: ClassNames = None,
+    pixel_noise: bool = True,
+    leaf_scores: bool = False,
     **options: Unpack[DataOptions],
 ) -> Model:
     """Fit `recipe` to predict the column `target` of spectra, a study, or their files.
@@ -34,11 +41,23 @@ def train(
     `checkpoint` go to the recipe's network. The model keeps `healthy` and `ignore` for its maps'
     severity. `options` are those of `extract`, and `series` and `time`, which name the columns
     that stack a long table into one sample for each plant.
+
+    Means of areas are joined by copies with their pixels' noise, unless `pixel_noise` is False.
+    With `leaf_scores`, the target is each cube's diseased share in percent, and the model learns
+    to tell diseased pixels from healthy ones.
     """
     recipe = load_recipe(recipe)
-    samples = load_samples(data, target, group, recipe, seed, task, **options)
-    classes = samples.classes
+    samples = load_samples(
+        data, target, group, recipe, seed, task, pixel_noise, leaf_scores, **options
+    )
+    rows = training_rows(samples)
+    classes = rows.classes
     default = Severity((), ()) if classes is None else Severity.default(classes)
     severity = default.choose(classes, healthy, ignore)
-    *steps, last = recipe.steps(samples.task, seed, epochs, patience, checkpoint)
-    return reduce(Prefix.then, steps, Prefix.start(samples)).finish(last, recipe, severity)
+    *steps, last = recipe.steps(rows.task, seed, epochs, patience, checkpoint)
+    model = reduce(Prefix.then, steps, Prefix.start(rows)).finish(last, recipe, severity)
+    rows = familiar_rows(samples, rows)
+    strata = np.zeros(len(rows.y)) if classes is None else rows.y
+    model.familiarity = Familiarity.of(rows.spectra.values, strata, model.plan.bands_read)
+    model.methods = training_methods(samples, model.steps, seed)
+    return model

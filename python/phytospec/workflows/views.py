@@ -1,18 +1,20 @@
 """Other readings of held-out answers: as healthy or infected, and on a day that was left out."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Array, Mask
+from phytospec.io.cells import unified
 from phytospec.io.table import find_column
 from phytospec.io.times import as_times
 from phytospec.leaves.severity import ClassNames, Severity, named_healthy
-from phytospec.workflows.evaluation import Evaluation
 from phytospec.workflows.folding import Fold, HeldOut
 from phytospec.workflows.samples import Samples
+
+_MOST_LEFT_OUT = 20
 
 
 class UnsuitableError(ValueError):
@@ -49,6 +51,34 @@ class Unseen(NamedTuple):
     description: str
 
 
+def values_to_leave_out(samples: Samples, hold_out: str) -> list[str]:
+    """From "COLUMN" or "COLUMN=VALUE", each test's "COLUMN=VALUE"."""
+    name, _, value = hold_out.partition("=")
+    column = unified(samples.spectra.column(name.strip()))
+    values = column.dropna().drop_duplicates().tolist()
+    if value:
+        _rows_with(column, value, hold_out)
+    elif not 2 <= len(values) <= _MOST_LEFT_OUT:
+        raise ValueError(
+            f"To be held out in turn, {name} must have 2 to {_MOST_LEFT_OUT} values, not "
+            f"{len(values)}. Name one, as {name}=VALUE."
+        )
+    return [hold_out] if value else [f"{column.name}={each}" for each in sorted(values)]
+
+
+def _rows_with(column: "pd.Series[Any]", value: str, given: str) -> Mask:
+    """Without a value, the last one."""
+    if not value:
+        rows = (times := as_times(column)) == np.nanmax(times)
+    elif column.dtype.kind in "iuf":
+        rows = column.to_numpy() == pd.to_numeric(value, errors="coerce")
+    else:
+        rows = column.astype(str).str.casefold().to_numpy() == value.strip().casefold()
+    if rows.all() or not rows.any():
+        raise UnsuitableError(f"{given} must pick some rows, and leave some.")
+    return np.asarray(rows)
+
+
 def leave_out(
     samples: Samples, folds: list[Fold], unseen: str | None, healthy: ClassNames
 ) -> Unseen:
@@ -60,14 +90,7 @@ def leave_out(
     if unseen is None and find_column(samples.spectra.meta.columns, name) is None:
         raise UnsuitableError("There is no column day. Name one with unseen.")
     column = samples.spectra.column(name.strip())
-    text = column.astype(str).str.casefold().to_numpy()
-    left_out = text == value.strip().casefold()
-    if column.dtype.kind in "iuf" and value:
-        left_out = column.to_numpy() == pd.to_numeric(value, errors="coerce")
-    elif not value:
-        left_out = (times := as_times(column)) == np.nanmax(times)
-    if left_out.all() or not left_out.any():
-        raise UnsuitableError(f"{unseen or name} must pick some rows, and leave some.")
+    left_out = _rows_with(column, value, unseen or name)
     day = f"{column.name} {column[left_out].iloc[0]}"
     description = f"Training leaves out {day}, and the scores are for the held-out groups then."
     tested, classes = left_out, None
@@ -78,13 +101,20 @@ def leave_out(
             f"Training leaves out {day}, and with it a class. So the held-out groups of that day, "
             "and the healthy ones, are read as healthy or infected."
         )
+    groups = samples.groups
+    if not any(
+        np.isin(ids[tested], ids[~left_out]).any() for ids in (groups.scoring, groups.twins)
+    ):
+        # As with a site, no group is on both sides, so one model can learn from all the rest.
+        return Unseen(
+            [Fold(np.flatnonzero(~left_out), np.flatnonzero(tested))], classes, description
+        )
     kept = [Fold(seen[~left_out[seen]], held[tested[held]]) for seen, held in folds]
     return Unseen([fold for fold in kept if len(fold.held_out)], classes, description)
 
 
-def recall_by_fold(result: Evaluation) -> pd.DataFrame:
+def recall_by_fold(rows: pd.DataFrame) -> pd.DataFrame:
     """A row for each class and for all together, and a column for each fold and for all."""
-    rows = result.predictions
     right = pd.Series((rows["truth"] == rows["prediction"]).to_numpy(float))
     name, fold = rows["truth"].astype(str).to_numpy(), rows["fold"].to_numpy()
     table = right.groupby([name, fold]).mean().unstack()

@@ -1,0 +1,1 @@
+"""The search behind the `auto` recipe: many ridge models, scored on held-out groups and blended."""

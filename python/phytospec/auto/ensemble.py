@@ -1,0 +1,128 @@
+"""Search, blend and refit: from training data to stages."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phytospec.aliases import Array, Floats, Indices
+from phytospec.auto.blending import blend_weights
+from phytospec.auto.members import Rows, Viewed
+from phytospec.auto.search import Search, Trial
+from phytospec.auto.views import binning
+from phytospec.kernels.folds import deal_folds, evenly_by_class
+from phytospec.plan.learners import Activation
+from phytospec.plan.merge import merge
+from phytospec.plan.plan import Plan
+from phytospec.plan.stages import Affine, Stage, Sum
+from phytospec.threads import map_on_threads
+
+_MOST_SEARCHED = 1500
+_SEARCH_CENTRES, _FINAL_CENTRES = 400, 1000
+_MOST_FOLDS = 20
+_KERNEL_COST = 480_000  # Multiply-adds for each pixel of a map, over all kernels.
+
+
+class Ensemble(NamedTuple):
+    stages: list[Stage]  # They end in the blend of the targets.
+    members: list[tuple[str, float]]  # In words, each with its weight; the heaviest first.
+    fits: int
+    rows: Indices  # Those that were searched,
+    held_out: Floats  # and their answers from blends that did not see them.
+
+
+def _weights(strata: Array) -> Floats:
+    """Each class counts equally."""
+    weights = np.ones(len(strata)) if strata.dtype.kind == "f" else 1 / np.bincount(strata)[strata]
+    return weights / weights.mean()
+
+
+def _inner_folds(strata: Array, groups: Array | None) -> list[Indices] | None:
+    """None, to hold out single rows, if there are no groups that could be learnt from."""
+    if groups is None or len(np.unique(groups)) in (1, len(groups)):
+        return None
+    folds = deal_folds(strata, groups, _MOST_FOLDS)
+    if strata.dtype.kind == "f":
+        return folds
+    # A class that lies in one fold could never be answered rightly, and would count as noise.
+    spans = np.bincount(np.concatenate([np.unique(strata[fold]) for fold in folds]))
+    return folds if (spans > 1).sum() >= 2 else None
+
+
+def _affordable(shares: Floats, trials: list[Trial], centres: int) -> Floats:
+    """The heaviest kernels that a map has time for take over the weight of the others."""
+    kernels = np.array([at for at in np.argsort(-shares) if shares[at] and trials[at].axes], int)
+    costs = np.cumsum([centres * (trials[at].axes + 16) for at in kernels])
+    kept, shares = kernels[costs <= _KERNEL_COST], shares.copy()
+    if len(kept) < len(kernels):
+        shares[kept] *= shares[kernels].sum() / shares[kept].sum()
+        shares[kernels[len(kept) :]] = 0
+    return shares
+
+
+def _clipped(outputs: int, limits: tuple[float, float], share: float) -> list[Stage]:
+    (low, high), minus = limits, -np.ones(outputs)
+    relu = Activation(outputs, "relu")
+    last = Affine.diagonal(-share * minus, share * low)
+    return [Affine.diagonal(minus, high), relu, Affine.diagonal(minus, high - low), relu, last]
+
+
+def _summed(inputs: int, chains: list[list[Stage]]) -> Stage:
+    """SNV or absorbance is worked out once for all the members that start with it."""
+    branches, alike = [], defaultdict(list)
+    for chain in chains:
+        if isinstance(chain[0], Affine):
+            branches.append(merge(chain))
+        else:
+            alike[type(chain[0])].append(chain)
+    branches += [
+        [some[0][0], Sum(inputs, [merge(chain[1:]) for chain in some])] for some in alike.values()
+    ]
+    return Sum(inputs, branches)
+
+
+def fit_ensemble(
+    x: Array,
+    targets: Floats,
+    strata: Array,
+    groups: ArrayLike | None,
+    budget: int,
+    rng: np.random.Generator,
+) -> Ensemble:
+    """`strata` are the classes' numbers, or else the target as floats."""
+    first = binning(x.shape[1])
+    everything = Rows(
+        Plan(x.shape[1], first).transform(x) if first else x, targets, _weights(strata)
+    )
+    searched = evenly_by_class(strata, _MOST_SEARCHED, rng)
+    own, low, high = strata[searched], targets.min(), targets.max()
+    rows = Rows(everything.x[searched].astype(np.float64), targets[searched], _weights(own))
+    reach = (high - low) / 2 if strata.dtype.kind == "f" else 0
+    folds = _inner_folds(own, None if groups is None else np.asarray(groups)[searched])
+    centres = evenly_by_class(own, _SEARCH_CENTRES, rng)
+    search = Search(rows, folds, centres, (low - reach, high + reach))
+    trials = search.run(budget)
+    if not trials:  # The spectra are all the same.
+        mean = np.average(targets, axis=0, weights=everything.weights)
+        constant = Affine.dense(np.zeros((len(mean), x.shape[1])), mean)
+        return Ensemble([constant], [], 0, searched, np.tile(mean, (len(searched), 1)))
+
+    answers = np.array([trial.answers for trial in trials])
+    errors, held_out = answers - rows.targets, np.empty_like(rows.targets)
+    for fold in folds or deal_folds(own, None, 10):
+        others = np.delete(np.arange(len(own)), fold)
+        shares = blend_weights(errors[:, others], rows.weights[others])
+        held_out[fold] = np.tensordot(shares, answers[:, fold], 1)
+    centres = evenly_by_class(strata, _FINAL_CENTRES, rng)
+    shares = _affordable(blend_weights(errors, rows.weights), trials, len(centres))
+    chosen = [at for at in np.argsort(-shares, kind="stable").tolist() if shares[at]]
+
+    def refit(at: int) -> list[Stage]:
+        view, kernel = trials[at].candidate
+        stages = Viewed.of(view, rows).fit(kernel, trials[at].penalty, everything, centres)
+        return stages + _clipped(targets.shape[1], search.limits, shares[at])
+
+    bands, chains = rows.x.shape[1], list(map_on_threads(refit, chosen, "Refitting"))
+    members = [(trials[at].candidate.describe(bands), float(shares[at])) for at in chosen]
+    return Ensemble([*first, _summed(bands, chains)], members, len(trials), searched, held_out)

@@ -1,0 +1,94 @@
+"""Trying models within a budget of fits."""
+
+from collections import defaultdict
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from phytospec.aliases import Floats, Indices
+from phytospec.auto import views
+from phytospec.auto.members import Kernel, Rows, Viewed
+from phytospec.auto.views import View
+from phytospec.threads import map_on_threads
+
+_WHITENINGS = None, 1e-3, 1e-4, 1e-2, 1e-5
+_FIRST_SHARPNESS, _OTHER_SHARPNESSES = 0.5, (0.125, 2)
+_KERNEL_RANGES = (0, 0.5), (0.25, 0.75), (0.5, 1), (0, 0.75), (0.25, 1)
+_VARIED = 12  # The best kernels of the first round.
+_SOLVED = 1e-4  # A mean squared error that leaves a second round nothing to gain.
+_SECOND_ROUND = 0.25  # Its share of a budget that is too small for everything.
+
+
+class Candidate(NamedTuple):
+    view: View
+    kernel: Kernel | None = None
+
+    def describe(self, bands: int) -> str:
+        return f"{self.view.describe(bands)}; {self.kernel.describe() if self.kernel else 'ridge'}"
+
+
+class Trial(NamedTuple):
+    candidate: Candidate
+    penalty: float
+    answers: Floats  # Held out, and clipped.
+    loss: float
+    axes: int
+
+
+class Search(NamedTuple):
+    rows: Rows
+    folds: list[Indices] | None  # None holds out each row by itself.
+    centres: Indices
+    limits: tuple[float, float]  # Of a model's answer, so that one wild model cannot rule a blend.
+
+    def run(self, budget: int) -> list[Trial]:
+        """A broad round, and then one that varies the best kernels."""
+        x = self.rows.x
+        kernels = [
+            Candidate(view, Kernel(whitening, _FIRST_SHARPNESS))
+            for whitening, view in product(_WHITENINGS, views.kernel_views(x))
+        ]
+        linear = list(map(Candidate, views.whole_views(x) + views.range_views(x)))
+        # A small budget takes both kinds in turn, each in its order of promise.
+        places = {each: at for kind in (linear, kernels) for at, each in enumerate(kind)}
+        first = sorted(places, key=places.__getitem__)[: budget - int(_SECOND_ROUND * budget)]
+        trials = self._try(first)
+        if min((trial.loss for trial in trials), default=0) < _SOLVED * len(x):
+            return trials
+        ranked = (trial.candidate for trial in sorted(trials, key=lambda trial: trial.loss))
+        best = [(view, kernel) for view, kernel in ranked if kernel][:_VARIED]
+        second = [
+            Candidate(view, kernel._replace(sharpness=sharpness))
+            for (view, kernel), sharpness in product(best, _OTHER_SHARPNESSES)
+        ]
+        second += [
+            Candidate(view._replace(start=start, stop=stop), kernel)
+            for (view, kernel), (start, stop) in product(best, _KERNEL_RANGES)
+            if x.shape[1] >= views.FEWEST_TO_FILTER
+        ]
+        return trials + self._try(second[: budget - len(first)])
+
+    def _try(self, candidates: list[Candidate]) -> list[Trial]:
+        by_view = defaultdict(list)
+        for candidate in candidates:
+            by_view[candidate.view].append(candidate)
+        jobs = sorted(by_view.values(), key=len, reverse=True)
+        return [
+            trial for some in map_on_threads(self._try_view, jobs, "Searching") for trial in some
+        ]
+
+    def _try_view(self, candidates: list[Candidate]) -> list[Trial]:
+        viewed, trials = Viewed.of(candidates[0].view, self.rows), []
+        for candidate in candidates if viewed.rank else []:
+            kernel = candidate.kernel
+            penalties, answers = viewed.held_out(kernel, self.folds, self.centres)
+            answers = answers.clip(*self.limits)
+            losses = ((answers - self.rows.targets) ** 2).sum(axis=2) @ self.rows.weights
+            # The centre of the good penalties is a steadier choice than the very best.
+            merit = (max(losses.min(), 1e-300) / np.maximum(losses, 1e-300)) ** 20
+            at = round(np.average(np.arange(len(losses)), weights=merit))
+            at = at if merit[at] > 0.3 else int(losses.argmin())
+            axes = viewed.axes_kept(kernel) if kernel else 0
+            trials.append(Trial(candidate, penalties[at], answers[at].copy(), losses[at], axes))
+        return trials

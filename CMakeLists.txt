@@ -15,6 +15,12 @@ find_package(Threads REQUIRED)
 include_directories(cpp)
 add_compile_options(-Wall -Wextra -fno-math-errno -ffp-contract=fast)
 
+set(PHYTOSPEC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+if(PHYTOSPEC_SANITIZE)
+  add_compile_options(-fsanitize=${PHYTOSPEC_SANITIZE} -fno-sanitize-recover=all -g1 -O1)
+  add_link_options(-fsanitize=${PHYTOSPEC_SANITIZE})
+endif()
+
 # NO_EXTRAS keeps link-time optimisation from mixing the instruction sets.
 pybind11_add_module(_core NO_EXTRAS
   cpp/bindings/module.cpp

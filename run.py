@@ -23,6 +23,8 @@ def extra_for(command: list[str]) -> str:
     """The optional dependencies, in pyproject.toml, that `command` needs."""
     if command[0] == "pytest":
         return "[bench]" if any("bench" in Path(word).parts for word in command) else "[test]"
+    if any("fuzz" in Path(word).parts for word in command):
+        return "[test,fuzz]"
     return "[lint]" if command[0] in LINTERS else ""
 
 

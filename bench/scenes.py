@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 
 import phytospec as ps
 from bench.measure import Command
-from phytospec.io.envi import write_envi
+from phytospec.io.cubes.writing import Raster, write_envi
 from phytospec.models import NetClassifier
 from phytospec.preprocess import MSC
 from phytospec.select import FixedBands
@@ -32,7 +32,8 @@ class Scene:
         counts = np.tile(camera.record(leaf.reflectance(self.wavelengths)), (repeats, 1, 1))
         self.truth = np.tile(leaf.truth, (repeats, 1))
         for name, values in {"leaf": counts, **self.references}.items():
-            write_envi(folder / f"{name}.hdr", values, self.wavelengths, interleave, "Simulated")
+            raster = Raster.of(values, wavelengths=self.wavelengths)
+            write_envi(folder / f"{name}.hdr", raster, interleave, "Simulated")
 
     def open(self):
         return ps.open_cube(self.folder / "leaf.hdr").calibrate(**self.references)

@@ -1,5 +1,7 @@
 """Plain float64 formulas, and data, that share no code with the package."""
 
+import struct
+
 import numpy as np
 from sklearn.cross_decomposition import PLSRegression
 
@@ -54,3 +56,13 @@ def held_out_rmse(x, y, components, folds):
 
 def dice(found, truth):
     return 2 * (found & truth).sum() / (found.sum() + truth.sum())
+
+
+def asd_bytes(reflectance, has_reference=True):
+    """A version 7 file from 350 nm, whose detectors join at 1000 and 1800 nm."""
+    header = bytearray(b"as7".ljust(484, b"\0"))
+    struct.pack_into("<ffB4xH", header, 191, 350, 1, 2, len(reflectance))
+    struct.pack_into("<ff", header, 444, 1000, 1800)
+    white = np.linspace(1e3, 3e4, len(reflectance))
+    between = struct.pack("<h16xH", -has_reference, 5) + b"panel"
+    return bytes(header) + (reflectance * white).tobytes() + between + white.tobytes()

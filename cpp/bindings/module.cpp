@@ -3,6 +3,7 @@
 #include "bindings/bindings.hpp"
 #include "runner/source.hpp"
 #include "simd/kernel_set.hpp"
+#include "support/interrupt.hpp"
 
 PYBIND11_MODULE(_core, module) {
   using namespace phytospec;
@@ -20,6 +21,12 @@ PYBIND11_MODULE(_core, module) {
       py::set_error(PyExc_OSError, error.what());
     }
   });
+  poll_interrupt = [] {
+    const py::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    // Signals reach only the main thread. The others are told by their pool.
+    py::module_::import("phytospec.progress").attr("check_stop")();
+  };
   bind_runner(module);
   bind_pls(module);
   bind_signals(module);

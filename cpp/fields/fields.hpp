@@ -19,6 +19,7 @@ void angular_fields(const T* spectra, size_t count, size_t size, bool difference
   parallel_each(shares, shares, [&](size_t share) {
     const Buffer<T> scratch(3 * size);
     for (size_t row = share * count / shares; row < (share + 1) * count / shares; ++row) {
+      if (row % 256 == 255) check_interrupt();
       field(spectra + row * size, size, difference, scratch.data(), fields + row * size * size);
     }
   });

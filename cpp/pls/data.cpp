@@ -52,6 +52,7 @@ Matrix gram_of(const Matrix& x, size_t threads) {
     const size_t first = (strips - 1 - index) * kStrip;  // The longest strips go first.
     const size_t count = std::min(kStrip, bands - first);
     for (size_t start = 0; start < x.stride(); start += kSamplesInCache) {
+      check_interrupt();
       kernels().cross(
           {x[0] + start, first + count, x.stride()}, {x[first] + start, count, x.stride()},
           std::min(kSamplesInCache, x.stride() - start), 1, gram[0] + first, gram.stride());

@@ -171,6 +171,7 @@ PlsFit fit_pls(const PlsData& data, size_t components, const Indices& held_out) 
   Fold fold(data, held_out);
   Matrix cross = fold.start(fit.residuals);
   while (fit.rank < most && add_component(data, fold, cross, fit)) {
+    check_interrupt();
     fit.press.push_back(sum_of_squares(fit.residuals));
   }
   fit.press.resize(components, sum_of_squares(fit.residuals));

@@ -27,6 +27,7 @@ void average_bands(const Source& source, T* means) {
 
   for (size_t first = 0; first < source.lines; first += block_lines) {
     const size_t lines = std::min(block_lines, source.lines - first);
+    check_interrupt();
     const std::byte* data = reader.read(0, first, lines);
     for (size_t column = 0; column < columns.count(); ++column) {
       T* sums = totals.data() + column * column_stride;

@@ -133,6 +133,7 @@ class Pass {
     for (size_t first = 0; first < slabs_.size(); first += slabs_per_read) {
       if (wanted) block.data = scratch.reader.read(first, first_line, block.lines);
       for (size_t column = strip * columns_.count() / strips_; column < end; ++column) {
+        if (column % 1024 == 1023) check_interrupt();
         for (size_t slab = first; slab < first + slabs_per_read; ++slab) {
           run_column(block, column, slab, scratch);
         }
@@ -185,6 +186,7 @@ class Pass {
   }
 
   void finish_tile(size_t pixel, size_t column, T* tiles, Pending<T>& pending) const {
+    if (packs_) check_interrupt();
     const size_t count = columns_.pixels();
     const size_t stages = program_.stages().size();
     T* tile = apply(first_stage_, first_costly_, count, tiles, tiles, pixel);

@@ -7,6 +7,8 @@
 #include <future>
 #include <vector>
 
+#include "support/interrupt.hpp"
+
 namespace phytospec {
 
 // As many of `threads` as `operations` multiply-adds repay: starting one takes about 40 us.
@@ -23,18 +25,34 @@ void parallel_for(size_t count, size_t threads, const MakeWorker& make_worker) {
   const auto drain = [&] {
     try {
       auto worker = make_worker();
-      for (size_t index = next++; index < count; index = next++) worker(index);
+      for (size_t index = next++; index < count; index = next++) {
+ check_interrupt();
+ worker(index);
+}
     } catch (...) {
       next = count;
       throw;
     }
   };
-  std::vector<std::future<void>> others;
-  for (size_t thread = 1; thread < std::min(threads, count); ++thread) {
-    others.push_back(std::async(std::launch::async, drain));
+  std::atomic<bool> abandoned{false};
+  const auto help = [&] {
+    is_abandoned = &abandoned;
+    drain();
+  };
+  std::vector<std::future<void>> others;  // Their destructors wait for the threads.
+  try {
+    for (size_t thread = 1; thread < std::min(threads, count); ++thread) {
+      others.push_back(std::async(std::launch::async, help));
+    }
+    drain();
+    for (auto& other : others) {
+      while (other.wait_for(kInterruptPeriod) != std::future_status::ready) check_interrupt();
+      other.get();
+    }
+  } catch (...) {
+    abandoned = true;
+    throw;
   }
-  drain();
-  for (auto& other : others) other.get();
 }
 
 // The same, for work that needs no scratch memory.

@@ -11,12 +11,13 @@ if TYPE_CHECKING:
     from phytospec.data.cube import Cube as Cube
     from phytospec.data.cube import open_cube as open_cube
     from phytospec.data.spectra import Spectra as Spectra
-    from phytospec.data.spectra import read_spectra as read_spectra
+    from phytospec.data.spectra_files import read_spectra as read_spectra
     from phytospec.data.study import Study as Study
     from phytospec.data.study import read_study as read_study
     from phytospec.threads import get_threads as get_threads
     from phytospec.threads import set_threads as set_threads
     from phytospec.workflows.comparison import compare as compare
+    from phytospec.workflows.description import info as info
     from phytospec.workflows.evaluation import evaluate as evaluate
     from phytospec.workflows.explanation import chosen_bands as chosen_bands
     from phytospec.workflows.explanation import grad_cam as grad_cam
@@ -32,7 +33,7 @@ _HOMES = {
     "Cube": "data.cube",
     "open_cube": "data.cube",
     "Spectra": "data.spectra",
-    "read_spectra": "data.spectra",
+    "read_spectra": "data.spectra_files",
     "Study": "data.study",
     "read_study": "data.study",
     "get_threads": "threads",
@@ -43,6 +44,7 @@ _HOMES = {
     "saliency": "workflows.explanation",
     "evaluate": "workflows.evaluation",
     "extract": "workflows.extraction",
+    "info": "workflows.description",
     "Model": "workflows.model",
     "load_model": "workflows.model",
     "train": "workflows.training",

@@ -25,6 +25,12 @@ class _Worker(threading.local):
 worker = _Worker()
 
 
+def check_stop() -> None:
+    """The compiled core calls this too."""
+    if worker.stop is not None and worker.stop.is_set():
+        raise KeyboardInterrupt
+
+
 @cache
 def _display() -> "Progress":
     from rich.console import Console
@@ -38,8 +44,7 @@ def track(items: Collection[Item], description: str) -> Iterator[Item]:
     on_terminal = sys.stderr is not None and sys.stderr.isatty()
     if len(items) < 2 or not on_terminal or threading.current_thread() != threading.main_thread():
         for item in items:
-            if worker.stop is not None and worker.stop.is_set():
-                raise KeyboardInterrupt
+            check_stop()
             yield item
         return
     display = _display()

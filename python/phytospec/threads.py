@@ -102,9 +102,12 @@ def ahead(items: Iterable[Item]) -> Iterator[Item]:
     """Yield `items`, while another thread makes the next. None of them may be None."""
     from concurrent.futures import ThreadPoolExecutor
 
-    source = iter(items)
-    with ThreadPoolExecutor(1, initializer=worker.begin, initargs=(get_threads(), None)) as pool:
-        coming = pool.submit(next, source, None)
-        while (item := coming.result()) is not None:
+    source, stop = iter(items), threading.Event()
+    with ThreadPoolExecutor(1, initializer=worker.begin, initargs=(get_threads(), stop)) as pool:
+        try:
             coming = pool.submit(next, source, None)
-            yield item
+            while (item := coming.result()) is not None:
+                coming = pool.submit(next, source, None)
+                yield item
+        finally:
+            stop.set()

@@ -1,6 +1,7 @@
 import pytest
 
 import phytospec as ps
+from tests import planted
 
 
 def test_a_sheet_as_people_save_it(tmp_path):
@@ -32,3 +33,32 @@ def test_bad_sheets_name_the_cause(tmp_path, text, message):
     (tmp_path / "study.csv").write_text(text)
     with pytest.raises(ValueError, match=message):
         ps.read_study(tmp_path / "study.csv")
+
+
+def test_paths_from_another_system_are_found(tmp_path):
+    path = tmp_path / "cubes/Blätt 1.hdr"
+    path.parent.mkdir()
+    path.touch()
+    names = [
+        r"Cubes\BLÄTT 1.HDR",
+        "cubes/Bla\u0308tt 1.hdr",
+        r"D:\trial\cubes\Blätt 1.hdr",
+        r"\\lab\share\cubes\Blätt 1.hdr",
+    ]
+    (tmp_path / "study.csv").write_text(
+        "\n".join(["cube,plant", *(f"{name},1" for name in names)]), "utf-8"
+    )
+    assert [capture.cube for capture in ps.read_study(tmp_path / "study.csv")] == [path] * 4
+
+
+def test_one_date_in_several_spellings_is_one_group():
+    table = planted.table(20, 3)
+    spellings = [
+        ["2024-05-13", "13.05.2024"],
+        ["14 May 2024", "2024/05/14"],
+        ["May 15, 2024", "15/05/2024"],
+    ]
+    table.meta["date"] = [
+        spellings[day][plant % 4 // 2] for plant, day in table.meta[["plant", "day"]].to_numpy()
+    ]
+    assert ps.evaluate(table, group="date", recipe="pls").groups == 3

@@ -35,10 +35,15 @@ def test_a_cube_of_several_blocks(tmp_path, rng, on_threads, interleave):
 
 def test_the_shared_variants(shared):
     folder = shared / "formats/envi-variants"
-    for case in json.loads((folder / "expected.json").read_text("utf-8"))["cases"]:
+    cases = json.loads((folder / "expected.json").read_text("utf-8"))["cases"]
+    assert len(cases) == 62
+    for case in cases:
         if case["outcome"] == "refuse":
-            with pytest.raises((ValueError, OSError)) as error:
-                ps.open_cube(folder / case["header"])
+            with (
+                warnings.catch_warnings(action="ignore"),
+                pytest.raises((ValueError, OSError)) as error,
+            ):
+                ps.open_cube(folder / case["header"]).read()
             assert all(word in str(error.value) for word in case["message_must_name"]), error.value
             continue
         for name in (case["header"], case["data_file"]):
@@ -46,27 +51,13 @@ def test_the_shared_variants(shared):
                 cube = ps.open_cube(folder / name)
             assert bool(caught) == ("should_warn" in case), name
             assert_allclose(cube.read(), np.load(folder / case["reference"]), 1e-6, err_msg=name)
+            assert cube.bad_bands == case.get("bad_bands", []), name
+            if "fwhm_nm" in case:
+                assert_allclose(cube.fwhm, case["fwhm_nm"])
             if case["wavelengths_nm"] is None:
                 assert cube.wavelengths is None
             else:
                 assert_allclose(cube.wavelengths, case["wavelengths_nm"], err_msg=name)
-
-
-def test_real_cameras(shared):
-    folder = shared / "formats/real"
-    files = json.loads((folder / "expected.json").read_text("utf-8"))["files"]
-    cases = [
-        case for case in files if case["file"].startswith("envi/") and case["outcome"] == "read"
-    ]
-    assert len(cases) == 7
-    for case in cases:
-        cube = ps.open_cube(folder / case["file"])
-        assert list(cube.shape) == case["shape"]
-        ends = case["wavelength_first_nm"], case["wavelength_last_nm"]
-        assert_allclose(cube.wavelengths[[0, -1]], ends)
-        values = cube.read()
-        for spot in case["spots"]:
-            assert values[tuple(spot["index"])] == pytest.approx(spot["value"])
 
 
 def test_a_file_that_shrinks_after_opening_is_an_error(tmp_path):

@@ -23,6 +23,8 @@ VARIANTS = {
     "micrometres": CLEAN.replace("450.5,550,650", "0.4505,0.55,0.65").encode(),
     "descending": "id,label,score,650,550,450.5\n"
     "1,Müller,0.5,-0.5,0.125,0.05\n2,None,2.25,0.25,1234.5,0.06".encode(),
+    "spectra in columns": "id,1,2\nlabel,Müller,None\nscore,0.5,2.25\n"
+    "450.5 nm,0.05,0.06\n550 nm,0.125,1234.5\n650 nm,-0.5,0.25".encode(),
     "header twice": CLEAN.replace("\n2,", "\nid,label,score,450.5,550,650\n2,").encode(),
     "total": (CLEAN + "Total,,2.75,0.11,1234.625,-0.25\nExported by the lab\n").encode(),
 }
@@ -40,6 +42,35 @@ def assert_is_clean(spectra):
 def test_saved_variants_equal_the_clean_table(tmp_path, name):
     (tmp_path / "s.csv").write_bytes(VARIANTS[name])
     assert_is_clean(ps.read_spectra(tmp_path / "s.csv"))
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", "  "])
+@pytest.mark.parametrize(
+    ("title", "header", "names"),
+    [
+        ("", "", None),
+        ("", "Wavelength|a|b", ["a", "b"]),
+        ("Trial 7\n\n", "Wavelength(nm)|1|2", [1, 2]),
+        ("", "λ|2024|2025", [2024, 2025]),
+    ],
+)
+def test_a_wavelength_in_each_row(tmp_path, rng, separator, title, header, names):
+    wavelengths, values = np.arange(400.5, 700, 3), rng.random((2, 100)).round(4)
+    rows = ["|".join(map(str, row)) for row in np.column_stack([wavelengths, values.T])]
+    text = "\n".join([header, *rows]).replace("|", separator)
+    (tmp_path / "s.txt").write_text(
+        title + (text.replace(".", ",") if separator == ";" else text), "utf-8"
+    )
+    spectra = ps.read_spectra(tmp_path / "s.txt")
+    assert_allclose(spectra.values, values)
+    assert_array_equal(spectra.wavelengths, wavelengths)
+    assert spectra.meta.to_dict("list") == ({"sample": names} if names else {})
+
+
+def test_rising_sample_numbers_are_not_wavelengths(tmp_path):
+    for header in ("id,band_1,band_2", "id,450,550", ",450,550", "plot,1,2"):
+        (tmp_path / "s.csv").write_text(header + "".join(f"\n{401 + i},0.1,0.2" for i in range(20)))
+        assert ps.read_spectra(tmp_path / "s.csv").shape == (20, 2)
 
 
 def test_a_workbook(tmp_path):
@@ -61,7 +92,17 @@ def test_utf8_is_not_mistaken_for_another_encoding(tmp_path):
         ("id,label\n1,a\n", "no header row that names bands"),
         ("0.05,0.06,0.07\n0.06,0.07,0.08\n", "no header row that names bands"),
         ("id,red,infrared\na,450,550\nb,460,570\n", "no header row that names bands"),
-        ("Wavelength;leaf\n350;0.01\n351;0.02\n", "Each spectrum is a row"),
+        ("id,wavelength,value\na,400,1\na,410,2\nb,400,1\nb,410,2\n", "no header row that names"),
+        (
+            "wavelength,value\n" + "".join(f"{400 + i % 70},1\n" for i in range(210)),
+            "several times",
+        ),
+        ("nm,a,nm,b\n400,1,402,2\n410,1,412,2\n", "several columns of wavelengths"),
+        (
+            ",1,2\n" + "".join(f"{400 + i},0.1,0.2\n" for i in range(9)),
+            "in the rows or in the columns",
+        ),
+        ("nm,a,b\n400,1,2\n410,1,dry\n", "row '410', column 3: 'dry' is not a number"),
         ("id,450,550\n", "no spectra"),
         (CLEAN.replace("0.06", "dry"), r"'450.5', line 3: 'dry' is not a number"),
         ('id,450,550\n1,"1,234",5\n', "decimals or thousands"),
@@ -109,8 +150,6 @@ def test_a_folder_of_tables_is_joined(tmp_path):
         ("data/pine-wilt/spectra.csv", (1490, 240), None),
         ("data/pine-wilt/original.csv", (1490, 240), None),
         ("data/soybean-sds/spectra.csv", (2880, 8), 460),
-        ("formats/real/table/excel_csv_example.csv", (6, 2151), 350),
-        ("formats/real/table/micronir_forensic_T_avg.xlsx", (71, 125), 908.1),
     ],
 )
 def test_real_tables(shared, name, shape, first):

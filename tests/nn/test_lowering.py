@@ -123,7 +123,7 @@ def test_a_layer_that_would_read_past_its_input_is_refused(change):
 def test_the_command_maps_with_a_plain_network_without_jax(tmp_path):
     ps.train(planted.table(), recipe="maize-leaf-blight", epochs=1).save(tmp_path / "m")
     cube = planted.study(2).open(0)
-    ps.io.envi.write_envi(tmp_path / "c.hdr", cube.read(), cube.wavelengths, "bil", "Simulated")
+    cube.save(tmp_path / "c.hdr")
     words = "-X", "importtime", "-m", "phytospec", "map", "m", "c.hdr", "--backend", "native"
     done = subprocess.run(
         [sys.executable, *words, "--out", "."],

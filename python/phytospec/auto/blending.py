@@ -12,6 +12,7 @@ from phytospec.plan.stages import Affine
 # Choosing among many models on few samples overfits, so weights are spread the more, the fewer
 # samples there are. At this many, using the best model alone would double its cost.
 _SPREADING = 150
+_MOST_COUNTED = 300  # More rows mostly come from the same few groups.
 _LEAST_WEIGHT = 0.005
 _STIFFNESS = 0.1
 _LEAST_GAIN = 0.04  # In log loss. Less is mostly chance.
@@ -25,7 +26,7 @@ def blend_weights(errors: Floats, weights: Floats) -> Floats:
     flat = (errors * np.sqrt(weights)[:, None]).reshape(len(errors), -1)
     products = flat @ flat.T
     products /= max(products.diagonal().min(), 1e-9 * products.diagonal().max()) or 1
-    products += _SPREADING / len(weights) * np.eye(len(errors))
+    products += _SPREADING / min(len(weights), _MOST_COUNTED) * np.eye(len(errors))
     # The least of a P a - 2 sum(a), rescaled, is the least of a P a among shares.
     root = np.linalg.cholesky(products)
     shares = nnls(root.T, np.linalg.solve(root, np.ones(len(root))), maxiter=30 * len(root))[0]

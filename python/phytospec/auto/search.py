@@ -10,6 +10,7 @@ from phytospec.aliases import Floats, Indices
 from phytospec.auto import views
 from phytospec.auto.members import Kernel, Rows, Viewed
 from phytospec.auto.views import View
+from phytospec.progress import check_stop
 from phytospec.threads import map_on_threads
 
 _WHITENINGS = None, 1e-3, 1e-4, 1e-2, 1e-5
@@ -81,6 +82,7 @@ class Search(NamedTuple):
     def _try_view(self, candidates: list[Candidate]) -> list[Trial]:
         viewed, trials = Viewed.of(candidates[0].view, self.rows), []
         for candidate in candidates if viewed.rank else []:
+            check_stop()
             kernel = candidate.kernel
             penalties, answers = viewed.held_out(kernel, self.folds, self.centres)
             answers = answers.clip(*self.limits)

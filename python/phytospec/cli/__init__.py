@@ -9,7 +9,7 @@ from typing import Any
 import typer
 
 from phytospec import __version__
-from phytospec.cli import commands, studying
+from phytospec.cli import commands, files, studying
 from phytospec.cli.demo import demo
 
 app = typer.Typer(
@@ -18,7 +18,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, commands.extract, commands.train, commands.evaluate, commands.predict):
+for command in (
+    demo,
+    files.info,
+    files.convert,
+    commands.extract,
+    commands.train,
+    commands.evaluate,
+    commands.predict,
+):
     app.command()(command)
 app.command("map")(commands.map_cubes)
 for command in (studying.compare, studying.explain, studying.recipe, studying.grid):
@@ -56,6 +64,8 @@ def main(arguments: list[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             app(arguments, prog_name="phytospec")
+    except MemoryError:
+        sys.exit("Error: There is not enough memory for these data.")
     except (ValueError, OSError) as error:
         sys.exit(f"Error: {error}")
     except Exception as error:  # A user gets a message, never a traceback.

@@ -170,6 +170,7 @@ def map_cubes(
         float,
         typer.Option(min=0, max=100, help="Blur the answers by a Gaussian of so many pixels."),
     ] = 0,
+    format: Annotated[str, typer.Option(help="Of the images: tiff or envi.")] = "tiff",
     backend: flags.Backend = "auto",
     **options: Any,
 ) -> None:
@@ -185,7 +186,7 @@ def map_cubes(
     loaded = replace(loaded, severity=loaded.severity.choose(loaded.classes, healthy, ignore))
     mask = options.pop("mask")
     study = as_study(cubes, **options)
-    folder = MapFolder(out, loaded, study, [model, Path(mask)])
+    folder = MapFolder(out, loaded, study, [model, Path(mask)], format)
     failures = 0
     with closing(map_study(folder, loaded, study, mask, smooth, backend)) as mapped:
         for capture, section, noted, error in mapped:

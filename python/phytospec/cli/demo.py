@@ -43,7 +43,7 @@ def demo(out: flags.OutFolder, seed: flags.Seed = 0) -> None:
     for capture in track(study.captures, "Mapping leaves"):
         cube = study.open(capture)
         found = model.map(cube)
-        labels = read_labels(capture.settings["labels"], cube.shape)
+        labels = read_labels(capture.settings["labels"], cube)
         truth = np.zeros_like(found.labels)
         for value, name in labels.names.items():
             truth[labels.image == value] = list(model.classes).index(name) + 1

@@ -8,7 +8,10 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 Data = Annotated[
-    list[Path], Argument(help="Tables of spectra, or cubes, folders of cubes and study sheets.")
+    list[Path],
+    Argument(
+        help="Tables of spectra, spectrometer files, or cubes, folders of cubes and study sheets."
+    ),
 ]
 ModelFile = Annotated[Path, Argument(help="A model file that train wrote.")]
 OutFile = Annotated[Path, Option(help="The file to write.")]
@@ -47,7 +50,10 @@ Ignore = Annotated[
 ]
 
 _EXTRACTION_FLAGS: dict[str, Any] = {
-    "labels": Annotated[Path | None, Option(help="A label image, with 0 for unlabelled.")],
+    "labels": Annotated[
+        Path | None,
+        Option(help="A label image or outlines; or, for spectrometer files, a sheet of labels."),
+    ],
     "per": Annotated[
         str | None,
         Option(
@@ -105,6 +111,12 @@ def _with_flags(command: Command, flags: dict[str, Any]) -> Command:
     command.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
     command.__annotations__ |= flags
     return command
+
+
+def with_calibration_flags(command: Command) -> Command:
+    return _with_flags(
+        command, {k: v for k, v in _CUBE_FLAGS.items() if k not in ("mask", "pixel_mm")}
+    )
 
 
 def with_cube_flags(command: Command) -> Command:

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any, TypedDict
 from numpy.typing import ArrayLike
 
 from phytospec.aliases import Floats, PathLike
-from phytospec.data.cube import Cube, Reference, open_cube
+from phytospec.data.cube import Cube, Reference, only_scene, open_cube, scene_settings
 from phytospec.data.panel import Rectangle, Reflectance
+from phytospec.io.cubes.capture_folder import Scene
+from phytospec.io.cubes.opening import read_cube
 
 if TYPE_CHECKING:
     from phytospec.data.spectra import Spectra
@@ -31,6 +33,7 @@ class CubeOptions(TypedDict, total=False):
 OPTIONAL_COLUMNS = ("labels", *CubeOptions.__annotations__)
 # Where an extracted spectrum lies. The unit keeps them apart from a breeding line or a sample id.
 PLACE_COLUMNS = ("line_px", "sample_px")
+BAD_BANDS = "bad_bands"  # The column that lists them, counted from 1.
 _CALIBRATION = ("white", "dark", "panel", "panel_reflectance", "exposure", "white_exposure")
 
 
@@ -42,6 +45,7 @@ class Capture:
     name: str
     settings: dict[str, Any] = field(default_factory=dict)
     columns: dict[str, Any] = field(default_factory=dict)
+    scene: Scene | None = None  # If it was found in a folder, with any references there.
 
     @classmethod
     def of(cls, cube: Cube | PathLike | ArrayLike) -> "Capture":
@@ -68,13 +72,21 @@ class Capture:
 
     @property
     def paths(self) -> list[Path]:
-        """The files that it names."""
-        values = [self.cube, *(value for name, value in self.settings.items() if name != "panel")]
+        """The files that it names, and those that a folder holds for it."""
+        values = [
+            self.cube,
+            *(self.scene or ()),
+            *(value for name, value in self.settings.items() if name != "panel"),
+        ]
         return [Path(value) for value in values if isinstance(value, str | os.PathLike)]
+
+    def _scene(self) -> Scene:
+        assert isinstance(self.cube, Path)
+        return self.scene or (only_scene(self.cube) if self.cube.is_dir() else Scene(self.cube))
 
     def stored(self) -> Cube:
         """The cube without its references."""
-        return self.cube if isinstance(self.cube, Cube) else open_cube(self.cube)
+        return self.cube if isinstance(self.cube, Cube) else Cube(read_cube(self._scene().path))
 
     def describe(self, values: Floats, cube: Cube, **columns: Any) -> "Spectra":
         """Spectra from its `cube`, with the study's columns and then `columns`."""
@@ -86,12 +98,19 @@ class Capture:
             f"study_{key}" if key in columns else key: cell for key, cell in self.columns.items()
         }
         meta = pd.DataFrame({"cube": self.name, **own, **columns}, index=range(len(values)))
+        if cube.bad_bands:
+            meta[BAD_BANDS] = " ".join(str(band + 1) for band in cube.bad_bands)
         return Spectra(values, cube.wavelengths, meta, files=cube.files)
 
     def open(self, open_reference: Callable[[Path], Cube] = open_cube) -> Cube:
         """The cube, calibrated if it has references or a panel."""
         cube = self.stored()
         arguments = {name: self.settings[name] for name in _CALIBRATION if name in self.settings}
+        if isinstance(self.cube, Path) and any((scene := self._scene())[1:]):
+            # The folder's exposures and second dark frame belong to its own white one.
+            is_replaced = "white" in arguments or (scene.white is None and "panel" not in arguments)
+            own = scene._replace(white=None, whitedark=None) if is_replaced else scene
+            arguments = scene_settings(own) | arguments if arguments or scene.white else {}
         if not arguments.keys() - {"exposure", "white_exposure"}:
             return cube
         for name in ("white", "dark"):

@@ -2,22 +2,29 @@
 
 import copy
 import os
+import warnings
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from phytospec import _core
 from phytospec.aliases import Floats, PathLike
 from phytospec.data.bands import describe_bands, require_same_bands
 from phytospec.data.panel import Rectangle, Reflectance, panel_slices, panel_spectrum
-from phytospec.io.envi import EnviCube, read_envi
-from phytospec.io.images import PHOTOGRAPH_SUFFIXES, read_photograph
+from phytospec.io.atomic import refuse_to_overwrite
+from phytospec.io.cubes.capture_folder import Scene, scenes_in
+from phytospec.io.cubes.opening import read_cube, read_wavelengths
+from phytospec.io.cubes.stored import StoredCube
+from phytospec.io.cubes.writing import Raster, files_of, write_raster
+from phytospec.io.geography import Geography
 from phytospec.io.wavelengths import is_descending
 from phytospec.kernels.arrays import as_wavelengths
 from phytospec.kernels.calibration import reference_frame, reflectance_gain
 from phytospec.plan.pixels import Pixels, as_readable
 from phytospec.plan.plan import read_pixels
+from phytospec.progress import track
 
 Reference: TypeAlias = "Cube | PathLike | ArrayLike"
 
@@ -25,20 +32,26 @@ Reference: TypeAlias = "Cube | PathLike | ArrayLike"
 class Cube:
     """An image of shape (lines, samples, bands), with `wavelengths` and `fwhm` in nm or None.
 
+    `bad_bands` are those that its file marks, and `geography` its map coordinates or None.
     An array is used in place, not copied. A wholly descending band axis is reversed.
     """
 
-    def __init__(self, array: ArrayLike | EnviCube, wavelengths: ArrayLike | None = None) -> None:
+    def __init__(self, array: ArrayLike | StoredCube, wavelengths: ArrayLike | None = None) -> None:
         self.files: tuple[Path, ...] = ()
         self.calibrated = False
         self.fwhm: Floats | None = None
-        if isinstance(array, EnviCube):
-            self.files, wavelengths = (array.header, array.data.path), array.wavelengths
+        self.bad_bands: list[int] = []
+        self.geography: Geography | None = None
+        self.exposure: float | None = None
+        if isinstance(array, StoredCube):
+            self.files, wavelengths = array.files, array.wavelengths
             self.pixels, self.fwhm = Pixels.of(array.data), array.fwhm
+            self.bad_bands, self.geography = list(array.bad_bands), array.geography
+            self.exposure = array.exposure
             if array.no_data is not None:
                 self.pixels = self.pixels.ignoring(array.no_data)
-            if array.scale != 1:
-                self.pixels = self.pixels.scaled(0, 1 / array.scale)
+            if array.scale != 1 or array.offset:
+                self.pixels = self.pixels.scaled(-array.offset * array.scale, 1 / array.scale)
         else:
             values = as_readable(array)
             if values.ndim != 3 or values.size == 0:
@@ -50,6 +63,7 @@ class Cube:
             self.wavelengths = self.wavelengths[::-1].copy()
             self.fwhm = None if self.fwhm is None else self.fwhm[::-1].copy()
             self.pixels = self.pixels.take_bands(np.arange(self.shape[2])[::-1])
+            self.bad_bands = sorted(self.shape[2] - 1 - band for band in self.bad_bands)
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -84,6 +98,13 @@ class Cube:
             pixels = pixels.take_bands(np.arange(self.shape[2])[chosen])
         return read_pixels(pixels)
 
+    def save(self, path: PathLike) -> None:
+        """Write what `read` gives: as ENVI if `path` ends in .hdr, or as TIFF if in .tif."""
+        refuse_to_overwrite(files_of(Path(path)), self.files)
+        blocks = map(self.read, track(self.pixels.line_blocks(), "Writing lines"))
+        facts = self.geography, self.wavelengths, self.fwhm, self.bad_bands
+        write_raster(Path(path), Raster(blocks, self.shape, self.pixels.dtype, *facts))
+
     def calibrate(
         self,
         white: "Reference | None" = None,
@@ -93,13 +114,15 @@ class Cube:
         panel_reflectance: Reflectance = 1.0,
         exposure: float | None = None,
         white_exposure: float | None = None,
+        white_dark: "Reference | None" = None,
     ) -> "Cube":
         """Return the lazy cube `(raw - dark) / (white - dark) * panel_reflectance`.
 
         `white` and `dark` are averaged over their lines, and kept for each sample and band.
         `panel`, as "x,y,width,height", is a reference in the scene itself. With both, `white`
         evens out the detector and the panel sets the level. `white - dark` is scaled by
-        `exposure / white_exposure`. Where a reference is not above dark, the result is NaN.
+        `exposure / white_exposure`, and `white_dark` is a dark reference for the white one alone.
+        Where a reference is not above dark, the result is NaN.
         """
         if self.calibrated:
             raise ValueError(f"{self.name} is calibrated already.")
@@ -115,7 +138,17 @@ class Cube:
         if white is not None:
             white_frame, files = self._frame("white", white)
             calibrated.files += files
-            signal: Floats = white_frame - dark_frame
+            if _core.is_ceiling(top := float(white_frame.max())) and white_frame.min() < top:
+                warnings.warn(
+                    f"The white reference of {self.name} is saturated at {top:g} in places, where "
+                    "reflectance comes out too high.",
+                    stacklevel=2,
+                )
+            own_dark, files = (
+                (dark_frame, ()) if white_dark is None else self._frame("dark", white_dark)
+            )
+            calibrated.files += files
+            signal: Floats = white_frame - own_dark
             _require_signal(signal, "The white reference is not brighter than the dark one")
             gain = reflectance_gain(signal, reflectance / _exposure_ratio(exposure, white_exposure))
         if panel is not None:
@@ -164,13 +197,37 @@ def _exposure_ratio(exposure: float | None, white_exposure: float | None) -> flo
     return exposure / white_exposure
 
 
-def open_cube(path: PathLike) -> Cube:
-    """Open an ENVI cube by the name of its header or of its data file. No pixel is read yet.
+def only_scene(folder: Path) -> Scene:
+    scenes = scenes_in(folder)
+    if len(scenes) != 1:
+        names = ", ".join(scene.path.name for scene in scenes[:3]) + ", ..." * (len(scenes) > 3)
+        raise ValueError(f"The folder {folder} holds {len(scenes)} cubes, not one. {names}".strip())
+    return scenes[0]
 
-    A JPEG or PNG photograph is read at once, as three bands.
+
+def scene_settings(scene: Scene) -> dict[str, Any]:
+    """The arguments of `calibrate` that a capture folder gives."""
+    found = {"white": scene.white, "dark": scene.dark, "white_dark": scene.whitedark}
+    if scene.white is not None:
+        exposures = (read_cube(path).exposure for path in (scene.path, scene.white))
+        found |= dict(zip(("exposure", "white_exposure"), exposures, strict=True))  # type: ignore[arg-type]
+    return {name: value for name, value in found.items() if value}
+
+
+def open_cube(
+    path: PathLike, *, variable: str | None = None, wavelengths: ArrayLike | PathLike | None = None
+) -> Cube:
+    """Open ENVI, TIFF, MAT, HDF5 or NumPy files, or a folder of band images. No pixel is read yet.
+
+    A camera's capture folder is calibrated by its own references. A JPEG or PNG photograph is three
+    bands. `variable` names the cube in a file of several arrays. `wavelengths` are a list or a
+    file, and replace any that the cube has.
     """
-    if Path(path).suffix.lower() not in PHOTOGRAPH_SUFFIXES:
-        return Cube(read_envi(Path(path)))
-    cube = Cube(read_photograph(Path(path)))
-    cube.files = (Path(path),)
-    return cube
+    scene = only_scene(Path(path)) if Path(path).is_dir() else Scene(Path(path))
+    given = None
+    if isinstance(wavelengths, str | os.PathLike):
+        given = read_wavelengths(Path(wavelengths))
+    elif wavelengths is not None:
+        given = as_wavelengths(wavelengths, np.size(wavelengths))
+    cube = Cube(read_cube(scene.path, variable, given))
+    return cube if scene.white is None else cube.calibrate(**scene_settings(scene))

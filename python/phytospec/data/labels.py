@@ -2,57 +2,44 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phytospec.aliases import Array, PathLike
-from phytospec.io.images import read_label_image
+from phytospec.aliases import PathLike
+from phytospec.data.cube import Cube
+from phytospec.io.label_files import Labels, read_label_file
 
 
-class Labels(NamedTuple):
-    image: Array  # (lines, samples) of whole numbers; 0 is unlabelled
-    names: dict[int, str]
-    files: tuple[Path, ...]
-
-    def named(self, values: Array) -> Array:
-        if not self.names:
-            return values
-        distinct, which = np.unique(values, return_inverse=True)
-        return np.array([self.names.get(v, str(v)) for v in distinct.tolist()], object)[which]
-
-
-def image_for(kind: str, source: ArrayLike | PathLike, shape: tuple[int, ...]) -> Array:
-    """Read or take an image, which must be the size of the cube that has `shape`."""
+def image_for(kind: str, source: ArrayLike | PathLike, cube: Cube) -> Labels:
+    """Read or take an image, which must be the size of `cube`."""
+    size = cube.shape[:2]
     if isinstance(source, str | os.PathLike):
-        image, kind = read_label_image(Path(source)), f"{kind} {source}"
+        found, kind = read_label_file(Path(source), size, cube.geography), f"{kind} {source}"
     else:
-        image = np.asarray(source)
-    if image.shape != shape[:2]:
+        found = Labels(np.asarray(source), {}, ())
+    if found.image.shape != size:
         raise ValueError(
-            f"The {kind} has shape {image.shape}, but the cube has {shape[0]} lines and "
-            f"{shape[1]} samples."
+            f"The {kind} has shape {found.image.shape}, but the cube has {size[0]} lines and "
+            f"{size[1]} samples."
         )
-    return image
+    return found
 
 
-def read_labels(source: ArrayLike | PathLike, shape: tuple[int, ...]) -> Labels:
-    """A `classes.csv` (`class`, `name`) beside a label image names its values."""
-    image = image_for("label image", source, shape)
+def read_labels(source: ArrayLike | PathLike, cube: Cube) -> Labels:
+    """A `classes.csv` (`class`, `name`) beside a label image names its values or its colours."""
+    image, names, files = image_for("label image", source, cube)
     if (
         image.dtype.kind not in "biuf"
-        or not (image >= 0).all()
-        or (image != image.astype(int)).any()
+        or not ((image >= 0) & (image < 2**53)).all()
+        or (image % 1).any()
     ):
         raise ValueError("A label image holds whole numbers from 0 up, with 0 for unlabelled.")
     image = image.astype(np.int64)
-    if not isinstance(source, str | os.PathLike):
-        return Labels(image, {}, ())
-    legend = Path(source).with_name("classes.csv")
-    if not legend.is_file():
-        return Labels(image, {}, (Path(source),))
-    return Labels(image, _read_names(legend), (Path(source), legend))
+    is_named = any(not name.startswith("#") for name in names.values())
+    if not files or is_named or not (legend := files[0].with_name("classes.csv")).is_file():
+        return Labels(image, names, files)
+    return Labels(image, names | _read_names(legend), (*files, legend))
 
 
 def _read_names(path: Path) -> dict[int, str]:
@@ -62,6 +49,11 @@ def _read_names(path: Path) -> dict[int, str]:
     if sheet["class"].duplicated().any():
         raise ValueError(f"{path} gives one class two names.")
     try:
-        return dict(zip(map(int, sheet["class"]), map(str, sheet["name"]), strict=True))
+        values = (
+            int(str(each)[1:], 16) if str(each)[0] == "#" else int(each) for each in sheet["class"]
+        )
+        return dict(zip(values, map(str, sheet["name"]), strict=True))
     except ValueError:
-        raise ValueError(f"{path}: the column 'class' must hold whole numbers.") from None
+        raise ValueError(
+            f"{path}: the column 'class' must hold whole numbers, or colours such as #ff0000."
+        ) from None

@@ -1,6 +1,5 @@
 """A table of spectra, with what is known about each."""
 
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,8 @@ from phytospec.aliases import Floats, PathLike
 from phytospec.data.bands import describe_bands, require_same_bands
 from phytospec.io.atomic import refuse_to_overwrite
 from phytospec.io.headings import band_columns
-from phytospec.io.spectra_table import read_spectra_table, write_spectra_table
-from phytospec.io.table import TABLE_SUFFIXES, Table, find_column
+from phytospec.io.spectra_table import write_spectra_table
+from phytospec.io.table import find_column
 from phytospec.io.wavelengths import is_descending
 from phytospec.kernels.arrays import as_wavelengths
 from phytospec.plan.pixels import as_readable, float_type
@@ -115,31 +114,10 @@ def join_spectra(parts: Sequence[Spectra]) -> Spectra:
     )
 
 
-def read_spectra(source: PathLike | Iterable[PathLike]) -> Spectra:
-    """Read a table of spectra, a list of tables, or all the tables in a folder."""
-    given = [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
-    paths = [file for path in given for file in (_tables_in(path) if path.is_dir() else [path])]
-    if not paths:
-        raise ValueError(f"There is no table of spectra in {source}.")
-    return join_spectra([as_spectra(Table(path)) for path in paths])
-
-
-def as_spectra(source: Any) -> Spectra:
-    """Take spectra, their file, a DataFrame with band headings, or an array."""
-    if isinstance(source, Spectra):
-        return source
-    if isinstance(source, Table):
-        return Spectra(*read_spectra_table(source), files=[source.path])
-    if isinstance(source, str | os.PathLike):
-        return read_spectra(source)
-    if isinstance(source, pd.DataFrame):
-        bands = band_columns(list(map(str, source.columns)))
-        if bands.columns:
-            others = np.setdiff1d(np.arange(source.shape[1]), bands.columns)
-            return Spectra(source.iloc[:, bands.columns], bands.wavelengths, source.iloc[:, others])
-    return Spectra(source)
-
-
-def _tables_in(folder: Path) -> list[Path]:
-    visible = (path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
-    return sorted(path for path in visible if path.suffix.lower() in TABLE_SUFFIXES)
+def from_frame(frame: pd.DataFrame) -> Spectra:
+    """The columns with band headings are the spectra or, if there are none, all columns are."""
+    bands = band_columns(list(map(str, frame.columns)))
+    if not bands.columns:
+        return Spectra(frame)
+    others = np.setdiff1d(np.arange(frame.shape[1]), bands.columns)
+    return Spectra(frame.iloc[:, bands.columns], bands.wavelengths, frame.iloc[:, others])

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from phytospec.aliases import PathLike
 from phytospec.data.capture import OPTIONAL_COLUMNS, Capture
 from phytospec.data.cube import Cube, open_cube
+from phytospec.io.listing import Locator
 from phytospec.io.table import find_column, read_sheet
 from phytospec.io.text import parse_number
 
@@ -76,7 +77,7 @@ class Study:
         return Study((capture.with_defaults(**options) for capture in self), self.sheets)
 
 
-def _setting(name: str, value: Any, sheet: Path, line: Any) -> Any:
+def _setting(name: str, value: Any, sheet: Path, line: Any, locate: Locator) -> Any:
     if name == "panel":
         return str(value)
     if name not in ("cube", "white", "dark", "labels"):
@@ -85,7 +86,7 @@ def _setting(name: str, value: Any, sheet: Path, line: Any) -> Any:
             return number
         if name != "panel_reflectance" or not Path(str(value)).suffix[1:].isalpha():
             raise ValueError(f"{sheet}, line {line}: {name} must be a number, not {value!r}.")
-    return sheet.parent / str(value).replace("\\", "/")
+    return locate(str(value))
 
 
 def read_study(path: PathLike) -> Study:
@@ -93,12 +94,12 @@ def read_study(path: PathLike) -> Study:
     path = Path(path)
     sheet = read_sheet(path, ["cube"], {"image": "cube"})
     known = {find_column(sheet.columns, name): name for name in ("cube", *OPTIONAL_COLUMNS)}
-    captures = []
+    captures, locate = [], Locator(path.parent)
     for line, row in sheet.to_dict("index").items():
         if pd.isna(row["cube"]):
             raise ValueError(f"{path}, line {line}: the cube is missing.")
         settings = {
-            known[column]: _setting(known[column], value, path, line)
+            known[column]: _setting(known[column], value, path, line, locate)
             for column, value in row.items()
             if column in known and pd.notna(value)
         }

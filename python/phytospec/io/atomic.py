@@ -1,5 +1,6 @@
 """Writing that never leaves half a file, and never replaces an input."""
 
+import errno
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -17,6 +18,10 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield temporary
         temporary.replace(path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise OSError(f"{path} could not be written: {error.strerror}.") from error
+        raise
     finally:
         temporary.unlink(missing_ok=True)
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Floats
+from phytospec.io.times import unified_dates
 
 MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
 
@@ -114,7 +115,7 @@ def unify_spellings(names: "pd.Series[str]") -> "pd.Series[str]":
 
 
 def unified(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    """`unify_spellings` for a column of any type, with any gaps."""
+    """`unify_spellings` for a column of any type, with any gaps. Equal dates become one too."""
     if not pd.api.types.is_string_dtype(column.dropna()):
         return column
-    return unify_spellings(column.dropna().astype(str)).reindex(column.index)
+    return unify_spellings(unified_dates(column.dropna().astype(str))).reindex(column.index)

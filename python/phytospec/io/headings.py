@@ -8,17 +8,20 @@ from unicodedata import normalize
 import numpy as np
 
 from phytospec.aliases import Floats
-from phytospec.io.wavelengths import are_band_numbers, is_descending, to_nanometres
+from phytospec.io.wavelengths import (
+    SHORTEST_NM,
+    are_band_numbers,
+    is_descending,
+    runs_one_way,
+    to_nanometres,
+)
 
 _BAND = re.compile(
-    r"(?P<prefix>|x|r|wl|nm|wavelength|band|b|v)[ _]?"
+    r"(?P<prefix>|x|r|wl|wvl|nm|wave|wavelength|refl?|band|b|v|spc)[ _.]?"
     r"(?P<number>\d+(?:[.,]\d+)?(?:e[+-]?\d\d?)?)[ _]?"
     r"(?P<unit>|nm|[uµμ]m|\(nm\)|\[nm\])",
     re.IGNORECASE,
 )
-
-
-_SHORTEST_NM = 150
 
 
 class BandColumns(NamedTuple):
@@ -50,10 +53,9 @@ def band_columns(names: list[str]) -> BandColumns:
 def is_spectra_header(names: list[str]) -> bool:
     """Band headings mostly run one way and are plausible, unlike a row of measurements."""
     bands = band_columns(names)
-    steps = np.diff(bands.numbers)
-    if not len(steps) or max((steps > 0).mean(), (steps < 0).mean()) < 0.8:
+    if not (runs_one_way(bands.numbers) and np.isfinite(bands.numbers).all()):
         return False
-    return bands.wavelengths is None or bool(bands.wavelengths.min() >= _SHORTEST_NM)
+    return bands.wavelengths is None or bool(bands.wavelengths.min() >= SHORTEST_NM)
 
 
 def heading_wavelengths(names: list[str]) -> Floats | None:

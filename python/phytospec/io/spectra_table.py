@@ -11,14 +11,19 @@ from phytospec.io.table import Table, write_csv
 from phytospec.io.wavelengths import to_nanometres
 
 
+def has_bands(table: Table) -> bool:
+    """Under a full row of other headings, what looks like wavelengths is a row of measurements."""
+    table.find_header(is_spectra_header)
+    return bool(table.header) and table.widest_title < sum(map(bool, table.header))
+
+
 def read_spectra_table(table: Table) -> tuple[Floats, Floats | None, pd.DataFrame]:
     """Return the values, the wavelengths in nm if known, and the other columns."""
-    path = table.find_header(is_spectra_header).path
-    # Under a full row of other headings, what looks like wavelengths is a row of measurements.
-    if not table.header or table.widest_title >= sum(map(bool, table.header)):
+    path = table.path
+    if not has_bands(table):
         raise ValueError(
             f"{path} has no header row that names bands. Each spectrum is a row, under headings "
-            "such as 550, 550.5 nm or band_1."
+            "such as 550, 550.5 nm or band_1, or a column beside one column of wavelengths."
         )
     bands = band_columns(table.header)
     meta, values = table.read(bands.columns)

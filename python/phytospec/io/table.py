@@ -7,7 +7,7 @@ import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Collection
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,11 +17,16 @@ import pandas as pd
 from phytospec.aliases import Floats, Mask
 from phytospec.io.atomic import replacing
 from phytospec.io.cells import MISSING, as_text, tidy, tidy_cell, to_column, to_numbers
+from phytospec.io.guards import MOST_TABLE_BYTES, check_packed, reading
 from phytospec.io.text import read_text
+from phytospec.io.transposed import turned, wavelength_column
 from phytospec.progress import track
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 _SUMMARY = re.compile(r"((grand )?total|sum|mean|average):?", re.IGNORECASE)
+_SPACED_NUMBERS = re.compile(
+    r"[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?( +[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?)+"
+)
 _SAMPLE_ROWS = 60
 _ROW_END = "\x1e\r\n"  # Unlike a line break, it does not occur inside cells.
 _CELLS_PER_WRITE = 1 << 20
@@ -43,11 +48,11 @@ def column_key(name: str) -> str:
 
 def _read_text(path: Path) -> str:
     if path.suffix.lower() != ".xlsx":
-        return read_text(path)
-    try:
+        return read_text(path, MOST_TABLE_BYTES)
+    with reading(path, "XLSX workbook"):
+        with zipfile.ZipFile(path) as archive:
+            check_packed(path, sum(each.file_size for each in archive.infolist()), MOST_TABLE_BYTES)
         sheet = pd.read_excel(path, header=None, dtype=object, keep_default_na=False)
-    except (zipfile.BadZipFile, KeyError, ValueError) as error:
-        raise ValueError(f"{path} is not a readable XLSX workbook: {error}") from error
     return sheet.to_csv(header=False, index=False)
 
 
@@ -58,21 +63,58 @@ def _filled(row: list[str]) -> int:
 class Table:
     """A table's header and rows. Its rows are indexed by their line in the file."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._text = _read_text(path).replace("\r\n", "\n").replace("\r", "\n")
-        self._lines = self._text[: self._end_of_sample()].splitlines(keepends=True)
-        self._separator = max("\t;|,", key=self._agreement)
+    def __init__(self, path: Path, text: str | None = None, separator: str | None = None) -> None:
+        self.path, text = path, _read_text(path) if text is None else text
+        self._text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self._lines = list(io.StringIO(self._text[: self._end_of_sample()]))
+        self._separator = separator or self._find_separator()
         self._sample = self._split(self._separator)
         self._width = max(map(len, self._sample), default=0)
         if not any(map(_filled, self._sample)):
             raise ValueError(f"{path} is empty.")
-        self._first_row = 0
+        self._first_row, self.is_turned = 0, False
         self.header: list[str] = []
         self.widest_title = 0  # The most filled cells in a row above the header.
 
+    def _find_separator(self) -> str:
+        """Spaces part the cells of some instruments' exports, where nothing else does."""
+        mark = max("\t;|,", key=self._agreement)
+        spaced = sum(bool(_SPACED_NUMBERS.fullmatch(line.strip())) for line in self._lines)
+        if 2 * spaced > len(self._lines) and (mark == "," or self._agreement(mark) < spaced):
+            self._text = re.sub(r"(?m)^ +| +$", "", self._text)
+            self._lines = [line.strip(" \n") + "\n" for line in self._lines]
+            return " "
+        return mark
+
+    def with_spectra_in_rows(self) -> "Table":
+        """Itself, unless each spectrum is a column."""
+        column = None if self.is_turned else wavelength_column(self.path, self._sample)
+        if column is None:
+            return self
+        text = io.StringIO()
+        with reading(self.path, "table"):
+            rows = csv.reader(
+                io.StringIO(self._text), delimiter=self._separator, skipinitialspace=True
+            )
+            separator = self._separator.replace(" ", "\t")
+            csv.writer(text, delimiter=separator).writerows(turned(self.path, list(rows), column))
+        table = Table(self.path, text.getvalue(), separator)
+        table.is_turned = True
+        return table
+
+    def describe(self) -> list[str]:
+        """What was assumed, once it has been read."""
+        marks = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+        notes = [f"Cells are parted by {marks[self._separator]}."] * (
+            self.path.suffix.lower() != ".xlsx"
+        )
+        notes += ["Commas are decimal marks."] * self._has_decimal_commas()
+        if self.is_turned:
+            return [*notes, "Each spectrum is a column."]
+        return [*notes, f"The header is line {self._first_row}."]
+
     def _has_decimal_commas(self) -> bool:
-        if self._separator != ";":
+        if self._separator not in "; ":
             return False
         cells = "\n".join(cell.strip() for row in self._sample[self._first_row :] for cell in row)
         marks = Counter(re.findall(r"^-?\d+([.,])\d+(?:e[+-]?\d+)?$", cells, re.I | re.M))
@@ -104,6 +146,16 @@ class Table:
                 self.widest_title = max(map(_filled, self._sample[:index]), default=0)
                 break
         return self
+
+    def header_above(self, is_data: Callable[[list[str]], bool]) -> Self:
+        """The header is the last filled row before the first that `is_data`."""
+        rows = [[tidy_cell(cell) or "" for cell in row] for row in self._sample]
+        above = list(filter(any, takewhile(lambda row: not is_data(row), rows)))
+        return (
+            self.find_header(lambda row: row == above[-1])
+            if above and any(map(is_data, rows))
+            else self
+        )
 
     def read(self, numeric: list[int]) -> tuple[pd.DataFrame, Floats]:
         """Return the other columns under their names, and the `numeric` ones as an array."""
@@ -166,7 +218,9 @@ class Table:
             return to_numbers(cells, self._comma_is_decimal)
         except ValueError as error:
             name = repr(self.header[column]) if self.header else column + 1
-            raise ValueError(f"{self.path}, column {name}, {error}.") from None
+            cause = re.sub(r"line (\d+)", r"column \1", str(error)) if self.is_turned else error
+            across = "row" if self.is_turned else "column"
+            raise ValueError(f"{self.path}, {across} {name}, {cause}.") from None
 
     def _named(self, rows: pd.DataFrame, columns: list[int]) -> pd.DataFrame:
         named = pd.DataFrame(index=rows.index)

@@ -4,12 +4,18 @@ import re
 from pathlib import Path
 from unicodedata import normalize
 
+import numpy as np
+
+from phytospec.aliases import Floats
+from phytospec.io.guards import MOST_TEXT_BYTES, check_file
+
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most: int = MOST_TEXT_BYTES) -> str:
     from charset_normalizer import from_bytes
 
+    check_file(path, most)
     # Valid UTF-8 is UTF-8, however odd its words look. The library ranks the other encodings.
     matches = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=100)
     match = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
@@ -24,3 +30,10 @@ def parse_number(text: object) -> float | None:
         r"(-?\d*[.,]?\d+(?:e[+-]?\d+)?)\s*(%?)", normalize("NFKC", str(text)).strip()
     )
     return float(match[1].replace(",", ".")) / (100 if match[2] else 1) if match else None
+
+
+def numbers_in(text: str) -> Floats:
+    """Every number. A comma is a decimal mark if none has a point, and no number has two commas."""
+    if not re.search(r"[0-9](\.|,[0-9]+,)[0-9]", text):
+        text = re.sub(r"(?<=[0-9]),(?=[0-9])", ".", text)
+    return np.array(re.findall(r"[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?", text), np.float64)

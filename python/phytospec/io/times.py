@@ -11,6 +11,9 @@ from phytospec.aliases import Floats
 
 _DAY_OF_1970 = 25569
 _THREE_NUMBERS = r"\d{1,2}([./-])\d{1,2}\1(?:\d{2}|\d{4})(?:[ T].*)?"
+_HAS_YEAR = (
+    r"^(?:(?:19|20)\d\d[-./]\d+[-./]\d|\d+[-./ ]+\w+[-./ ]+\d\d|[A-Za-z]{3,9}\.? \d+,? \d{4})"
+)
 _ONE_NUMBER = r"(?:\D*[^\d\s-]-|\D*?)(-?\d+(?:[.,]\d+)?)\D*"  # In T-2, the dash is no minus.
 
 
@@ -33,6 +36,18 @@ def _dates(text: "pd.Series[str]", name: Any) -> "pd.Series[Any]":
 
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         return text.map(parse)
+
+
+def unified_dates(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Give each date its first spelling. Any other column, or an ambiguous one, stays as it is."""
+    text = pd.Series(column.dropna().unique()).astype(str)
+    if column.dtype.kind in "biuf" or not text.str.contains(_HAS_YEAR).all():
+        return column
+    try:
+        first = text.groupby(_dates(text, column.name)).transform("first")
+    except ValueError:
+        return column
+    return column.astype(str).map(dict(zip(text, first, strict=True)))
 
 
 def as_times(column: "pd.Series[Any]") -> Floats:

@@ -1,8 +1,12 @@
 """Rules for wavelengths that every format shares."""
 
+import re
+
 import numpy as np
 
 from phytospec.aliases import Floats
+
+SHORTEST_NM, _LONGEST_NM = 150, 20_000
 
 
 def are_band_numbers(values: Floats) -> bool:
@@ -23,3 +27,42 @@ def is_descending(wavelengths: Floats | None) -> bool:
     return (
         wavelengths is not None and len(wavelengths) > 1 and bool(np.all(np.diff(wavelengths) < 0))
     )
+
+
+def runs_one_way(values: Floats) -> bool:
+    """Mostly, since wavelengths may step back where detectors join."""
+    steps = np.diff(values)
+    return bool(len(steps) and max((steps > 0).mean(), (steps < 0).mean()) >= 0.8)
+
+
+def are_wavelengths(values: Floats) -> bool:
+    """Whether they could be, in nm or in micrometres."""
+    if not (np.isfinite(values).all() and runs_one_way(values)) or are_band_numbers(
+        np.sort(values)
+    ):
+        return False
+    nm = to_nanometres(values)
+    return bool(nm.min() >= SHORTEST_NM and nm.max() <= _LONGEST_NM)
+
+
+def in_names(names: list[str], may_count: bool = False) -> Floats | None:
+    """The wavelengths in names such as "550.5", "Band 3 (0.55 um)" or "leaf2_550nm".
+
+    If the names `may_count`, as a camera's numbered files do, steps of one need a unit.
+    """
+    found = [
+        re.findall(r"([0-9]+(?:[.,][0-9]+)?)[ _]?(nm|nano|[uµμ]m|micro)?", name, re.I)
+        for name in names
+    ]
+    if len(set(map(len, found))) != 1:
+        found = [[each for each in numbers if each[1]][-1:] for numbers in found]
+    columns = sorted(zip(*found, strict=False), key=lambda column: bool(column[0][1]))
+    for column in reversed(columns):
+        values = np.array([number.replace(",", ".") for number, _ in column], np.float64)
+        is_whole = not (values % 1).any()
+        is_count = is_whole and (
+            values.max() < 100 or (may_count and np.median(np.diff(values)) == 1)
+        )
+        if are_wavelengths(values) and (column[0][1] or not is_count):
+            return to_nanometres(values)
+    return None

@@ -6,7 +6,7 @@ ones float64. A NaN spoils at most the spectrum that holds it.
 """
 
 from phytospec.kernels.angular_fields import gaf
-from phytospec.kernels.baselines import absorbance, detrend
+from phytospec.kernels.baselines import absorbance, detrend, splice
 from phytospec.kernels.calibration import calibrate
 from phytospec.kernels.denoising import (
     WaveletScore,
@@ -54,5 +54,6 @@ __all__ = [
     "snv",
     "spa",
     "spectral_index",
+    "splice",
     "wavelet_denoise",
 ]

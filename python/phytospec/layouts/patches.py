@@ -74,7 +74,7 @@ class Patches(CubeLayout):
         size = whole_number("size", size if self.size is None else self.size, 1)
         stride = ceil(size / 2) if self.stride is None else whole_number("stride", self.stride, 1)
         if centred and self.stride is None:
-            images = (read_labels(c.settings["labels"], c.stored().shape).image for c in labelled)
+            images = (read_labels(c.settings["labels"], c.stored()).image for c in labelled)
             stride = max(1, ceil(sqrt(sum(map(np.count_nonzero, images)) / _PATCHES_FOR_PIXELS)))
         # Labels may mark background on purpose, so only the user's own mask trims them.
         masked = not (is_unmasked(mask) or (centred and is_auto(mask)))
@@ -106,7 +106,7 @@ class Patches(CubeLayout):
             down, across = np.nonzero(covers >= min(max(self.cover, 1e-9), covers.max()))
             kept = slice(None if inside.any() else 1)
             return tops[down[kept]], lefts[across[kept]], {}
-        labels = read_labels(capture.settings.get("labels", 0 * inside), cube.shape)
+        labels = read_labels(capture.settings.get("labels", 0 * inside), cube)
         marked = (labels.image * inside)[:: self.stride, :: self.stride]
         lines, samples = (self.stride * places for places in np.nonzero(marked))
         names = labels.named(labels.image[lines, samples])

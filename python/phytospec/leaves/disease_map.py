@@ -1,12 +1,16 @@
 """A model's answer for every pixel of a cube, and what it means for each leaf."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from phytospec.aliases import Array, Floats, Mask
+from phytospec.aliases import Array, Floats, Mask, PathLike
+from phytospec.io.cubes.writing import Raster, write_raster
+from phytospec.io.geography import Geography
 from phytospec.leaves.flags import FLAGS
 from phytospec.leaves.mask import NEIGHBOURS
 from phytospec.leaves.severity import Severity
@@ -15,6 +19,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SMALLEST_LESION = 4  # Pixels. Smaller specks are mostly noise.
+
+_SUFFIXES = {"tiff": "tif", "envi": "hdr"}
+
+
+def map_files(stem: PathLike, has_classes: bool, format: str) -> list[Path]:
+    if format not in _SUFFIXES:
+        raise ValueError(f"format must be tiff or envi, not {format!r}.")
+    parts = "labels", "probability" if has_classes else "values", "flags"
+    return [Path(f"{os.fspath(stem)}.{part}.{_SUFFIXES[format]}") for part in parts]
 
 
 @dataclass(eq=False, repr=False)
@@ -29,6 +42,17 @@ class DiseaseMap:
     mask: Mask | None  # None if every pixel was mapped
     severity: Severity
     pixel_mm: float | None
+    geography: Geography | None = None
+
+    def save(self, stem: PathLike, format: str = "tiff") -> None:
+        """Write STEM.labels, .probability or .values, and .flags, as "tiff" or "envi"."""
+        names = [] if self.classes is None else list(map(str, self.classes))
+        numbers = self.probability if self.values is None else self.values
+        assert numbers is not None
+        images = (self.labels, names), (numbers, names), (self.flags, names[:0])
+        paths = map_files(stem, self.classes is not None, format)
+        for path, (image, classes) in zip(paths, images, strict=True):
+            write_raster(path, Raster.of(image, geography=self.geography, classes=classes))
 
     @cached_property
     def leaf_image(self) -> Array:

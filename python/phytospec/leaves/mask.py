@@ -30,7 +30,7 @@ def resolve_mask(cube: Cube, choice: MaskChoice) -> Mask | None:
         return None
     if is_auto(choice):
         return leaf_mask(cube)
-    return np.nan_to_num(image_for("mask", choice, cube.shape)) != 0
+    return np.nan_to_num(image_for("mask", choice, cube).image) != 0
 
 
 def mask_or_warning(cube: Cube, choice: MaskChoice) -> Mask | None:

@@ -10,27 +10,26 @@ from numpy.typing import ArrayLike
 
 from phytospec import _core
 from phytospec.aliases import Array, Floats, Indices
-from phytospec.io.raw import RawFile
+from phytospec.io.cubes.packed import READABLE, Packed, readable_type
+from phytospec.io.cubes.raw import RawFile
 from phytospec.threads import get_threads
 
-_READABLE = frozenset(map(np.dtype, ("u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8")))
 _SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 
 
 def as_readable(values: ArrayLike) -> Array:
     """Return `values` in a type that the runner reads, copying only if they are not."""
-    if type(values) is np.ndarray and values.dtype in _READABLE:
+    if type(values) is np.ndarray and values.dtype in READABLE:
         return values
     if np.ma.isMaskedArray(values):
         masked = np.ma.asarray(values)
         values = np.ma.filled(masked.astype(float_type(masked.dtype)), np.nan)
     array = np.asarray(values)
-    if array.dtype in _READABLE:
+    if array.dtype in READABLE:
         return array
     if array.dtype.kind not in "biufO":
         raise ValueError(f"Spectra must be real numbers, not {array.dtype}.")
-    native = array.dtype.newbyteorder("=")
-    return array.astype(native if native in _READABLE else float_type(array.dtype))
+    return array.astype(readable_type(array.dtype))
 
 
 def float_type(stored: np.dtype[Any]) -> np.dtype[Any]:
@@ -42,14 +41,14 @@ def float_type(stored: np.dtype[Any]) -> np.dtype[Any]:
 class Pixels:
     """The values `(stored - dark) * gain`, shaped (lines, samples, bands)."""
 
-    storage: Array | RawFile
+    storage: Array | RawFile | Packed
     lines: range
     bands: Indices | None = None  # The stored bands in view, or None for all.
     no_data: bytes | None = None  # A stored value that stands for NaN.
     frames: tuple[Floats, Floats] | None = None  # dark and gain, each (samples or 1, bands)
 
     @classmethod
-    def of(cls, storage: Array | RawFile) -> "Pixels":
+    def of(cls, storage: Array | RawFile | Packed) -> "Pixels":
         return cls(storage, range(storage.shape[0]))
 
     @property
@@ -96,6 +95,13 @@ class Pixels:
         step = max(1, values_per_block // max(1, samples * bands))
         return [slice(start, start + step) for start in range(0, lines, step)]
 
+    @property
+    def parts(self) -> list[slice]:
+        """The lines that may be in memory at once."""
+        if not (isinstance(self.storage, Packed) and self.storage.is_streamed):
+            return [slice(None)]
+        return replace(self, bands=None).line_blocks(1 << 25)
+
     def line_mean(self, dtype: np.dtype[Any] = _DOUBLE) -> Floats:
         """The mean over lines of the finite values, as (samples, bands), in `dtype` or better."""
         lines, samples, bands = self.shape
@@ -118,8 +124,10 @@ class Pixels:
     @contextmanager
     def source(self) -> Iterator[_core.Source]:
         stored, start, stop = self.storage, self.lines.start, self.lines.stop
-        if isinstance(stored, np.ndarray):
-            yield _core.Source(stored[start:stop], self.bands, self.no_data)
+        if not isinstance(stored, RawFile):
+            window = slice(start, stop)
+            values = stored.read(window) if isinstance(stored, Packed) else stored[window]
+            yield _core.Source(values, self.bands, self.no_data)
             return
         interleave = _core.Interleave.__members__[stored.interleave]
         with stored.path.open("rb", buffering=0) as file:

@@ -168,6 +168,15 @@ class Plan:
     def _run_fused(
         self, pixels: Pixels, mask: Mask | None, answer: Answer, watch: Watch | None
     ) -> None:
+        if len(parts := pixels.parts) > 1:
+            values, labels = answer.values.reshape(*pixels.shape[:2], -1), answer.labels
+            for lines in parts:
+                some = Answer(values[lines], None if labels is None else labels[lines])
+                inside = None if mask is None else mask[lines]
+                self._run_fused(
+                    pixels.take_lines(lines), inside, some, watch and watch.take_lines(lines)
+                )
+            return
         program, fill = self.program(pixels.dtype), np.nan if answer.labels is None else 0
         watched = None
         if watch is not None:

@@ -1,6 +1,6 @@
 """Preprocessing steps, as scikit-learn transformers."""
 
-from phytospec.preprocess.baselines import Absorbance, Detrend
+from phytospec.preprocess.baselines import Absorbance, Detrend, Splice
 from phytospec.preprocess.denoising import EMDDenoise, WaveletDenoise
 from phytospec.preprocess.fields import GramianAngularField
 from phytospec.preprocess.filters import MovingAverage, SavitzkyGolay
@@ -21,5 +21,6 @@ __all__ = [
     "Resample",
     "SavitzkyGolay",
     "SpectralIndices",
+    "Splice",
     "WaveletDenoise",
 ]

@@ -1,11 +1,12 @@
 """Steps that change a spectrum's baseline or unit."""
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin
 
 from phytospec.aliases import Array
 from phytospec.estimators.base import StagedTransformer
-from phytospec.kernels.baselines import absorbance_stages, detrend_stages
+from phytospec.kernels.baselines import absorbance_stages, detrend_stages, splice_stages
 from phytospec.plan.stages import Stage
 
 
@@ -20,6 +21,18 @@ class Detrend(OneToOneFeatureMixin, StagedTransformer):
 
     def _stages(self, spectra: Array) -> list[Stage]:
         return detrend_stages(spectra.shape[1], self.order, self.wavelengths_in_)
+
+
+class Splice(OneToOneFeatureMixin, StagedTransformer):
+    """Closes the steps between a spectrometer's detectors. `joins` are their last wavelengths."""
+
+    def __init__(self, joins: ArrayLike = (), *, wavelengths: ArrayLike | None = None) -> None:
+        self.joins = joins
+        self.wavelengths = wavelengths
+
+    def _stages(self, spectra: Array) -> list[Stage]:
+        joins = tuple(np.ravel(self.joins).tolist())
+        return splice_stages(spectra.shape[1], joins, self.wavelengths_in_)
 
 
 class Absorbance(OneToOneFeatureMixin, StagedTransformer):

@@ -12,9 +12,9 @@ from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube
 from phytospec.data.study import Study
 from phytospec.io.atomic import refuse_to_overwrite, replacing
-from phytospec.io.images import write_tiff
+from phytospec.io.cubes.writing import files_of
 from phytospec.io.table import write_csv
-from phytospec.leaves.disease_map import SMALLEST_LESION, DiseaseMap
+from phytospec.leaves.disease_map import SMALLEST_LESION, DiseaseMap, map_files
 from phytospec.leaves.flags import FLAGS
 from phytospec.report import page
 from phytospec.report.map_picture import draw_map, png_bytes, thumbnail
@@ -33,12 +33,13 @@ class Section(NamedTuple):
 def output_names(study: Study) -> dict[Capture, str]:
     """Each cube's file stem. Cubes that share one get their folders' names in front."""
     paths = {c: (c.cube if isinstance(c.cube, Path) else Path(c.name)).absolute() for c in study}
-    names = {capture: path.stem for capture, path in paths.items()}
+    stems = {capture: path.name if path.is_dir() else path.stem for capture, path in paths.items()}
+    names = dict(stems)
     for depth in range(1, 4):
         uses = Counter(name.casefold() for name in names.values())
         for capture, path in paths.items():
             if uses[names[capture].casefold()] > 1:
-                names[capture] = "_".join([*path.parent.parts[1:][-depth:], path.stem])
+                names[capture] = "_".join([*path.parent.parts[1:][-depth:], stems[capture]])
     taken: set[str] = set()
     for capture, name in names.items():
         copy = 1
@@ -53,9 +54,15 @@ class MapFolder:
     """Takes maps one at a time, so that memory holds only their thumbnails."""
 
     def __init__(
-        self, folder: Path, model: Model, study: Study, other_inputs: Iterable[Path]
+        self,
+        folder: Path,
+        model: Model,
+        study: Study,
+        other_inputs: Iterable[Path],
+        format: str = "tiff",
     ) -> None:
         self._folder, self._model, self._names = folder, model, output_names(study)
+        self._format = format
         self._sections: list[Section] = []
         self.problems: list[str] = []
         outputs = [path for capture in study for path in self._paths(capture)]
@@ -67,11 +74,9 @@ class MapFolder:
         return len(self._sections)
 
     def _paths(self, capture: Capture) -> list[Path]:
-        numbers = "values" if self._model.classes is None else "probability"
-        return [
-            self._folder / f"{self._names[capture]}.{end}"
-            for end in ("labels.tif", f"{numbers}.tif", "flags.tif", "png")
-        ]
+        stem = self._folder / self._names[capture]
+        images = map_files(stem, self._model.classes is not None, self._format)
+        return [*(path for image in images for path in files_of(image)), Path(f"{stem}.png")]
 
     def add(self, section: Section) -> None:
         self._sections.append(section)
@@ -80,15 +85,9 @@ class MapFolder:
         self, capture: Capture, cube: Cube, found: DiseaseMap, truth: Array | None = None
     ) -> Section:
         """Write a cube's files, from any thread. The result is for `add`."""
-        labels_path, numbers_path, flags_path, picture_path = self._paths(capture)
         image = draw_map(cube, found, truth)
-        classes = [] if found.classes is None else list(map(str, found.classes))
-        numbers = found.probability if found.values is None else found.values
-        assert numbers is not None
-        write_tiff(labels_path, found.labels, classes)
-        write_tiff(numbers_path, numbers, classes)
-        write_tiff(flags_path, found.flags, list(FLAGS))
-        with replacing(picture_path) as temporary:
+        found.save(self._folder / self._names[capture], self._format)
+        with replacing(self._paths(capture)[-1]) as temporary:
             temporary.write_bytes(png_bytes(image))
         return Section(capture, found.leaves, thumbnail(image))
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Array, PathLike
-from phytospec.io.envi import write_envi
+from phytospec.io.cubes.writing import Raster, write_envi
 from phytospec.io.images import write_png
 from phytospec.io.table import write_csv
 from phytospec.progress import track
@@ -35,7 +35,12 @@ def write_trial(
     camera = Camera(shape[1], np.linspace(400, 1000, shape[2]).round(2), seed)
 
     def save(name: str, counts: Array) -> str:
-        write_envi(folder / name, counts, camera.wavelengths, interleave, "Simulated by phytospec")
+        write_envi(
+            folder / name,
+            Raster.of(counts, wavelengths=camera.wavelengths),
+            interleave,
+            "Simulated by phytospec",
+        )
         return name
 
     references = {

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from phytospec.aliases import Array, Floats, Indices, PathLike
 from phytospec.data.capture import Capture, CubeOptions
 from phytospec.data.cube import Cube
-from phytospec.data.labels import Labels, read_labels
+from phytospec.data.labels import read_labels
 from phytospec.data.spectra import Spectra, join_spectra
 from phytospec.data.study import Study
+from phytospec.io.label_files import Labels
 from phytospec.kernels.arrays import whole_number
 from phytospec.leaves.areas import area_means, area_pixels, neighbour_pairs
 from phytospec.leaves.mask import EmptyMaskError, MaskChoice, is_auto, resolve_mask
@@ -100,7 +101,7 @@ def _wanted(cube: Cube, capture: Capture, mask: MaskChoice) -> Labels:
         return Labels(
             np.ones(cube.shape[:2], int) if inside is None else inside.astype(int), {}, ()
         )
-    labels = read_labels(capture.settings["labels"], cube.shape)
+    labels = read_labels(capture.settings["labels"], cube)
     # Labels may mark background on purpose, so only the user's own mask trims them.
     inside = None if is_auto(mask) else resolve_mask(cube, mask)
     return labels if inside is None else labels._replace(image=labels.image * inside)

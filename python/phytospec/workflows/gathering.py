@@ -5,7 +5,6 @@ from dataclasses import fields, replace
 from typing import Any, Unpack
 
 from phytospec.data.capture import OPTIONAL_COLUMNS
-from phytospec.data.spectra import join_spectra
 from phytospec.layouts.base import CubeLayout, Gathered, Layout
 from phytospec.layouts.series import Series
 from phytospec.workflows.extraction import extract, mask_files
@@ -31,22 +30,19 @@ def gather(
     sources = as_list(data)
     if not sources:
         raise ValueError("There are no data.")
-    tables = [table for table in map(read_unless_cubes, sources) if table is not None]
-    if 0 < len(tables) < len(sources):
-        raise ValueError("The data are partly cubes and partly tables of spectra. Give one kind.")
+    spectra = read_unless_cubes(sources, given)
     if isinstance(layout, CubeLayout):
-        if tables:
+        if spectra is not None:
             raise ValueError(
                 "This recipe looks at images, so it needs cubes or a study, not a table of spectra."
             )
         return _read_cubes(layout, sources, mask, columns[0] if columns else None, given)
-    if not tables:
+    if spectra is None:
         _refuse(given.keys() & {"stride"}, "patches")
         defaults = {} if "per" in given else extraction or {}
         spectra = extract(sources, mask=mask, seed=seed, **defaults | given)
     else:
         _refuse(given, "cubes, but the data are a table of spectra")
-        spectra = join_spectra(tables)
     return layout.stack(spectra, columns) if isinstance(layout, Series) else Gathered(spectra)
 
 

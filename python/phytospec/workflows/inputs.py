@@ -7,10 +7,15 @@ from typing import Any
 
 from phytospec.data.capture import PLACE_COLUMNS, Capture
 from phytospec.data.cube import Cube
-from phytospec.data.spectra import Spectra, as_spectra
+from phytospec.data.spectra import Spectra, join_spectra
+from phytospec.data.spectra_files import as_spectra, is_library_file, read_sources, spectra_files_in
 from phytospec.data.study import Study, read_study
-from phytospec.io.envi import read_envi
+from phytospec.io.cubes.capture_folder import scenes_in
+from phytospec.io.cubes.opening import read_cube
 from phytospec.io.headings import band_columns, is_spectra_header
+from phytospec.io.images import PHOTOGRAPH_SUFFIXES
+from phytospec.io.listing import folders_in
+from phytospec.io.spectrometers.opening import is_spectrometer_file
 from phytospec.io.table import TABLE_SUFFIXES, Table, column_key
 
 _MOST_NUMBERED_COLUMNS = 4  # A study's own columns, such as R1 and R2, that look like bands.
@@ -23,18 +28,36 @@ def as_list(data: Any) -> list[Any]:
     return list(data) if is_list else [data]
 
 
-def read_unless_cubes(source: Any) -> Spectra | None:
-    """The spectra of `source`. None if it is a cube, a study or a folder of cubes."""
+def spectra_source(source: Any) -> Any:
+    """None for a cube, a study or a folder of cubes. A table is opened, to be decoded once."""
     if not isinstance(source, str | os.PathLike):
-        is_cubes = isinstance(source, Cube | Study) or getattr(source, "ndim", 0) == 3
-        return None if is_cubes else as_spectra(source)
+        return (
+            None if isinstance(source, Cube | Study) or getattr(source, "ndim", 0) == 3 else source
+        )
     path = Path(source)
     if path.is_dir():
-        return None if _headers_in(path) else as_spectra(path)
+        scenes = [
+            each for each in scenes_in(path) if each.path.suffix.lower() not in PHOTOGRAPH_SUFFIXES
+        ]
+        return path if not scenes and spectra_files_in(path) else None
     if path.suffix.lower() not in TABLE_SUFFIXES:
-        return None
+        return path if is_spectrometer_file(path) or is_library_file(path) else None
     table = Table(path)
-    return None if _is_study(table) else as_spectra(table)
+    return None if _is_study(table) else table
+
+
+def read_unless_cubes(sources: list[Any], options: dict[str, Any]) -> Spectra | None:
+    """Files of spectra take `labels` out of `options`."""
+    found = [each for each in map(spectra_source, sources) if each is not None]
+    if 0 < len(found) < len(sources):
+        raise ValueError("The data are partly cubes and partly tables of spectra. Give one kind.")
+    if found and all(isinstance(each, Path | Table) for each in found):
+        is_sheet = str(options.get("labels")).lower().endswith(TABLE_SUFFIXES)
+        return read_sources(found, options.pop("labels") if is_sheet else None)
+    parts = [
+        read_sources([each]) if isinstance(each, Table) else as_spectra(each) for each in found
+    ]
+    return join_spectra(parts) if parts else None
 
 
 def _is_study(table: Table) -> bool:
@@ -50,20 +73,19 @@ def _is_study(table: Table) -> bool:
     return bands <= _MOST_NUMBERED_COLUMNS and not names.issuperset(PLACE_COLUMNS)
 
 
-def _headers_in(folder: Path) -> list[Path]:
-    found = (path for path in folder.iterdir() if path.suffix.lower() == ".hdr")
-    return sorted(path for path in found if not path.name.startswith("."))
-
-
-def _cubes_in(folder: Path, options: dict[str, Any]) -> list[Path]:
+def _captures_in(folder: Path, options: dict[str, Any]) -> list[Capture]:
+    """Its own cubes or, if it has none, those of the folders in it."""
     given = [options.get("white"), options.get("dark")]
-    references = [
-        read_envi(Path(path)).header for path in given if isinstance(path, str | os.PathLike)
+    others = [
+        read_cube(Path(path)).files[0] for path in given if isinstance(path, str | os.PathLike)
     ]
-    cubes = [path for path in _headers_in(folder) if not any(map(path.samefile, references))]
-    if not cubes:
-        raise ValueError(f"There is no ENVI cube in the folder {folder}.")
-    return cubes
+    scenes = scenes_in(folder) or [
+        each for inner in folders_in(folder) for each in scenes_in(inner)
+    ]
+    scenes = [each for each in scenes if not any(map(each.path.samefile, others))]
+    if not scenes:
+        raise ValueError(f"There is no cube in the folder {folder}.")
+    return [Capture(each.path, os.fspath(each.path), scene=each) for each in scenes]
 
 
 def as_study(sources: Iterable[Any], **options: Any) -> Study:
@@ -73,7 +95,7 @@ def as_study(sources: Iterable[Any], **options: Any) -> Study:
     for source in sources:
         path = Path(source) if isinstance(source, str | os.PathLike) else None
         if path and path.is_dir():
-            captures += map(Capture.of, _cubes_in(path, options))
+            captures += _captures_in(path, options)
         elif isinstance(source, Study) or (path and path.suffix.lower() in TABLE_SUFFIXES):
             study = source if isinstance(source, Study) else read_study(source)
             captures += study.captures

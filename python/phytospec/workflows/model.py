@@ -178,7 +178,10 @@ class Model:
         answer, watch = self._after(conversion)._run(cube, inside, conversion, backend)
         flags = flags_of(watch, answer, cube, inside)
         values, labels = smooth_answer(answer, flags, smooth) if smooth else answer
-        values, rest = values.astype(np.float32, copy=False), (inside, severity, capture.pixel_mm)
+        values, rest = (
+            values.astype(np.float32, copy=False),
+            (inside, severity, capture.pixel_mm, cube.geography),
+        )
         if labels is not None:
             labels = labels.astype(np.min_scalar_type(values.shape[2]), copy=False)
             return DiseaseMap(labels, flags, values, None, self.classes, *rest)

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Array, Indices
-from phytospec.data.capture import PLACE_COLUMNS
+from phytospec.data.capture import BAD_BANDS, PLACE_COLUMNS
 from phytospec.data.spectra import Spectra
 from phytospec.estimators.targets import infer_task
 from phytospec.io.cells import are_whole, unify_spellings
+from phytospec.io.text import numbers_in
 from phytospec.layouts.base import Gathered
 from phytospec.plan.plan import MOST_CLASSES
 from phytospec.recipes import Recipe
@@ -120,10 +121,13 @@ def _prepare(data: Gathered, target: str, group: str | None, task: str | None) -
     spectra = data.spectra
     finite = np.isfinite(spectra.values)
     filled = finite.sum(axis=0)
+    if spectra.has(BAD_BANDS):
+        marked = numbers_in(" ".join(map(str, spectra.column(BAD_BANDS).dropna().unique())))
+        filled[np.isin(np.arange(spectra.bands) + 1, marked)] = 0
     bands = np.flatnonzero(filled > filled.max() / 2)
     if 0 < len(bands) < spectra.bands:
         warnings.warn(
-            f"{spectra.bands - len(bands)} bands hold little or no data, and are left out.",
+            f"{spectra.bands - len(bands)} bands are bad or mostly empty, and are left out.",
             stacklevel=3,
         )
         finite = finite[:, bands]

@@ -89,7 +89,7 @@ def leave_out(
     name, _, value = (unseen or "day").partition("=")
     if unseen is None and find_column(samples.spectra.meta.columns, name) is None:
         raise UnsuitableError("There is no column day. Name one with unseen.")
-    column = samples.spectra.column(name.strip())
+    column = unified(samples.spectra.column(name.strip()))
     left_out = _rows_with(column, value, unseen or name)
     day = f"{column.name} {column[left_out].iloc[0]}"
     description = f"Training leaves out {day}, and the scores are for the held-out groups then."

@@ -6,8 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from phytospec.aliases import Array
+from phytospec.io.cubes.packed import readable_type
+from phytospec.io.guards import check_cube
 
 _ORDERS = {"bsq": "bls", "bil": "lbs", "bip": "lsb"}  # Of lines, samples and bands.
+
+
+def axes_of(interleave: str) -> list[int]:
+    """Lines, samples and bands as 0, 1 and 2, in the order in which a file stores them."""
+    return ["lsb".index(axis) for axis in _ORDERS[interleave]]
 
 
 class RawFile(NamedTuple):
@@ -23,10 +30,21 @@ class RawFile(NamedTuple):
         lines, samples, bands = self.shape
         return self.offset + lines * samples * bands * self.dtype.itemsize
 
+    def check_length(self) -> int:
+        """Refuse a file that is too short, and return how many bytes a longer one has to spare."""
+        size = self.path.stat().st_size
+        if size < self.size:
+            raise ValueError(
+                f"{self.path} is truncated: it has {size} bytes, but its header's "
+                f"{' x '.join(map(str, self.shape))} {self.dtype.name} values need {self.size}."
+            )
+        check_cube(self.path, self.shape, self.dtype)
+        return size - self.size
+
     def read(self, lines: slice) -> Array:
         """Some lines as (lines, samples, bands), lying in memory as they do in the file."""
         (total, samples, bands), count = self.shape, lines.stop - lines.start
-        axes = ["lsb".index(axis) for axis in _ORDERS[self.interleave]]
+        axes = axes_of(self.interleave)
         block = np.empty([(count, samples, bands)[axis] for axis in axes], self.dtype)
         pieces = block.reshape(bands if self.interleave == "bsq" else 1, count, -1)
         with self.path.open("rb") as file:
@@ -36,3 +54,16 @@ class RawFile(NamedTuple):
                     raise OSError(f"{self.path}: The file is shorter than its header says.")
         native = block.astype(self.dtype.newbyteorder("="), copy=False)
         return native.transpose(np.argsort(axes))
+
+
+def stored_as(
+    path: Path, offset: int | None, dtype: np.dtype[Any], sizes: tuple[int, ...], order: str
+) -> RawFile | None:
+    """For plain values at `offset`, in an `order` such as "lsb", if the runner reads those."""
+    interleave = next((name for name, each in _ORDERS.items() if each == order), None)
+    if offset is None or interleave is None or readable_type(dtype) != dtype.newbyteorder("="):
+        return None
+    lines, samples, bands = (sizes[order.index(axis)] for axis in "lsb")
+    data = RawFile(path.absolute(), offset, dtype, (lines, samples, bands), interleave)
+    data.check_length()
+    return data

@@ -1,0 +1,161 @@
+"""ENVI files: a text header beside a file of raw numbers."""
+
+import warnings
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+
+from phytospec.aliases import Floats
+from phytospec.io.cubes.envi_header import Header
+from phytospec.io.cubes.envi_pairs import data_file_of, header_of
+from phytospec.io.cubes.packed import Packed
+from phytospec.io.cubes.raw import RawFile
+from phytospec.io.cubes.stored import StoredCube
+from phytospec.io.geography import from_map_info
+from phytospec.io.guards import check_cube
+from phytospec.io.wavelengths import are_band_numbers, are_micrometres, in_names, to_nanometres
+
+TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
+
+
+def read_header(path: Path) -> Header:
+    """Given the header or its data file."""
+    if not path.is_file():
+        raise FileNotFoundError(f"{path}: there is no such file.")
+    return Header(path if path.suffix.lower() == ".hdr" else header_of(path))
+
+
+def is_library(header: Header) -> bool:
+    return "library" in header.text("file type", "").casefold()
+
+
+def note_bands(header: Header, cube: StoredCube, bands: int) -> None:
+    """Fill in the wavelengths, the widths and the bad bands."""
+    values = header.band_values("wavelength", bands)
+    unit = header.text("wavelength units", "").lower()
+    with suppress(ValueError):  # A faulty list of these does not spoil the cube.
+        good = header.band_values("bbl", bands)
+        cube.bad_bands = () if good is None else tuple(np.flatnonzero(good == 0).tolist())
+    if values is None:
+        names = header.names("band names")
+        cube.wavelengths = in_names(names) if len(names) == bands else None
+        cube.notes += ["The wavelengths are from the band names."] * (cube.wavelengths is not None)
+        return
+    if unit == "index" or are_band_numbers(values):
+        cube.notes.append("The listed wavelengths only count the bands.")
+        return
+    if not np.isfinite(values).all():
+        raise header.error("a wavelength is not a finite number")
+    if unit == "wavenumber" and values.all():
+        cube.notes.append("Wavenumbers are turned into nm.")
+        cube.wavelengths = 1e7 / values
+        return
+    says_micrometres, is_small = (
+        unit.startswith(("micro", "um", "µm", "μm")),
+        are_micrometres(values),
+    )
+    is_stated = says_micrometres or unit.startswith("n")
+    if is_stated and says_micrometres != is_small:
+        warnings.warn(
+            f"{header.path}: the wavelength units say {unit!r}, which does not fit values up to "
+            f"{values.max():g}. The values decide.",
+            stacklevel=2,
+        )
+    elif is_small or not is_stated:
+        cube.notes.append(f"By their size, the wavelengths are in {'µm' if is_small else 'nm'}.")
+    cube.wavelengths = to_nanometres(values)
+    with suppress(ValueError):
+        widths = header.band_values("fwhm", bands)
+        cube.fwhm = widths * 1000 if is_small and widths is not None else widths
+
+
+def _absent(message: str, _: slice) -> NoReturn:
+    raise FileNotFoundError(message)
+
+
+def _data(header: Header, path: Path, notes: list[str]) -> RawFile | Packed:
+    lines, samples, bands = (header.whole_number(key, 1) for key in ("lines", "samples", "bands"))
+    code = header.whole_number("data type", 0)
+    if code not in TYPES:
+        raise header.error(f"data type {code} is not one of the real types {sorted(TYPES)}")
+    interleave = header.text("interleave").lower()
+    if interleave not in ("bsq", "bil", "bip"):
+        raise header.error(f"the interleave {interleave!r} is none of bsq, bil and bip")
+    order = header.whole_number("byte order", 0, default="0")
+    if order > 1:
+        raise header.error(f"the byte order must be 0 or 1, not {order}")
+    if header.text("file compression", "0") != "0":
+        raise header.error("the data are compressed. Unpack them, and remove 'file compression'")
+    for key in ("major frame offsets", "minor frame offsets"):
+        if set(header.names(key)) - {"0"}:
+            raise header.error(f"data with {key} cannot be read")
+    for key, value in (("byte order", "little-endian"), ("header offset", "0")):
+        notes += [f"The {key} is not stated, and is taken as {value}."] * (key not in header.fields)
+    offset = header.whole_number("header offset", 0, default="0")
+    shape, dtype = (lines, samples, bands), np.dtype("<>"[order] + TYPES[code])
+    try:
+        file = data_file_of(path) if path == header.path else path
+    except FileNotFoundError as error:
+        check_cube(path, shape, dtype)
+        warnings.warn(f"{error} Only the header can be read.", stacklevel=2)
+        notes.append(f"It is {interleave.upper()}, from byte {offset}.")
+        return Packed(path, shape, dtype, partial(_absent, str(error)))
+    data = RawFile(file.absolute(), offset, dtype, shape, interleave)
+    if extra := data.check_length():
+        notes.append(f"The data file's last {extra:,} bytes are not part of the cube.")
+    return data
+
+
+def describe_envi(header: Header, path: Path) -> StoredCube:
+    """`path` is the header's or the data file's. A library's bands are its samples."""
+    notes: list[str] = []
+    data = _data(header, path, notes)
+    files = tuple(dict.fromkeys([header.path, data.path]))
+    cube = StoredCube(
+        "ENVI spectral library" if is_library(header) else "ENVI", files, data, notes=notes
+    )
+    note_bands(header, cube, data.shape[1 if is_library(header) else 2])
+    cube.scale = header.optional_number("reflectance scale factor") or 1.0
+    if not 0 < cube.scale < np.inf:
+        raise header.error(f"the reflectance scale factor must be above 0, not {cube.scale}")
+    cube.no_data = header.optional_number("data ignore value")
+    with suppress(ValueError):
+        cube.exposure = header.optional_number("tint")
+    if "map info" in header.fields:
+        wkt = header.fields.get("coordinate system string")
+        cube.geography = from_map_info(header.fields["map info"], wkt)
+        notes += ["The map info is faulty, and is passed over."] * (cube.geography is None)
+    for key in ("z plot titles", "data gain values", "data offset values"):
+        if (text := header.text(key, "")) and ("*" in text or key != "z plot titles"):
+            notes.append(f"'{key}' hints at a scale ({text[:60]}), which is not applied.")
+    return cube
+
+
+def read_envi(path: Path) -> StoredCube:
+    header = read_header(path)
+    if is_library(header):
+        raise header.error("this is a spectral library, not a cube. Read it as spectra")
+    return describe_envi(header, path)
+
+
+def read_library(path: Path) -> tuple[Floats, StoredCube, list[str]]:
+    """The (spectra, bands) values, what the header says, and the spectra's names."""
+    header = read_header(path)
+    stored = describe_envi(header, path)
+    count, _, depth = stored.data.shape
+    if not is_library(header) or depth != 1:
+        raise header.error("this is a cube, not a spectral library")
+    raw = stored.data.read(slice(0, count))[..., 0]
+    values = raw.astype(np.float64) / stored.scale
+    if stored.no_data is not None:
+        with np.errstate(invalid="ignore", over="ignore"):
+            values[
+                raw == (raw.dtype.type(stored.no_data) if raw.dtype.kind == "f" else stored.no_data)
+            ] = np.nan
+    names = header.names("spectra names")
+    if names and len(names) != count:
+        raise header.error(f"'spectra names' lists {len(names)} names for {count} spectra")
+    return values, stored, names

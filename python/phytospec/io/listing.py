@@ -1,0 +1,67 @@
+"""Finding files as people name them."""
+
+import os
+import re
+from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
+
+
+def name_key(name: str) -> str:
+    """The same for a name as Windows and macOS would spell it."""
+    return normalize("NFC", name).casefold()
+
+
+def natural_key(path: Path) -> list[float | str]:
+    """Puts leaf2 before leaf10."""
+    parts = re.split(r"([0-9]+(?:\.[0-9]+)?)", name_key(path.stem))
+    return [float(part) if at % 2 else part for at, part in enumerate(parts)]
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        visible = [entry for entry in entries if not entry.name.startswith((".", "~$", "__MACOSX"))]
+    return sorted(visible, key=lambda entry: entry.name)
+
+
+def files_in(folder: Path, suffixes: tuple[str, ...] | str = "") -> list[Path]:
+    found = (entry for entry in _entries(folder) if entry.name.lower().endswith(suffixes))
+    return [folder / entry.name for entry in found if entry.is_file()]
+
+
+def folders_in(folder: Path) -> list[Path]:
+    return [folder / entry.name for entry in _entries(folder) if entry.is_dir()]
+
+
+class Locator:
+    """Finds the files that a sheet in `folder` names, though it was written on another system."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._listings: dict[Path, dict[str, list[str]]] = {}
+
+    def _step(self, folder: Path, name: str) -> Path | None:
+        if (folder / name).exists():
+            return folder / name
+        if folder not in self._listings:
+            listing = self._listings[folder] = {}
+            for entry in _entries(folder) if folder.is_dir() else []:
+                listing.setdefault(name_key(entry.name), []).append(entry.name)
+        found = self._listings[folder].get(name_key(name), [])
+        return folder / found[0] if len(found) == 1 else None
+
+    def _walk(self, parts: tuple[str, ...]) -> Path | None:
+        path: Path | None = self._folder
+        for part in parts:
+            path = path and self._step(path, part)
+        return path
+
+    def __call__(self, text: str) -> Path:
+        """A path with a drive stands for its longest end that exists here. It may not exist."""
+        plain = self._folder / text.strip('"').replace("\\", "/")
+        if plain.exists():
+            return plain
+        written = PureWindowsPath(text.strip('"'))
+        if not written.drive:
+            return (None if written.root else self._walk(written.parts)) or plain
+        ends = (self._walk(written.parts[start:]) for start in range(1, len(written.parts)))
+        return next(filter(None, ends), plain)

@@ -1,0 +1,1 @@
+"""Field spectrometers' files, each of which holds one spectrum."""

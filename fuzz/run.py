@@ -1,7 +1,7 @@
 """Fuzz one of our parsers with atheris: `python3 run.py python fuzz/run.py TARGET [SECONDS]`.
 
-A parser may raise ValueError or OSError. Any other error, a crash, ten seconds or 4 GB is a finding,
-and its input is saved in the current folder.
+A parser may raise ValueError or OSError. Any other error, a crash, ten seconds or 4 GB is a
+finding, and its input is saved in the current folder.
 """
 
 import io
@@ -82,7 +82,7 @@ def _places(node):
 
 
 def models(content):
-    """The bytes choose changes to a real model. Changed directly, it would only fail its checksum."""
+    """The bytes choose changes to a real model. Flipping its bits would only fail a checksum."""
     import safetensors.numpy
 
     choices = atheris.FuzzedDataProvider(content)

@@ -114,7 +114,7 @@ def test_names_stay_text(cli, work):
     [
         (("train", "study.csv", "--target", "sickness"), "column 'sickness' is missing"),
         (("train", "absent.csv"), "absent.csv"),
-        (("map", "study.csv", "cubes"), "not a whole phytospec model"),
+        (("map", "study.csv", "cubes"), "not a readable phytospec model"),
         (("map", "m.phytospec", "cubes/plant01_day06.hdr"), "another scale"),
         (("map", "m.phytospec", "study.csv", "--healthy", "green"), "not one of the classes"),
     ],

@@ -13,6 +13,7 @@ import phytospec as ps
 def check_cube(path, case):
     cube = ps.open_cube(path)
     assert list(cube.shape) == case["shape"]
+    # One header also marks its last 13 bands, which the list of facts leaves out.
     assert cube.bad_bands[:1] == case.get("bad_bands", [])
     if case["outcome"] == "header_only":
         with pytest.raises(OSError, match="no ENVI data file"):

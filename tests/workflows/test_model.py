@@ -107,6 +107,11 @@ def test_a_foreign_step_is_named_when_saving(tmp_path, pixels):
     [
         ({"format": 99}, "Upgrade"),
         ({"bands": 7}, "damaged"),
+        ({"bands": 10**12}, "damaged"),
+        ({"level": [[], 1]}, "damaged"),
+        ({"healthy": [2]}, "damaged"),
+        ({"classes": ["a", "a"]}, "damaged"),
+        ({"familiarity": {"bands": [99]}}, "damaged"),
         ({"classes": [1, 2, 3]}, "damaged"),
         ({"stages": [{"kind": "eval"}] * 3}, "damaged"),
     ],

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
-from safetensors import SafetensorError
 
 from phytospec.aliases import Array
 from phytospec.io.atomic import replacing
+from phytospec.io.guards import check_file, check_packed, reading
 
 FORMAT_VERSION = 3
 _MOST_BYTES = 2 << 30
@@ -30,15 +30,12 @@ def write_model_file(path: Path, description: dict[str, Any], arrays: dict[str, 
 
 
 def read_model_file(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
-                raise ValueError(f"it unpacks to more than the limit of {_MOST_BYTES >> 30} GiB")
-            description = json.loads(archive.read("model.json"))
-            version = description["format"]
-            arrays = safetensors.numpy.load(archive.read("arrays.safetensors"))
-    except (zipfile.BadZipFile, SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{path} is not a whole phytospec model file: {error}") from error
+    check_file(path, _MOST_BYTES)
+    with reading(path, "phytospec model file"), zipfile.ZipFile(path) as archive:
+        check_packed(path, sum(member.file_size for member in archive.infolist()), _MOST_BYTES)
+        description = json.loads(archive.read("model.json"))
+        version = description["format"]
+        arrays = safetensors.numpy.load(archive.read("arrays.safetensors"))
     if version == 1:
         description |= {"layout": None, "head_from": None, "curves": {}}
     if version in (1, 2):

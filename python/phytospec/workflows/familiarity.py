@@ -83,6 +83,12 @@ class Familiarity:
         glare = dark, float(most[dark] + _GLARE * np.median(broad.max(axis=1)))
         return cls(*shape, brightness, glare)
 
+    def check(self, inputs: int) -> None:
+        """Raise if a file's values do not fit each other, or a model of so many bands."""
+        self.matrix(inputs)
+        for plan, _ in (*self.pixel_checks, *self._row_checks):
+            plan.program(np.dtype(np.float32))
+
     def matrix(self, inputs: int) -> Floats:
         """From a model's bands to the broad ones."""
         matrix = np.zeros((inputs, len(self.centre)))

@@ -15,7 +15,9 @@ from phytospec.data.capture import PLACE_COLUMNS, Capture, CubeOptions
 from phytospec.data.cube import Cube
 from phytospec.device.choice import on_backend
 from phytospec.io.atomic import refuse_to_overwrite
+from phytospec.io.guards import MOST_BANDS
 from phytospec.io.model_file import read_model_file, write_model_file
+from phytospec.io.records import built
 from phytospec.kernels.arrays import as_wavelengths
 from phytospec.layouts.base import Gathered, Layout
 from phytospec.layouts.patch_map import map_patches
@@ -37,7 +39,7 @@ from phytospec.workflows.intake import Intake
 from phytospec.workflows.level import Level
 from phytospec.workflows.mapping import decided, flags_of, new_watch, smooth_answer
 from phytospec.workflows.options import DataOptions
-from phytospec.workflows.stage_records import from_records, to_records
+from phytospec.workflows.stage_records import check_stages, from_records, to_records
 
 _LAYOUTS: dict[str, Any] = {kind.__name__: kind for kind in (Patches, Plant, Series)}
 
@@ -245,35 +247,67 @@ def apply_head(head: Plan, rows: Floats, backend: str = "native") -> Floats:
     return on_backend(head, backend).transform(rows)
 
 
+@dataclass
+class _Saved:
+    """What `model.json` holds."""
+
+    format: int
+    written_by: str
+    bands: int
+    wavelengths: list[float] | None
+    classes: list[str] | list[bool] | list[float] | None
+    target: str
+    recipe: str
+    healthy: list[int]
+    ignore: list[int]
+    level: tuple[float, float]
+    stages: list[dict[str, Any]]
+    layout: dict[str, Any] | None
+    head_from: int | None
+    curves: dict[str, list[Any]]
+    familiarity: dict[str, Any] | None
+    methods: str
+
+
+def _restored(saved: _Saved, arrays: dict[str, Array]) -> Model:
+    if not 0 < saved.bands <= MOST_BANDS:
+        raise ValueError(f"it claims {saved.bands} bands")
+    stages, fields = from_records(saved.stages, arrays), saved.layout
+    check_stages(stages)
+    layout = built(_LAYOUTS[fields.pop("kind")], fields) if fields else None
+    plan, last = Plan(saved.bands, stages[: saved.head_from]), stages[saved.head_from :]
+    head = Plan(last[0].inputs, last) if layout else None
+    classes = None if saved.classes is None else np.array(saved.classes)
+    count = 0 if classes is None else len(np.unique(classes))
+    if (head or plan).outputs != (1 if classes is None else count) or count != np.size(
+        saved.classes or []
+    ):
+        raise ValueError("its stages do not end in one value for each class")
+    if any(place >= count for place in saved.healthy + saved.ignore):
+        raise ValueError("it counts a class that it does not have")
+    familiarity = built(Familiarity, saved.familiarity) if saved.familiarity else None
+    if familiarity:
+        familiarity.check(saved.bands)
+    return Model(
+        plan,
+        as_wavelengths(saved.wavelengths, plan.inputs),
+        classes,
+        saved.target,
+        saved.recipe,
+        Severity(tuple(saved.healthy), tuple(saved.ignore)),
+        Level(*saved.level),
+        layout,
+        head,
+        saved.curves,
+        familiarity=familiarity,
+        methods=saved.methods,
+    )
+
+
 def load_model(path: PathLike) -> Model:
     """Open a model file. That runs no code from the file."""
     saved, arrays = read_model_file(Path(path))
     try:
-        stages, layout = from_records(saved["stages"], arrays), saved["layout"]
-        layout = layout and _LAYOUTS[layout.pop("kind")](**layout)
-        plan = Plan(saved["bands"], stages[: saved["head_from"]])
-        last = stages[saved["head_from"] :]
-        head = Plan(last[0].inputs, last) if layout else None
-        (head or plan).program(np.dtype(np.float32))
-        classes = None if saved["classes"] is None else np.array(saved["classes"])
-        if (head or plan).outputs != (1 if classes is None else len(classes)):
-            raise ValueError("its stages do not end in one value for each class")
-        familiarity = saved["familiarity"] and Familiarity(**saved["familiarity"])
-        if familiarity:
-            familiarity.unfamiliar(np.ones((1, plan.inputs)), True)
-        return Model(
-            plan,
-            as_wavelengths(saved["wavelengths"], plan.inputs),
-            classes,
-            saved["target"],
-            saved["recipe"],
-            Severity(tuple(saved["healthy"]), tuple(saved["ignore"])),
-            Level(*saved["level"]),
-            layout,
-            head,
-            saved["curves"],
-            familiarity=familiarity,
-            methods=str(saved["methods"]),
-        )
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        return _restored(built(_Saved, saved), arrays)
+    except Exception as error:
         raise ValueError(f"{path} is a damaged model file: {error!r}") from error

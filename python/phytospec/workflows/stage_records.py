@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from phytospec import _core
 from phytospec.aliases import Array
+from phytospec.io.records import built
 from phytospec.kernels.angular_fields import AngularField
 from phytospec.kernels.denoising import Denoising
 from phytospec.kernels.indices import IndexFormulas
@@ -24,12 +26,14 @@ from phytospec.plan.learners import (
 from phytospec.plan.stages import (
     Affine,
     Detrending,
+    NativeStage,
     NegativeLogarithm,
     NormalVariate,
     ScatterCorrection,
     Softmax,
     Stage,
     Sum,
+    compiled,
 )
 
 # A closed list, so that a model file cannot run code.
@@ -67,6 +71,13 @@ def to_records(stages: Sequence[Any]) -> tuple[list[dict[str, Any]], dict[str, A
     return records, arrays
 
 
+def check_stages(stages: Sequence[Stage]) -> None:
+    """Before any are merged, the runner checks each one's sizes and indices by itself."""
+    for stage in (part for each in stages for part in each.lowered()):
+        if isinstance(stage, NativeStage):
+            compiled(_core.Program64, stage.inputs, [stage])
+
+
 def from_records(records: list[dict[str, Any]], arrays: dict[str, Array]) -> list[Stage]:
     fields = [dict(record) for record in records]
     for name, array in arrays.items():
@@ -83,4 +94,4 @@ def from_records(records: list[dict[str, Any]], arrays: dict[str, Array]) -> lis
                 own[int(number)][rest] = array
             branches = enumerate(record["branches"])
             record["branches"] = [from_records(inner, own[number]) for number, inner in branches]
-    return [_KINDS[record.pop("kind")](**record) for record in fields]
+    return [built(_KINDS[record.pop("kind")], record) for record in fields]

@@ -24,6 +24,8 @@ def _class_of(roi: Any) -> str:
 
 def _shape(roi: Any) -> Shape:
     name, kind = _class_of(roi), roi.roitype.name
+    if kind in ("UNKNOWN", "NOROI"):
+        raise ValueError(f"{name!r} has no known shape")
     if kind in ("RECT", "OVAL") and not roi.composite:
         corners = roi.left, roi.top, roi.right, roi.bottom
         if roi.subpixelrect:

@@ -25,6 +25,8 @@ VARIANTS = {
     "1,Müller,0.5,-0.5,0.125,0.05\n2,None,2.25,0.25,1234.5,0.06".encode(),
     "spectra in columns": "id,1,2\nlabel,Müller,None\nscore,0.5,2.25\n"
     "450.5 nm,0.05,0.06\n550 nm,0.125,1234.5\n650 nm,-0.5,0.25".encode(),
+    "wavelengths last, and remarks": "no,,,Wavelength,remark\n,1,2,id\n,Müller,None,label\n"
+    ",0.5,2.25,score\n1,0.05,0.06,450.5,\n2,0.125,1234.5,550,noisy\n3,-0.5,0.25,650,".encode(),
     "header twice": CLEAN.replace("\n2,", "\nid,label,score,450.5,550,650\n2,").encode(),
     "total": (CLEAN + "Total,,2.75,0.11,1234.625,-0.25\nExported by the lab\n").encode(),
 }

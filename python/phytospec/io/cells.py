@@ -98,13 +98,13 @@ def to_column(cells: "pd.Series[str]", comma_is_decimal: bool) -> "pd.Series[Any
 
 
 def unify_spellings(names: "pd.Series[str]") -> "pd.Series[str]":
-    """Give names that differ only in case, spacing or Unicode form their commonest spelling.
+    """Give names that differ only in case, spacing, a full stop or Unicode form one spelling.
 
     Codes of one or two letters keep their case, as genotypes such as AA, Aa and aa need.
     """
 
     def key(name: str) -> str:
-        spaced = " ".join(normalize("NFKC", name).split())
+        spaced = " ".join(normalize("NFKC", name).split()).rstrip(".\0")
         return spaced.casefold() if len(spaced) > 2 or spaced.casefold() == "no" else spaced
 
     counts = Counter(names.tolist())

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from phytospec.workflows.model import load_model as load_model
     from phytospec.workflows.training import train as train
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "Cube": "data.cube",

@@ -196,6 +196,12 @@ def test_capture_folders_bring_their_references(tmp_path, model, trial, cli):
     assert ps.open_cube(tmp_path / "all/run.1/capture/run.1.hdr").read().min() > 90
     (tmp_path / "study.csv").write_text("cube,panel_reflectance\nall\\run.2,0.5")
     assert_allclose(ps.read_study(tmp_path / "study.csv").open(0).read(), scene / 2, atol=1e-6)
+    (tmp_path / "all/notes.txt").write_text("Sunny")
+    assert (
+        len(ps.extract(tmp_path / "all", mask=None))
+        == len(model.predict(tmp_path / "all", mask=None))
+        == 2
+    )
     model.save(tmp_path / "m")
     cli("map", tmp_path / "m", tmp_path / "all", "--mask", "none", "--out", tmp_path / "maps")
     assert len(pd.read_csv(tmp_path / "maps/leaves.csv")) == 2

@@ -140,6 +140,8 @@ def test_a_folder_of_tables_is_joined(tmp_path):
     (tmp_path / "a.csv").write_text(CLEAN, "utf-8")
     (tmp_path / "b.csv").write_text(EUROPEAN.replace("label", "Label"), "utf-8")
     assert_is_clean(ps.read_spectra(tmp_path)[2:])
+    np.save(tmp_path / "figure.npy", np.ones((2, 2, 3)))
+    assert "spectra:        4" in ps.info(tmp_path)
     (tmp_path / "c.csv").write_text(CLEAN.replace("650", "700"), "utf-8")
     with pytest.raises(ValueError, match=r"c\.csv has other wavelengths"):
         ps.read_spectra(tmp_path)

@@ -35,7 +35,8 @@ class Grouping(NamedTuple):
 
 
 def numbered(spectra: Spectra, column: str) -> Indices:
-    return pd.factorize(unified(spectra.column(column)), use_na_sentinel=False)[0]
+    codes, distinct = pd.factorize(spectra.column(column), use_na_sentinel=False)
+    return pd.factorize(unified(pd.Series(distinct)), use_na_sentinel=False)[0][codes]
 
 
 def _joined(groups: Indices, links: Indices) -> Indices:

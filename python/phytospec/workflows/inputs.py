@@ -10,11 +10,11 @@ from phytospec.data.cube import Cube
 from phytospec.data.spectra import Spectra, join_spectra
 from phytospec.data.spectra_files import as_spectra, is_library_file, read_sources, spectra_files_in
 from phytospec.data.study import Study, read_study
-from phytospec.io.cubes.capture_folder import scenes_in
+from phytospec.io.cubes.capture_folder import Scene, scenes_in
 from phytospec.io.cubes.opening import read_cube
 from phytospec.io.headings import band_columns, is_spectra_header
-from phytospec.io.images import PHOTOGRAPH_SUFFIXES
 from phytospec.io.listing import folders_in
+from phytospec.io.spectra_table import has_bands
 from phytospec.io.spectrometers.opening import is_spectrometer_file
 from phytospec.io.table import TABLE_SUFFIXES, Table, column_key
 
@@ -28,6 +28,24 @@ def as_list(data: Any) -> list[Any]:
     return list(data) if is_list else [data]
 
 
+def _scenes(folder: Path) -> list[Scene]:
+    """Its own or, if it has none, those of the folders in it."""
+    return scenes_in(folder) or [each for inner in folders_in(folder) for each in scenes_in(inner)]
+
+
+def _holds_spectra(folder: Path) -> bool:
+    """Pictures may lie beside spectra, and sheets or notes beside cubes."""
+    files = spectra_files_in(folder)
+    if not files or any(each.path.suffix.lower() == ".hdr" for each in scenes_in(folder)):
+        return False
+    if files[0].suffix.lower() not in TABLE_SUFFIXES or not _scenes(folder):
+        return True
+    tables = (
+        Table(path) for path in files if "wavelength" not in path.stem and path.stat().st_size
+    )
+    return any(has_bands(table.with_spectra_in_rows()) for table in tables)
+
+
 def spectra_source(source: Any) -> Any:
     """None for a cube, a study or a folder of cubes. A table is opened, to be decoded once."""
     if not isinstance(source, str | os.PathLike):
@@ -36,10 +54,7 @@ def spectra_source(source: Any) -> Any:
         )
     path = Path(source)
     if path.is_dir():
-        scenes = [
-            each for each in scenes_in(path) if each.path.suffix.lower() not in PHOTOGRAPH_SUFFIXES
-        ]
-        return path if not scenes and spectra_files_in(path) else None
+        return path if _holds_spectra(path) else None
     if path.suffix.lower() not in TABLE_SUFFIXES:
         return path if is_spectrometer_file(path) or is_library_file(path) else None
     table = Table(path)
@@ -74,15 +89,11 @@ def _is_study(table: Table) -> bool:
 
 
 def _captures_in(folder: Path, options: dict[str, Any]) -> list[Capture]:
-    """Its own cubes or, if it has none, those of the folders in it."""
     given = [options.get("white"), options.get("dark")]
     others = [
         read_cube(Path(path)).files[0] for path in given if isinstance(path, str | os.PathLike)
     ]
-    scenes = scenes_in(folder) or [
-        each for inner in folders_in(folder) for each in scenes_in(inner)
-    ]
-    scenes = [each for each in scenes if not any(map(each.path.samefile, others))]
+    scenes = [each for each in _scenes(folder) if not any(map(each.path.samefile, others))]
     if not scenes:
         raise ValueError(f"There is no cube in the folder {folder}.")
     return [Capture(each.path, os.fspath(each.path), scene=each) for each in scenes]

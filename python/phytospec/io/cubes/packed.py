@@ -1,6 +1,5 @@
 """Pixels that a library must unpack before the runner can read them."""
 
-import threading
 from collections.abc import Callable
 from math import prod
 from pathlib import Path
@@ -27,8 +26,6 @@ def readable_type(stored: np.dtype[Any]) -> np.dtype[Any]:
 class Packed:
     """`unpack(lines)` gives (lines, samples, bands). Unless `in_parts`, it is asked for all."""
 
-    _lock = threading.Lock()
-
     def __init__(
         self,
         path: Path,
@@ -53,7 +50,6 @@ class Packed:
     def read(self, lines: slice) -> Array:
         if self.is_streamed:
             return self._checked(lines)
-        with self._lock:
-            if self._whole is None:
-                self._whole = self._checked(slice(0, self.shape[0]))
+        if self._whole is None:
+            self._whole = self._checked(slice(0, self.shape[0]))
         return self._whole[lines]

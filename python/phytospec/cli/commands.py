@@ -147,7 +147,7 @@ def predict(
     **options: Any,
 ) -> None:
     """Write a model's answer for each spectrum, series or cube, whichever it learnt from."""
-    from phytospec.io.table import write_csv
+    from phytospec.io.csv_writing import write_csv
 
     loaded = ps.load_model(model)
     gathered = loaded.read(data, **options)

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Floats
+from phytospec.io.csv_writing import write_csv
 from phytospec.io.headings import band_columns, is_spectra_header, wavelength_headings
-from phytospec.io.table import Table, write_csv
+from phytospec.io.table import Table
 from phytospec.io.wavelengths import to_nanometres
 
 

@@ -15,12 +15,10 @@ import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Floats, Mask
-from phytospec.io.atomic import replacing
-from phytospec.io.cells import MISSING, as_text, tidy, tidy_cell, to_column, to_numbers
+from phytospec.io.cells import MISSING, tidy, tidy_cell, to_column, to_numbers
 from phytospec.io.guards import MOST_TABLE_BYTES, check_packed, reading
 from phytospec.io.text import read_text
 from phytospec.io.transposed import turned, wavelength_column
-from phytospec.progress import track
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 _SUMMARY = re.compile(r"((grand )?total|sum|mean|average):?", re.IGNORECASE)
@@ -28,8 +26,6 @@ _SPACED_NUMBERS = re.compile(
     r"[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?( +[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?)+"
 )
 _SAMPLE_ROWS = 60
-_ROW_END = "\x1e\r\n"  # Unlike a line break, it does not occur inside cells.
-_CELLS_PER_WRITE = 1 << 20
 
 
 def find_column(columns: Collection[Any], name: str) -> Any:
@@ -253,31 +249,3 @@ def read_sheet(
     return sheet.rename(
         columns={found: name for name, found in sources(list(sheet.columns)).items()}
     )
-
-
-def _number_rows(numbers: Floats) -> list[str]:
-    """Each value's shortest exact text. orjson writes it over ten times as fast as pandas."""
-    import orjson
-
-    text = orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY).decode()
-    return text[2:-2].replace("null", "NaN").split("],[")
-
-
-def write_csv(path: Path, table: pd.DataFrame, numbers: pd.DataFrame | None = None) -> None:
-    """Write `table`, and to its right the many float columns of `numbers`."""
-    safe = table.rename(columns=as_text)
-    for column in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[column] = safe[column].map(as_text)
-    headings = [*safe.columns, *([] if numbers is None else numbers.columns)]
-    step = max(1, _CELLS_PER_WRITE // len(headings))
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        pd.DataFrame(columns=headings).to_csv(file, index=False, lineterminator="\n")
-        for start in track(range(0, len(safe), step), "Writing rows"):
-            rows = slice(start, start + step)
-            parts = []
-            if safe.shape[1]:
-                text = safe.iloc[rows].to_csv(index=False, header=False, lineterminator=_ROW_END)
-                parts.append(text.split(_ROW_END)[:-1])
-            if numbers is not None:
-                parts.append(_number_rows(numbers.iloc[rows].to_numpy()))
-            file.writelines(",".join(row) + "\n" for row in zip(*parts, strict=True))

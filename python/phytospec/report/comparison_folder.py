@@ -3,7 +3,7 @@
 import pandas as pd
 
 from phytospec import figures
-from phytospec.io.table import write_csv
+from phytospec.io.csv_writing import write_csv
 from phytospec.report import page
 from phytospec.report.evaluation_folder import add_figures, describe_folds, with_intervals
 from phytospec.report.exhibits import Exhibits

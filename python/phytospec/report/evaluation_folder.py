@@ -7,7 +7,7 @@ import pandas as pd
 from phytospec import figures
 from phytospec.figures.scores import TITLES
 from phytospec.io.atomic import replacing
-from phytospec.io.table import write_csv
+from phytospec.io.csv_writing import write_csv
 from phytospec.report import page
 from phytospec.report.folder import Folder
 from phytospec.report.provenance import closing

@@ -9,7 +9,7 @@ import pandas as pd
 
 from phytospec.figures.canvas import check_format, rendered
 from phytospec.io.atomic import ProtectedFiles, replacing
-from phytospec.io.table import write_csv
+from phytospec.io.csv_writing import write_csv
 from phytospec.report import page
 
 _DPI = 130

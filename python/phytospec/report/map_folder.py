@@ -12,8 +12,8 @@ from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube
 from phytospec.data.study import Study
 from phytospec.io.atomic import refuse_to_overwrite, replacing
+from phytospec.io.csv_writing import write_csv
 from phytospec.io.cubes.writing import files_of
-from phytospec.io.table import write_csv
 from phytospec.leaves.disease_map import SMALLEST_LESION, DiseaseMap, map_files
 from phytospec.leaves.flags import FLAGS
 from phytospec.report import page

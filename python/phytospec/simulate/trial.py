@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Array, PathLike
+from phytospec.io.csv_writing import write_csv
 from phytospec.io.cubes.writing import Raster, write_envi
 from phytospec.io.images import write_png
-from phytospec.io.table import write_csv
 from phytospec.progress import track
 from phytospec.simulate.camera import Camera
 from phytospec.simulate.leaf import DISEASED, HEALTHY, grow_leaf

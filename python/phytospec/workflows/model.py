@@ -1,6 +1,6 @@
 """A trained model: it predicts, maps, and is saved."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
@@ -8,22 +8,16 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phytospec import __version__
 from phytospec.aliases import Array, Floats, Mask, PathLike
 from phytospec.data.bands import describe_bands
 from phytospec.data.capture import PLACE_COLUMNS, Capture, CubeOptions
 from phytospec.data.cube import Cube
 from phytospec.device.choice import on_backend
 from phytospec.io.atomic import refuse_to_overwrite
-from phytospec.io.guards import MOST_BANDS
-from phytospec.io.model_file import read_model_file, write_model_file
-from phytospec.io.records import built
-from phytospec.kernels.arrays import as_wavelengths
 from phytospec.layouts.base import Gathered, Layout
 from phytospec.layouts.patch_map import map_patches
 from phytospec.layouts.patches import Patches
 from phytospec.layouts.plant import Plant
-from phytospec.layouts.series import Series
 from phytospec.leaves.disease_map import DiseaseMap
 from phytospec.leaves.mask import MaskChoice, mask_or_warning
 from phytospec.leaves.severity import ClassNames, Severity
@@ -38,10 +32,8 @@ from phytospec.workflows.familiarity import Familiarity
 from phytospec.workflows.intake import Intake
 from phytospec.workflows.level import Level
 from phytospec.workflows.mapping import decided, flags_of, new_watch, smooth_answer
+from phytospec.workflows.model_records import read_model, write_model
 from phytospec.workflows.options import DataOptions
-from phytospec.workflows.stage_records import check_stages, from_records, to_records
-
-_LAYOUTS: dict[str, Any] = {kind.__name__: kind for kind in (Patches, Plant, Series)}
 
 
 @dataclass(eq=False, repr=False)
@@ -218,26 +210,7 @@ class Model:
     def save(self, path: PathLike) -> None:
         """Write the model as one file. A step that has no stages cannot be saved."""
         refuse_to_overwrite([Path(path)], self.files)
-        records, arrays = to_records([*self.plan.stages, *(self.head.stages if self.head else ())])
-        layout: Any = self.layout
-        description = {
-            "written_by": __version__,
-            "bands": self.plan.inputs,
-            "wavelengths": None if self.wavelengths is None else self.wavelengths.tolist(),
-            "classes": None if self.classes is None else self.classes.tolist(),
-            "target": self.target,
-            "recipe": self.recipe,
-            "healthy": self.severity.healthy,
-            "ignore": self.severity.ignore,
-            "level": self.level,
-            "stages": records,
-            "layout": layout and {"kind": type(layout).__name__, **asdict(layout)},
-            "head_from": len(self.plan.stages),
-            "curves": self.curves,
-            "familiarity": self.familiarity and asdict(self.familiarity),
-            "methods": self.methods,
-        }
-        write_model_file(Path(path), description, arrays)
+        write_model(Path(path), self)
 
 
 def apply_head(head: Plan, rows: Floats, backend: str = "native") -> Floats:
@@ -247,67 +220,6 @@ def apply_head(head: Plan, rows: Floats, backend: str = "native") -> Floats:
     return on_backend(head, backend).transform(rows)
 
 
-@dataclass
-class _Saved:
-    """What `model.json` holds."""
-
-    format: int
-    written_by: str
-    bands: int
-    wavelengths: list[float] | None
-    classes: list[str] | list[bool] | list[float] | None
-    target: str
-    recipe: str
-    healthy: list[int]
-    ignore: list[int]
-    level: tuple[float, float]
-    stages: list[dict[str, Any]]
-    layout: dict[str, Any] | None
-    head_from: int | None
-    curves: dict[str, list[Any]]
-    familiarity: dict[str, Any] | None
-    methods: str
-
-
-def _restored(saved: _Saved, arrays: dict[str, Array]) -> Model:
-    if not 0 < saved.bands <= MOST_BANDS:
-        raise ValueError(f"it claims {saved.bands} bands")
-    stages, fields = from_records(saved.stages, arrays), saved.layout
-    check_stages(stages)
-    layout = built(_LAYOUTS[fields.pop("kind")], fields) if fields else None
-    plan, last = Plan(saved.bands, stages[: saved.head_from]), stages[saved.head_from :]
-    head = Plan(last[0].inputs, last) if layout else None
-    classes = None if saved.classes is None else np.array(saved.classes)
-    count = 0 if classes is None else len(np.unique(classes))
-    if (head or plan).outputs != (1 if classes is None else count) or count != np.size(
-        saved.classes or []
-    ):
-        raise ValueError("its stages do not end in one value for each class")
-    if any(place >= count for place in saved.healthy + saved.ignore):
-        raise ValueError("it counts a class that it does not have")
-    familiarity = built(Familiarity, saved.familiarity) if saved.familiarity else None
-    if familiarity:
-        familiarity.check(saved.bands)
-    return Model(
-        plan,
-        as_wavelengths(saved.wavelengths, plan.inputs),
-        classes,
-        saved.target,
-        saved.recipe,
-        Severity(tuple(saved.healthy), tuple(saved.ignore)),
-        Level(*saved.level),
-        layout,
-        head,
-        saved.curves,
-        familiarity=familiarity,
-        methods=saved.methods,
-    )
-
-
 def load_model(path: PathLike) -> Model:
     """Open a model file. That runs no code from the file."""
-    saved, arrays = read_model_file(Path(path))
-    try:
-        return _restored(built(_Saved, saved), arrays)
-    except Exception as error:
-        raise ValueError(f"{path} is a damaged model file: {error!r}") from error
+    return Model(**read_model(Path(path)))

@@ -26,9 +26,9 @@ void parallel_for(size_t count, size_t threads, const MakeWorker& make_worker) {
     try {
       auto worker = make_worker();
       for (size_t index = next++; index < count; index = next++) {
- check_interrupt();
- worker(index);
-}
+        check_interrupt();
+        worker(index);
+      }
     } catch (...) {
       next = count;
       throw;

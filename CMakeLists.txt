@@ -12,6 +12,10 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
+if(MSVC)
+  message(FATAL_ERROR "phytospec needs GCC or Clang. On Windows, set CXX=clang++ and CMAKE_GENERATOR=Ninja.")
+endif()
+
 include_directories(cpp)
 add_compile_options(-Wall -Wextra -fno-math-errno -ffp-contract=fast)
 
@@ -30,6 +34,7 @@ pybind11_add_module(_core NO_EXTRAS
   cpp/emd/decompose.cpp
   cpp/pls/data.cpp
   cpp/pls/fit.cpp
+  cpp/runner/area_sums.cpp
   cpp/runner/line_mean.cpp
   cpp/runner/run.cpp
   cpp/runner/source.cpp
@@ -38,6 +43,14 @@ pybind11_add_module(_core NO_EXTRAS
   cpp/select/spa.cpp
   cpp/simd/dispatch.cpp)
 target_link_libraries(_core PRIVATE Threads::Threads)
+
+if(WIN32)
+  target_compile_definitions(_core PRIVATE NOMINMAX WIN32_LEAN_AND_MEAN)
+  # Clang's own library holds the test of the processor, and Windows does not link it by default.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} --rtlib=compiler-rt --print-libgcc-file-name
+    OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE)
+  target_link_libraries(_core PRIVATE "${builtins}")
+endif()
 
 # The linker keeps the first copy of an inline function, so add the sets from oldest to newest.
 function(add_instruction_set name)

@@ -80,6 +80,18 @@ Source file_source(int descriptor, size_t offset, const py::dtype& dtype, const 
   return source;
 }
 
+using FramePair = std::optional<std::pair<Source, Source>>;
+
+std::optional<Calibration> to_calibration(const FramePair& frames, const Source& source) {
+  if (!frames) return std::nullopt;
+  for (const Source* frame : {&frames->first, &frames->second}) {
+    require(frame->memory != nullptr && frame->lines == 1 && frame->samples == source.samples &&
+                frame->bands.size() == source.bands.size(),
+            "A calibration frame has the wrong size.");
+  }
+  return Calibration{frames->first, frames->second};
+}
+
 // A (bands, inputs) matrix, the checks, and the flags and peaks to fill.
 template <class T>
 using WatchParts = std::tuple<Dense<T>, std::vector<Check<T>>, Out<uint8_t>, Out<uint16_t>>;
@@ -105,10 +117,10 @@ Watch<T> to_watch(WatchParts<T>& parts, const Source& source, std::atomic<float>
 
 // Returns the largest stored value, if it was watched.
 template <class T>
-float run_program(const Program<T>& program, const Source& source,
-                  const std::optional<std::pair<Source, Source>>& frames, Out<T>& values,
-                  std::optional<Out<uint16_t>>& labels, const std::optional<Dense<bool>>& mask,
-                  T fill, size_t threads, std::optional<WatchParts<T>> watched) {
+float run_program(const Program<T>& program, const Source& source, const FramePair& frames,
+                  Out<T>& values, std::optional<Out<uint16_t>>& labels,
+                  const std::optional<Dense<bool>>& mask, T fill, size_t threads,
+                  std::optional<WatchParts<T>> watched) {
   const size_t pixels = source.lines * source.samples;
   const auto holds = [&](const py::array& array, size_t channels) {
     return static_cast<size_t>(array.size()) == pixels * channels;
@@ -117,15 +129,7 @@ float run_program(const Program<T>& program, const Source& source,
   require(holds(values, program.outputs()) && (!labels || holds(*labels, 1)) &&
               (!mask || holds(*mask, 1)),
           "An output or the mask has the wrong size.");
-  std::optional<Calibration> calibration;
-  if (frames) {
-    for (const Source* frame : {&frames->first, &frames->second}) {
-      require(frame->memory != nullptr && frame->lines == 1 && frame->samples == source.samples &&
-                  frame->bands.size() == source.bands.size(),
-              "A calibration frame has the wrong size.");
-    }
-    calibration = {frames->first, frames->second};
-  }
+  const auto calibration = to_calibration(frames, source);
   std::atomic<float> top{0};
   const auto watch = watched ? std::optional(to_watch(*watched, source, &top)) : std::nullopt;
   const Output<T> output{values.mutable_data(), labels ? labels->mutable_data() : nullptr,
@@ -165,6 +169,24 @@ void write_line_mean(const Source& source, Out<T>& means, size_t threads) {
   T* out = means.mutable_data();
   const py::gil_scoped_release unlocked;
   line_mean(source, out, threads);
+}
+
+// `totals` are the sums and the counts, as (2, areas, bands).
+void add_area_totals(const Source& source, const FramePair& frames, const Dense<int32_t>& areas,
+                     Out<double>& totals, bool in_float32, size_t threads) {
+  require(areas.size() > 0 && static_cast<size_t>(areas.size()) == source.lines * source.samples &&
+              totals.ndim() == 3 && totals.shape(0) == 2 &&
+              extent(totals, 2) == source.bands.size(),
+          "The areas or their totals have the wrong size.");
+  const py::ssize_t count = totals.shape(1);
+  require(std::all_of(areas.data(), areas.data() + areas.size(),
+                      [&](int32_t area) { return 0 <= area && area <= count; }),
+          "An area is out of range.");
+  const auto calibration = to_calibration(frames, source);
+  const AreaSums out{areas.data(), totals.mutable_data(),
+                     totals.mutable_data() + totals.size() / 2};
+  const py::gil_scoped_release unlocked;
+  (in_float32 ? add_areas<float> : add_areas<double>)(source, calibration, out, threads);
 }
 
 std::vector<Node> to_nodes(const Dense<uint32_t>& words) {
@@ -253,6 +275,8 @@ void bind_runner(py::module_& module) {
            py::keep_alive<1, 2>())
       .def_static("from_file", &file_source, "descriptor"_a, "offset"_a, "dtype"_a, "shape"_a,
                   "interleave"_a, "lines"_a, "bands"_a, "no_data"_a)
+      .def("add_areas", &add_area_totals, "frames"_a, "areas"_a, "totals"_a.noconvert(),
+           "in_float32"_a, "threads"_a)
       .def("line_mean", &write_line_mean<float>, "means"_a.noconvert(), "threads"_a)
       .def("line_mean", &write_line_mean<double>, "means"_a.noconvert(), "threads"_a);
   bind_program<float>(module, "Program32");

@@ -35,4 +35,15 @@ void run(const Program<T>& program, const Source& source,
 template <class T>
 void line_mean(const Source& source, T* means, size_t threads);
 
+struct AreaSums {
+  const int32_t* areas;  // (lines, samples): each pixel's area, from 1, or 0.
+  double* sums;          // (areas, bands)
+  double* counts;        // The same, of the values that are finite.
+};
+
+// Adds each area's finite values to its totals.
+template <class T>
+void add_areas(const Source& source, const std::optional<Calibration>& calibration,
+               const AreaSums& out, size_t threads);
+
 }  // namespace phytospec

@@ -1,11 +1,9 @@
 #include "runner/source.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
-#include <system_error>
+
+#include "support/read_at.hpp"
 
 namespace phytospec {
 namespace {
@@ -143,11 +141,10 @@ const std::byte* BlockReader::read(size_t slab, size_t first_line, size_t lines)
 void BlockReader::fetch(size_t from, size_t to, size_t size) const {
   std::byte* target = buffer_.data() + to;
   for (size_t done = 0; done < size;) {
-    const ssize_t got = pread(source_.descriptor, target + done, size - done,
-                              static_cast<off_t>(source_.offset + from + done));
+    const size_t got =
+        read_at(source_.descriptor, target + done, size - done, source_.offset + from + done);
     if (got == 0) throw FileShrank();
-    if (got < 0 && errno != EINTR) throw std::system_error(errno, std::generic_category());
-    done += std::max<ssize_t>(got, 0);
+    done += got;
   }
   if (source_.swap_bytes) swap_bytes(target, size, size_of(source_.type));
 }

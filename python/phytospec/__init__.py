@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from phytospec.batch.run import map_study as map_study
     from phytospec.data.cube import Cube as Cube
     from phytospec.data.cube import open_cube as open_cube
     from phytospec.data.spectra import Spectra as Spectra
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 
 _HOMES = {
+    "map_study": "batch.run",
     "Cube": "data.cube",
     "open_cube": "data.cube",
     "Spectra": "data.spectra",

@@ -48,6 +48,14 @@ class Source:
         bands: Indices | None,
         no_data: bytes | None,
     ) -> Source: ...
+    def add_areas(
+        self,
+        frames: tuple[Source, Source] | None,
+        areas: Array,
+        totals: Floats,
+        in_float32: bool,
+        threads: int,
+    ) -> None: ...
     def line_mean(self, means: Floats, threads: int) -> None: ...
 
 class Program32:

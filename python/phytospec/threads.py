@@ -3,10 +3,10 @@
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from operator import index
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from phytospec.progress import track, worker
 
@@ -47,34 +47,41 @@ def set_threads(count: int | None) -> None:
     _threads = None if count is None else index(count)
 
 
-_blas_lock, _blas_users, _blas_limit = threading.Lock(), 0, ExitStack()
+def shared(
+    setting: Callable[[], AbstractContextManager[Any]],
+) -> Callable[[], AbstractContextManager[None]]:
+    """The first thread to enter makes this setting of the process, and the last undoes it."""
+    lock, made, users = threading.Lock(), ExitStack(), 0
+
+    @contextmanager
+    def entered() -> Iterator[None]:
+        nonlocal users
+        with lock:
+            if not users:
+                made.enter_context(setting())
+            users += 1
+        try:
+            yield
+        finally:
+            with lock:
+                users -= 1
+                if not users:
+                    made.close()
+
+    return entered
 
 
-@contextmanager
-def serial_blas() -> Iterator[None]:
-    """Keep BLAS to one thread, so that its rounding is fixed and our threads have the cores.
-
-    The setting is the process's, so the first thread to enter makes it and the last undoes it.
-    """
-    global _blas_users
+@shared
+def serial_blas() -> AbstractContextManager[Any]:
+    """Keep BLAS to one thread, so that its rounding is fixed and our threads have the cores."""
     from threadpoolctl import threadpool_limits
 
-    with _blas_lock:
-        if not _blas_users:
-            _blas_limit.enter_context(threadpool_limits(1, "blas"))
-        _blas_users += 1
-    try:
-        yield
-    finally:
-        with _blas_lock:
-            _blas_users -= 1
-            if not _blas_users:
-                _blas_limit.close()
+    return threadpool_limits(1, "blas")
 
 
 def map_on_threads(
     work: Callable[[Item], Result], items: Sequence[Item], description: str, most: int | None = None
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yield `work(item)` in order, under a progress bar. It pays if `work` releases the GIL.
 
     Up to `most` run at once, and share the threads. If the caller stops, so do their loops.

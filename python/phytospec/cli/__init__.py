@@ -9,8 +9,9 @@ from typing import Any
 import typer
 
 from phytospec import __version__
-from phytospec.cli import commands, files, studying
-from phytospec.cli.demo import demo
+from phytospec.cli import commands, files, mapping, studying
+from phytospec.cli.demo import demo, simulate
+from phytospec.noting import in_words
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -20,6 +21,7 @@ app = typer.Typer(
 )
 for command in (
     demo,
+    simulate,
     files.info,
     files.convert,
     commands.extract,
@@ -28,8 +30,8 @@ for command in (
     commands.predict,
 ):
     app.command()(command)
-app.command("map")(commands.map_cubes)
-for command in (studying.compare, studying.explain, studying.recipe, studying.grid):
+app.command("map")(mapping.map_cubes)
+for command in (mapping.view, studying.compare, studying.explain, studying.recipe, studying.grid):
     app.command()(command)
 
 
@@ -64,11 +66,7 @@ def main(arguments: list[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             app(arguments, prog_name="phytospec")
-    except MemoryError:
-        sys.exit("Error: There is not enough memory for these data.")
-    except (ValueError, OSError) as error:
-        sys.exit(f"Error: {error}")
     except Exception as error:  # A user gets a message, never a traceback.
-        sys.exit(f"Error: {type(error).__name__}: {error}")
+        sys.exit(f"Error: {in_words(error)}")
     finally:
         log.removeHandler(handler)

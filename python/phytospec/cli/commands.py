@@ -1,9 +1,7 @@
 """The commands. Each imports only what it needs, so that the program starts quickly."""
 
-import sys
 import warnings
-from contextlib import closing, suppress
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -157,54 +155,3 @@ def predict(
     if missing := table["prediction"].isna().sum():
         warnings.warn(f"{missing} rows have missing values, and get no answer.", stacklevel=1)
     print(f"Wrote {len(table)} predictions to {out}.")
-
-
-@flags.with_cube_flags
-def map_cubes(
-    model: flags.ModelFile,
-    cubes: Annotated[list[Path], typer.Argument(help="Cubes, folders of cubes or study sheets.")],
-    out: flags.OutFolder,
-    healthy: flags.Healthy = None,
-    ignore: flags.Ignore = None,
-    smooth: Annotated[
-        float,
-        typer.Option(min=0, max=100, help="Blur the answers by a Gaussian of so many pixels."),
-    ] = 0,
-    format: Annotated[str, typer.Option(help="Of the images: tiff or envi.")] = "tiff",
-    backend: flags.Backend = "auto",
-    **options: Any,
-) -> None:
-    """Map each pixel of cubes, and measure their leaves."""
-    from phytospec.device.choice import check_backend
-    from phytospec.report.map_batch import map_study
-    from phytospec.report.map_folder import MapFolder
-    from phytospec.workflows.inputs import as_study
-
-    loaded = ps.load_model(model)
-    loaded.require_pixels()
-    check_backend(backend)
-    loaded = replace(loaded, severity=loaded.severity.choose(loaded.classes, healthy, ignore))
-    mask = options.pop("mask")
-    study = as_study(cubes, **options)
-    folder = MapFolder(out, loaded, study, [model, Path(mask)], format)
-    failures = 0
-    with closing(map_study(folder, loaded, study, mask, smooth, backend)) as mapped:
-        for capture, section, noted, error in mapped:
-            if error is not None and len(study) == 1:
-                raise error
-            for message in noted:
-                folder.problems.append(message)
-                warnings.warn(message, stacklevel=1)
-            if error is not None:
-                failures += 1
-                folder.problems.append(f"{capture.name} was not mapped. {error}")
-                print(f"Error: {folder.problems[-1]}", file=sys.stderr)
-            if section is not None:
-                folder.add(section)
-    leaves = folder.finish()
-    if loaded.classes is not None:
-        print(loaded.severity.describe(loaded.classes))
-    print(f"Mapped {folder.mapped} of {len(study)} cubes. Leaves: {len(leaves)}.")
-    print(f"Open {out / 'report.html'}.")
-    if failures or not folder.mapped:
-        raise ValueError(f"{len(study) - folder.mapped} of {len(study)} cubes got no map.")

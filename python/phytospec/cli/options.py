@@ -91,6 +91,36 @@ _CUBE_FLAGS: dict[str, Any] = {
     "white_exposure": Annotated[float | None, Option(help="The white reference's exposure time.")],
     "pixel_mm": Annotated[float | None, Option(help="The side of a pixel, for areas in mm2.")],
 }
+_TRIAL_FLAGS: dict[str, Any] = {
+    "plant": Annotated[
+        list[str] | None,
+        Option(
+            help="The columns that name a plant. By default, plant within its treatment and block."
+        ),
+    ],
+    "time": Annotated[
+        str | None, Option(help="The column of days or dates. By default, day or date.")
+    ],
+    "by": Annotated[
+        list[str] | None,
+        Option(help="The columns to sum up by. By default, treatment and genotype."),
+    ],
+    "grades": Annotated[
+        str | None,
+        Option(
+            help="The severities above which each grade starts. The first marks symptoms. "
+            "By default, 3,10,25,50."
+        ),
+    ],
+    "visual_percent": Annotated[str | None, Option(help="A column of visual severities.")],
+    "visual_grade": Annotated[
+        str | None, Option(help="A column of visual grades, on the scale of --grades.")
+    ],
+    "visual_cotton": Annotated[
+        str | None,
+        Option(help="A column of visual grades from 0 to 3, by the share of leaves with symptoms."),
+    ],
+}
 
 Command = Callable[..., None]
 
@@ -121,6 +151,10 @@ def with_calibration_flags(command: Command) -> Command:
 
 def with_cube_flags(command: Command) -> Command:
     return _with_flags(command, _CUBE_FLAGS)
+
+
+def with_map_flags(command: Command) -> Command:
+    return _with_flags(command, _TRIAL_FLAGS | _CUBE_FLAGS)
 
 
 def with_extraction_flags(command: Command) -> Command:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from phytospec.aliases import Floats, PathLike
 from phytospec.data.cube import Cube, Reference, only_scene, open_cube, scene_settings
+from phytospec.data.drawn import Drawn
 from phytospec.data.panel import Rectangle, Reflectance
 from phytospec.io.cubes.capture_folder import Scene
 from phytospec.io.cubes.opening import read_cube
@@ -46,11 +47,13 @@ class Capture:
     settings: dict[str, Any] = field(default_factory=dict)
     columns: dict[str, Any] = field(default_factory=dict)
     scene: Scene | None = None  # If it was found in a folder, with any references there.
+    drawn: Drawn | None = None  # Where the viewer keeps its labels.
 
     @classmethod
     def of(cls, cube: Cube | PathLike | ArrayLike) -> "Capture":
         if isinstance(cube, str | os.PathLike):
-            return cls(Path(cube), os.fspath(cube))
+            path = Path(cube)
+            return cls(path, os.fspath(cube), drawn=Drawn.in_folder(path.parent, path))
         cube = cube if isinstance(cube, Cube) else Cube(cube)
         return cls(cube, cube.name if cube.files else "cube")
 
@@ -60,8 +63,20 @@ class Capture:
         given = {name: value for name, value in options.items() if value is not None}
         return replace(self, settings=given | self.settings)
 
+    def with_drawn_labels(self) -> "Capture":
+        if self.drawn is None or not self.drawn.labels.is_file():
+            return self
+        return replace(self, settings=self.settings | {"labels": self.drawn.labels})
+
     def without_labels(self) -> "Capture":
         return replace(self, settings={k: v for k, v in self.settings.items() if k != "labels"})
+
+    @property
+    def details(self) -> str:
+        """The user's own columns, in words."""
+        import pandas as pd
+
+        return ", ".join(f"{name} {cell}" for name, cell in self.columns.items() if pd.notna(cell))
 
     @property
     def pixel_mm(self) -> float | None:
@@ -76,6 +91,7 @@ class Capture:
         values = [
             self.cube,
             *(self.scene or ()),
+            *(self.drawn or ()),
             *(value for name, value in self.settings.items() if name != "panel"),
         ]
         return [Path(value) for value in values if isinstance(value, str | os.PathLike)]

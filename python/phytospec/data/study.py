@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from phytospec.aliases import PathLike
 from phytospec.data.capture import OPTIONAL_COLUMNS, Capture
 from phytospec.data.cube import Cube, open_cube
+from phytospec.data.drawn import Drawn
 from phytospec.io.listing import Locator
 from phytospec.io.table import find_column, read_sheet
 from phytospec.io.text import parse_number
@@ -72,6 +73,10 @@ class Study:
         capture = row if isinstance(row, Capture) else self.captures[row]
         return capture.open(self._reference)
 
+    def with_drawn_labels(self) -> "Study":
+        """Labels that were drawn in the viewer take the place of the sheet's."""
+        return Study(map(Capture.with_drawn_labels, self), self.sheets)
+
     def with_defaults(self, **options: Any) -> "Study":
         """Fill in the optional columns where the sheet leaves them empty."""
         return Study((capture.with_defaults(**options) for capture in self), self.sheets)
@@ -104,9 +109,9 @@ def read_study(path: PathLike) -> Study:
             if column in known and pd.notna(value)
         }
         own = {str(column): value for column, value in row.items() if column not in known}
-        captures.append(
-            Capture(settings.pop("cube"), str(row["cube"]).replace("\\", "/"), settings, own)
-        )
+        name = str(row["cube"]).replace("\\", "/")
+        drawn = Drawn.in_sheet(path, name)
+        captures.append(Capture(settings.pop("cube"), name, settings, own, drawn=drawn))
     if not captures:
         raise ValueError(f"{path} lists no cubes.")
     return Study(captures, [path])

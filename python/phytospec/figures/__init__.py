@@ -15,9 +15,12 @@ from phytospec.figures.scores import (
 )
 from phytospec.figures.selection import cars_runs, pca_variance, spa_errors
 from phytospec.figures.spectra import chosen_bands, class_spectra, denoising, imfs, saliency
+from phytospec.figures.trials import agreement, audpc, progress_curves
 
 __all__ = [
+    "agreement",
     "angular_fields",
+    "audpc",
     "cars_runs",
     "chosen_bands",
     "class_spectra",
@@ -30,6 +33,7 @@ __all__ = [
     "pca_variance",
     "polar_spectrum",
     "predicted_against_true",
+    "progress_curves",
     "reliability",
     "roc_curves",
     "saliency",

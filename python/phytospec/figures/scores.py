@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import roc_curve
 
 from phytospec.figures.canvas import GREEN, GREY, ORANGE, legend, panel, panels, styled
 
@@ -76,6 +75,8 @@ def reliability(result: Any, *, ax: Any = None) -> Any:
 
 
 def _roc(result: Any, index: int) -> tuple[Any, Any]:
+    from sklearn.metrics import roc_curve
+
     is_member = result.predictions["truth"].to_numpy() == result.classes[index]
     return roc_curve(is_member, result.probabilities[:, index])[:2]
 

@@ -1,10 +1,13 @@
 """Writing that never leaves half a file, and never replaces an input."""
 
 import errno
+import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+_NAME_KEPT = 50
 
 
 @contextmanager
@@ -14,7 +17,7 @@ def replacing(path: Path) -> Iterator[Path]:
     if path.exists() and not path.is_file():
         raise OSError(f"{path} is not an ordinary file. Give the name of a file to write.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{os.urandom(8).hex()}.partial")
+    temporary = path.with_name(f".{path.name[:_NAME_KEPT]}.{os.urandom(8).hex()}.partial")
     try:
         yield temporary
         temporary.replace(path)
@@ -24,6 +27,22 @@ def replacing(path: Path) -> Iterator[Path]:
         raise
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def remove_partial_files(paths: Iterable[Path]) -> None:
+    """Remove what a process left that was killed while it wrote one of `paths`."""
+    names: dict[Path, set[str]] = {}
+    for path in paths:
+        names.setdefault(path.parent, set()).add(f".{path.name[:_NAME_KEPT]}")
+    for folder, own in names.items():
+        for partial in folder.glob(".*.partial"):
+            if partial.name.rsplit(".", 2)[0] in own:
+                partial.unlink(missing_ok=True)
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -1,13 +1,18 @@
 """Photographs, band images, label images and masks."""
 
+import io
 from math import prod
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from phytospec.aliases import Array
 from phytospec.io.atomic import replacing
 from phytospec.io.guards import check_packed, reading
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 PHOTOGRAPH_SUFFIXES = (".jpg", ".jpeg", ".png")
 IMAGE_SUFFIXES = (*PHOTOGRAPH_SUFFIXES, ".tif", ".tiff", ".bmp", ".pgm")
@@ -79,8 +84,18 @@ def read_label_image(path: Path) -> tuple[Array, dict[int, str]]:
     )
 
 
-def write_png(path: Path, image: Array) -> None:
+def png_bytes(image: "Image.Image") -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, "PNG", compress_level=1)
+    return buffer.getvalue()
+
+
+def write_png(path: Path, values: Array, palette: Array | None = None) -> None:
+    """A `palette` shows the values in colour, and leaves them as they are."""
     from PIL import Image
 
+    image = Image.fromarray(values)
+    if palette is not None:
+        image.putpalette(palette.tobytes())
     with replacing(path) as temporary:
-        Image.fromarray(image).save(temporary, "PNG")
+        temporary.write_bytes(png_bytes(image))

@@ -88,14 +88,26 @@ def index_names(names: str | Sequence[str]) -> tuple[str, ...]:
     return tuple(name.upper() for name in ([names] if isinstance(names, str) else names))
 
 
+def covered_indices(wavelengths: Floats | None, names: Sequence[str] = INDICES) -> list[str]:
+    """Those of `names` that can be worked out from these bands."""
+    return [n for n in names if wavelengths is not None and not _missing(wavelengths, n)]
+
+
+def _missing(known: Floats, name: str) -> list[int]:
+    return [nm for nm in _wavelengths_of([name]) if np.abs(known - nm).min() > _WIDEST_GAP]
+
+
+def check_indices(names: Sequence[str]) -> None:
+    _wavelengths_of(index_names(names))
+
+
 def index_stages(bands: int, names: Sequence[str], wavelengths: ArrayLike | None) -> list[Stage]:
     known, wanted = known_wavelengths(wavelengths, bands), _wavelengths_of(names)
     for name in names:
-        for wavelength in _wavelengths_of([name]):
-            if np.abs(known - wavelength).min() > _WIDEST_GAP:
-                raise ValueError(
-                    f"{name} needs {wavelength} nm, and no band lies within {_WIDEST_GAP} nm of it."
-                )
+        if missing := _missing(known, name):
+            raise ValueError(
+                f"{name} needs {missing[0]} nm, and no band lies within {_WIDEST_GAP} nm of it."
+            )
     target = np.clip(wanted, known.min(), known.max())
     return [*resample_stages(bands, known, target), IndexFormulas(len(wanted), list(names))]
 

@@ -11,7 +11,6 @@ from phytospec.data.cube import Cube
 from phytospec.kernels.arrays import whole_number
 from phytospec.layouts.base import CubeLayout, Gathered
 from phytospec.layouts.cubes import as_in_training, bounding_box, usual_side, wanted_pixels
-from phytospec.leaves.areas import area_means
 from phytospec.leaves.band_images import band_means, bands_between, false_colour_bands
 from phytospec.leaves.mask import MaskChoice, is_unmasked
 from phytospec.nn.catalogue import Takes
@@ -75,7 +74,7 @@ class Plant(CubeLayout):
             image[:] = _portrait(cube, inside, size)
             mean = np.full((1, cube.shape[2]), np.nan, np.float32)
             if inside.any():
-                mean = area_means(cube, inside, np.zeros(inside.sum(), np.intp))[0]
+                mean = cube.pixels.area_means(inside)
             parts.append(capture.describe(mean, cube))
         settled = self if target is None else replace(self, size=size, masked=not is_unmasked(mask))
         return Gathered(join_spectra(parts), settled, images)

@@ -6,8 +6,11 @@ import numpy as np
 
 from phytospec.aliases import Floats, Indices
 from phytospec.data.cube import Cube
+from phytospec.plan.pixels import Pixels
 from phytospec.plan.plan import Plan, read_pixels
 from phytospec.plan.stages import Affine
+
+_PIXELS_AT_ONCE = 1 << 20
 
 
 def bands_between(cube: Cube, low: float, high: float, slack: float) -> Indices | None:
@@ -23,14 +26,28 @@ def false_colour_bands(cube: Cube) -> list[Indices]:
     return [np.array([cube.shape[2] * sixths // 6]) for sixths in (5, 3, 1)]
 
 
-def band_means(cube: Cube, windows: Sequence[Indices]) -> Floats:
-    """Return (windows, lines, samples). A pixel that lacks some bands gets the mean of the rest."""
+def band_means(cube: Cube, windows: Sequence[Indices], step: int = 1) -> Floats:
+    """Return (windows, lines, samples), of every `step`th line and sample.
+
+    A pixel that lacks some bands gets the mean of the rest.
+    """
     bands = np.concatenate(windows)
     member = np.repeat(np.arange(len(windows)), [len(window) for window in windows])
     weights = (member == np.arange(len(windows))[:, None]).astype(np.float64)
     pixels = cube.pixels.take_bands(bands)
     plan = Plan(len(bands), [Affine.dense(weights / weights.sum(axis=1, keepdims=True))])
-    means = plan.run(pixels).values
+    lines, samples, _ = pixels.shape
+    images = np.empty((len(windows), -(-lines // step), -(-samples // step)), pixels.dtype)
+    height = max(1, _PIXELS_AT_ONCE // samples // step)
+    for top in range(0, images.shape[1], height):
+        part = pixels.take_lines(slice(top * step, (top + height) * step))
+        means = plan.run(part).values
+        _mend(means, part, weights)
+        images[:, top : top + height] = np.moveaxis(means[::step, ::step], -1, 0)
+    return images
+
+
+def _mend(means: Floats, pixels: Pixels, weights: Floats) -> None:
     broken = ~np.isfinite(means[..., 0])
     for block in pixels.line_blocks() if broken.any() else []:
         if broken[block].any():
@@ -40,4 +57,3 @@ def band_means(cube: Cube, windows: Sequence[Indices]) -> Floats:
                 means[block][broken[block]] = (
                     np.where(finite, values, 0) @ weights.T / (finite @ weights.T)
                 )
-    return np.ascontiguousarray(np.moveaxis(means, -1, 0))

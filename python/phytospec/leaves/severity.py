@@ -10,6 +10,7 @@ from phytospec.aliases import Array
 # One class, or several: as a list, or as text with commas.
 ClassNames: TypeAlias = str | int | float | Iterable[str | int | float] | None
 
+SMALLEST_LESION = 4  # Pixels. Smaller specks are mostly noise.
 _HEALTHY_NAMES = ("healthy", "control", "0", "0.0")
 
 

@@ -114,6 +114,16 @@ class Pixels:
             source.line_mean(mean, get_threads())
         return (mean.T - self.frames[0]) * self.frames[1] if self.frames else mean.T
 
+    def area_means(self, areas: Array) -> Floats:
+        """The mean of each area's finite values. `areas` numbers them from 1, or is 0."""
+        totals = np.zeros((2, int(areas.max()), self.shape[2]))
+        for lines in self.parts:
+            with self.take_lines(lines).source() as source:
+                frames, is_single = self.frame_sources(), self.dtype == _SINGLE
+                source.add_areas(frames, areas[lines], totals, is_single, get_threads())
+        with np.errstate(invalid="ignore"):
+            return (totals[0] / totals[1]).astype(self.dtype)
+
     def frame_sources(self) -> tuple[_core.Source, _core.Source] | None:
         if self.frames is None:
             return None

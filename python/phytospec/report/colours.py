@@ -54,16 +54,20 @@ def value_colours() -> Array:
     return colormaps["viridis"](np.arange(256), bytes=True)[:, :3]
 
 
-def value_steps(values: Floats) -> tuple[Array, float, float]:
+def value_steps(values: Floats, within: Mask | None = None) -> tuple[Array, float, float]:
     """Labels from 1 to 256 for the values' central 98%, 0 for NaN, and the ends of that range."""
     known = np.isfinite(values)
-    low, high = np.quantile(values[known], [0.01, 0.99]).tolist() if known.any() else (0, 1)
+    seen = values[known if within is None else known & within]
+    low, high = np.quantile(seen, [0.01, 0.99]).tolist() if len(seen) else (0, 1)
     steps = np.clip((values - low) * (255 / (high - low or 1)), 0, 255) + 1
     return np.where(known, steps, 0).astype(np.uint16), low, high
 
 
-def photograph(cube: Cube, mask: Mask | None) -> tuple[Array, str]:
-    """The cube as the eye would see it if it has those bands, else in false colour; and which."""
+def photograph(cube: Cube, mask: Mask | None, step: int = 1) -> tuple[Array, str]:
+    """The cube as the eye would see it if it has those bands, else in false colour; and which.
+
+    It has every `step`th line and sample, and so has `mask`.
+    """
     found = [bands_between(cube, centre - 10, centre + 10, 30) for centre in (640, 550, 465)]
     windows = [window for window in found if window is not None]
     kind = "true colour"
@@ -77,7 +81,7 @@ def photograph(cube: Cube, mask: Mask | None) -> tuple[Array, str]:
             windows = [windows[0], infrared, windows[1]]
         else:
             windows = false_colour_bands(cube)
-    light = np.nan_to_num(band_means(cube, windows), posinf=0, neginf=0)
+    light = np.nan_to_num(band_means(cube, windows, step), False, posinf=0, neginf=0)
     # Exposed for the leaves, not for a bright panel beside them.
     shown = light[:, mask] if mask is not None and mask.any() else light.reshape(3, -1)
     sample = shown[:, :: 1 + shown.shape[1] // 20_000]

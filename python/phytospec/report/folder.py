@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from phytospec.figures.canvas import check_format, rendered
 from phytospec.io.atomic import ProtectedFiles, replacing
 from phytospec.io.csv_writing import write_csv
 from phytospec.report import page
@@ -19,20 +18,29 @@ class Folder:
     """`figures` are the formats that each figure is saved in. No file may be one of `inputs`."""
 
     def __init__(self, path: Path, inputs: Iterable[Path], figures: list[str] | None) -> None:
-        self._path, self._inputs = path, ProtectedFiles(inputs)
-        self._formats = [
-            check_format(kind.strip()) for kind in ",".join(figures or ["png"]).split(",")
-        ]
+        self.path, self._inputs = path, ProtectedFiles(inputs)
+        self._formats = ["png"]
+        if figures:
+            from phytospec.figures.canvas import check_format  # Matplotlib is slow to load.
+
+            self._formats = [check_format(kind.strip()) for kind in ",".join(figures).split(",")]
         self._used: set[str] = set()
         self.parts: list[str] = []
+        self.written: list[Path] = []
 
-    def reserve(self, names: Iterable[str]) -> None:
+    def reserve(self, names: Iterable[str | Path]) -> None:
         """Refuse now, and not after hours of work."""
-        self._inputs.refuse(self._path / name for name in names)
+        self._inputs.refuse(self.path / name for name in names)
 
     def file(self, name: str) -> Path:
         self.reserve([name])
-        return self._path / name
+        self.written.append(self.path / name)
+        return self.path / name
+
+    def remove_stale(self, names: Iterable[str]) -> None:
+        """Remove those of these reserved files that an earlier run wrote, and this one did not."""
+        for path in {self.path / name for name in names}.difference(self.written):
+            path.unlink(missing_ok=True)
 
     def heading(self, text: str, level: int = 2) -> None:
         self.parts.append(page.heading(text, level))
@@ -48,6 +56,8 @@ class Folder:
         self.parts.append(page.table(shown.rename(columns=page.as_title), number_format))
 
     def figure(self, name: str, axes: Any, caption: str) -> None:
+        from phytospec.figures.canvas import rendered
+
         stem = re.sub(r"[^\w]+", "-", name.lower()).strip("-")[:80]
         while stem in self._used:
             stem += "-again"

@@ -1,16 +1,17 @@
 """A cube beside its map, with a legend. Drawn with Pillow, which is quick to load and to run."""
 
-import io
 from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from phytospec.aliases import Array
+from phytospec.aliases import Array, Mask
 from phytospec.data.cube import Cube
+from phytospec.io.images import png_bytes
 from phytospec.leaves.disease_map import DiseaseMap
 from phytospec.report import colours
 
@@ -33,29 +34,35 @@ def _font() -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(Path(package.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", 14)
 
 
-def _legend(found: DiseaseMap) -> tuple[Array, Array, list[tuple[str, Array]]]:
+def _legend(found: DiseaseMap, every: Any) -> tuple[Array, Array, list[tuple[str, Array]]]:
     """The image of steps, their colours, and each legend entry's name and (shades, 3) swatch."""
     if found.values is not None:
-        steps, low, high = colours.value_steps(found.values)
+        steps, low, high = colours.value_steps(found.values[every])
         table = colours.value_colours()
         return steps, table, [(f"from {low:.4g} to {high:.4g}", table[::2])]
     assert found.classes is not None
     table = colours.class_colours(len(found.classes), found.severity)
     names = [" ".join(str(name).split())[:40] for name in found.classes]
-    return found.labels, table, [(name, table[[index] * 14]) for index, name in enumerate(names)]
+    entries = [(name, table[[index] * 14]) for index, name in enumerate(names)]
+    return found.labels[every], table, entries
 
 
 def draw_map(cube: Cube, found: DiseaseMap, truth: Array | None = None) -> Image.Image:
     """`truth` is a third panel, with the same label values as the map."""
-    steps, table, legend = _legend(found)
-    photograph, kind = colours.photograph(cube, found.mask)
-    panels = {kind: photograph, "map": colours.paint_labels(steps, table, found.mask)}
-    if found.flags.any():
-        panels["map"][found.flags != 0] = colours.FLAGGED
+    step = max(1, max(found.labels.shape) // _PANEL_SIDES[1])
+    every = np.s_[::step, ::step]
+    mask, leaves = None if found.mask is None else found.mask[every], found.leaf_image[every]
+    steps, table, legend = _legend(found, every)
+    photograph, kind = colours.photograph(cube, mask, step)
+    panels = {kind: photograph, "map": colours.paint_labels(steps, table, mask)}
+    if (flagged := found.flags[every] != 0).any():
+        panels["map"][flagged] = colours.FLAGGED
         legend.append(("flagged", np.array([colours.FLAGGED] * 14, np.uint8)))
+    if leaves.max() > 1:
+        panels["map"][_seams(leaves)] = colours.BACKGROUND
     if truth is not None:
-        panels["truth"] = colours.paint_labels(truth, table, truth > 0)
-    if ((steps == 0) & (True if found.mask is None else found.mask)).any():
+        panels["labels"] = colours.paint_labels(truth[every], table, truth[every] > 0)
+    if ((steps == 0) & (True if mask is None else mask)).any():
         legend.append(("no data", np.array([colours.NO_DATA] * 14, np.uint8)))
 
     lines, samples = steps.shape
@@ -79,7 +86,7 @@ def draw_map(cube: Cube, found: DiseaseMap, truth: Array | None = None) -> Image
         canvas.paste(Image.fromarray(np.tile(swatch, (14, 1, 1))), (left, level))
         pen.rectangle((left, level, left + len(swatch), level + 14), outline="grey")
         pen.text((left + len(swatch) + 6, level - 1), name, "black", _font())
-    for number, (line, sample) in _leaf_centres(found).items():
+    for number, (line, sample) in _leaf_centres(leaves).items() if leaves.max() > 1 else ():
         place = _GAP + sample * zoom, top + line * zoom
         pen.text(place, str(number), "white", _font(), "mm", stroke_width=2, stroke_fill="black")
     return canvas
@@ -96,30 +103,31 @@ def _flow(lengths: Sequence[float], width: int) -> list[tuple[int, int]]:
     return places
 
 
-def _leaf_centres(found: DiseaseMap) -> dict[int, tuple[int, int]]:
+def _seams(leaves: Array) -> Mask:
+    """Where two leaves touch."""
+    seams = np.zeros(leaves.shape, bool)
+    for image, found in ((leaves, seams), (leaves.T, seams.T)):
+        found[1:] |= (image[1:] != image[:-1]) & (image[1:] > 0) & (image[:-1] > 0)
+    return seams
+
+
+def _leaf_centres(leaves: Array) -> dict[int, tuple[int, int]]:
     """A pixel amid each leaf, so that its number lands on it even if it is curved."""
-    count = int(found.leaf_image.max())
-    if not 1 < count <= _MOST_NUMBERED_LEAVES:
+    lines, samples = np.nonzero(leaves)
+    leaf = leaves[lines, samples]
+    numbers = np.flatnonzero(sizes := np.bincount(leaf))
+    if len(numbers) > _MOST_NUMBERED_LEAVES:
         return {}
-    lines, samples = np.nonzero(found.leaf_image)
-    leaf = found.leaf_image[lines, samples]
-    sizes = np.bincount(leaf)[1:]
-    middle = np.argsort(leaf, kind="stable")[np.cumsum(sizes) - 1 - sizes // 2]
+    middle = np.argsort(leaf, kind="stable")[(np.cumsum(sizes) - 1 - sizes // 2)[numbers]]
     centres = {}
-    for number, line in enumerate(lines[middle].tolist(), 1):
-        across = np.flatnonzero(found.leaf_image[line] == number)
+    for number, line in zip(numbers.tolist(), lines[middle].tolist(), strict=True):
+        across = np.flatnonzero(leaves[line] == number)
         centres[number] = line, int(across[len(across) // 2])
     return centres
 
 
-def png_bytes(image: Image.Image) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, "PNG", compress_level=1)
-    return buffer.getvalue()
-
-
-def thumbnail(image: Image.Image) -> bytes:
-    """A small copy for the report."""
-    small = image.copy()
-    small.thumbnail(_THUMBNAIL, Image.Resampling.BOX)
-    return png_bytes(small.quantize(256, Image.Quantize.FASTOCTREE))
+def thumbnail(path: Path) -> bytes:
+    """A small copy of a picture, for the report."""
+    with Image.open(path) as image:
+        image.thumbnail(_THUMBNAIL, Image.Resampling.BOX)
+        return png_bytes(image.quantize(256, Image.Quantize.FASTOCTREE))

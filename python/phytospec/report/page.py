@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from html import escape
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import pandas as pd
 
@@ -31,6 +32,32 @@ def picture(png: bytes, description: str) -> str:
 
 def figure(png: bytes, caption: str) -> str:
     return f"<figure>{picture(png, caption)}<figcaption>{escape(caption)}</figcaption></figure>"
+
+
+def linked_figure(name: str, caption: str) -> str:
+    """A picture that lies beside the page."""
+    address = quote(name, errors="replace")
+    image = f'<a href="{address}"><img loading="lazy" alt="" src="{address}"></a>'
+    return f'<figure class="small">{image}<figcaption>{escape(caption)}</figcaption></figure>'
+
+
+def links(lead: str, files: Iterable[Path], folder: Path) -> str:
+    items = (
+        f'<a href="{quote(path.relative_to(folder).as_posix())}">{escape(path.name)}</a>'
+        for path in files
+    )
+    return f"<p>{escape(lead)} {', '.join(items)}.</p>"
+
+
+def folded(summary: str, parts: Iterable[str], style: str = "") -> str:
+    inner = "\n".join(parts)
+    return f'<details class="{style}"><summary>{escape(summary)}</summary>{inner}</details>'
+
+
+def with_unit(column: str) -> str:
+    units = {"_px": " (px)", "_mm2": " (mm²)", "_percent": " (%)", "_se": " (SE)"}
+    unit = next((unit for unit in units if column.endswith(unit)), "")
+    return as_title(column.removesuffix(unit)).replace("audpc", "AUDPC") + units.get(unit, "")
 
 
 def as_title(column: Any) -> str:

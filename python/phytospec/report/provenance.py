@@ -1,6 +1,5 @@
 """The end of a report: its methods, and what is needed to repeat it."""
 
-import hashlib
 import os
 import platform
 from collections.abc import Iterable
@@ -10,15 +9,11 @@ from pathlib import Path
 import pandas as pd
 
 from phytospec import __version__, _core
+from phytospec.io.atomic import file_digest
 from phytospec.report import page
 from phytospec.threads import map_on_threads
 
 _LIBRARIES = "numpy", "scipy", "scikit-learn", "pandas", "jax", "flax", "optax"
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def closing(methods: str, seed: int, inputs: Iterable[Path]) -> list[str]:
@@ -39,6 +34,6 @@ def closing(methods: str, seed: int, inputs: Iterable[Path]) -> list[str]:
     if files:
         root = os.path.commonpath([path.parent for path in files])
         names = [path.relative_to(root).as_posix() for path in files]
-        digests = list(map_on_threads(_digest, files, "Hashing inputs"))
+        digests = list(map_on_threads(file_digest, files, "Hashing inputs"))
         parts.append(page.table(pd.DataFrame({"input": names, "SHA-256": digests})))
     return parts

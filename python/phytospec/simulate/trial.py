@@ -24,12 +24,14 @@ def write_trial(
     *,
     interleave: str = "bil",
     seed: int = 0,
+    labelled: bool = True,
 ) -> Path:
     """Image one leaf of each plant on each day, at 400-1000 nm, and return the study sheet's path.
 
     Every fourth plant is a healthy control. `truth/NAME.png` marks healthy and infected tissue,
     and `visible/NAME.png` the infected tissue that shows. `grade` is 0 for no infection, and 1, 2
-    and 3 for up to 25%, up to 50% and more of the leaf.
+    and 3 for up to 25%, up to 50% and more of the leaf. Unless it is `labelled`, the sheet does not
+    name the truth as its labels.
     """
     folder = Path(folder)
     camera = Camera(shape[1], np.linspace(400, 1000, shape[2]).round(2), seed)
@@ -60,7 +62,7 @@ def write_trial(
                     f"cubes/{name}.hdr", camera.record(leaf.reflectance(camera.wavelengths))
                 ),
                 **references,
-                "labels": f"truth/{name}.png",
+                **({"labels": f"truth/{name}.png"} if labelled else {}),
                 "plant": plant,
                 "day": day,
                 "treatment": "inoculated" if infected else "control",

@@ -3,12 +3,12 @@
 import numpy as np
 
 from phytospec.aliases import Array, Indices
+from phytospec.data.columns import DAY_COLUMNS
 from phytospec.data.spectra import Spectra
 from phytospec.io.table import column_key
 from phytospec.workflows.grouping import numbered
 
-_DAYS = "day", "date", "dpi", "dai", "imaging_day", "imaging_date", "capture_date", "session"
-_CIRCUMSTANCES = dict.fromkeys(_DAYS, "the day of imaging") | {"white": "the white reference"}
+_CIRCUMSTANCES = dict.fromkeys(DAY_COLUMNS, "the day of imaging") | {"white": "the white reference"}
 _TELLING = 0.95
 
 

@@ -16,7 +16,7 @@ from phytospec.data.spectra import Spectra, join_spectra
 from phytospec.data.study import Study
 from phytospec.io.label_files import Labels
 from phytospec.kernels.arrays import whole_number
-from phytospec.leaves.areas import area_means, area_pixels, neighbour_pairs
+from phytospec.leaves.areas import area_pixels, neighbour_pairs
 from phytospec.leaves.mask import EmptyMaskError, MaskChoice, is_auto, resolve_mask
 from phytospec.leaves.regions import draw_regions, find_veins
 from phytospec.progress import track
@@ -43,6 +43,7 @@ def extract(
     regions: int | None = None,
     size: int | None = None,
     seed: int = 0,
+    drawn: bool = True,
     **options: Unpack[CubeOptions],
 ) -> Spectra:
     """Take the labelled spectra from a cube, a study, a folder of cubes, or a list of them.
@@ -55,6 +56,7 @@ def extract(
     "random" gives the means of up to `regions` (10) squares of `size` pixels, drawn from each label
     value or else each leaf. "interior" keeps them clear of veins and edges. "sample" gives
     `regions` random pixels of each cube. `labels=False` passes over a study's label images.
+    Without `labels`, those `drawn` in the viewer come before a study's.
     """
     if per not in (None, *_PER):
         raise ValueError(f"per must be one of {', '.join(_PER)}, not {per!r}.")
@@ -63,6 +65,8 @@ def extract(
     study = as_study(as_list(cube), labels=labels, **options)
     if labels is False:
         study = Study(map(Capture.without_labels, study), study.sheets)
+    elif labels is None and drawn:
+        study = study.with_drawn_labels()
     drawing = _Drawing(
         10 if regions is None else whole_number("regions", regions, 1),
         None if size is None else whole_number("size", size, 1),
@@ -129,7 +133,11 @@ def _means_and_noise(
     kept = np.minimum(budget * roots // roots.sum() + 2, pixel_noise.most_pixels(cube.shape[2]))
     kept = kept.astype(int)
     pairs = neighbour_pairs(areas, member, np.maximum(kept, _FEWEST_NOISE_PIXELS))
-    means, seen = area_means(cube, areas, member, pairs.ravel())
+    numbered, wanted = np.zeros(areas.shape, np.int32), np.zeros(areas.shape, bool)
+    numbered[areas != 0] = member + 1
+    places, order = np.unique(pairs.ravel(), return_inverse=True)
+    wanted.flat[np.flatnonzero(areas)[places]] = True
+    means, seen = cube.pixels.area_means(numbered), area_pixels(cube, wanted)[order]
     each = np.split(
         seen.reshape(len(pairs), 2, cube.shape[2]),
         np.searchsorted(member[pairs[:, 0]], np.arange(1, len(means))),

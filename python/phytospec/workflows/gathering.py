@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from typing import Any, Unpack
 
 from phytospec.data.capture import OPTIONAL_COLUMNS
+from phytospec.io.table import column_key
 from phytospec.layouts.base import CubeLayout, Gathered, Layout
 from phytospec.layouts.series import Series
 from phytospec.workflows.extraction import extract, mask_files
@@ -31,16 +32,18 @@ def gather(
     if not sources:
         raise ValueError("There are no data.")
     spectra = read_unless_cubes(sources, given)
+    # Drawing on a few cubes must not take the others from a job that is not about those labels.
+    drawn = bool(columns) and column_key(columns[0]) == "label" and "labels" not in given
     if isinstance(layout, CubeLayout):
         if spectra is not None:
             raise ValueError(
                 "This recipe looks at images, so it needs cubes or a study, not a table of spectra."
             )
-        return _read_cubes(layout, sources, mask, columns[0] if columns else None, given)
+        return _read_cubes(layout, sources, mask, columns[0] if columns else None, drawn, given)
     if spectra is None:
         _refuse(given.keys() & {"stride"}, "patches")
         defaults = {} if "per" in given else extraction or {}
-        spectra = extract(sources, mask=mask, seed=seed, **defaults | given)
+        spectra = extract(sources, mask=mask, seed=seed, drawn=drawn, **defaults | given)
     else:
         _refuse(given, "cubes, but the data are a table of spectra")
     return layout.stack(spectra, columns) if isinstance(layout, Series) else Gathered(spectra)
@@ -69,9 +72,15 @@ def _with_series(
 
 
 def _read_cubes(
-    layout: Any, sources: list[Any], mask: Any, target: str | None, given: dict[str, Any]
+    layout: Any,
+    sources: list[Any],
+    mask: Any,
+    target: str | None,
+    drawn: bool,
+    given: dict[str, Any],
 ) -> Gathered:
     study = as_study(sources, **{name: given.pop(name, None) for name in OPTIONAL_COLUMNS})
+    study = study.with_drawn_labels() if drawn else study
     settable = {field.name for field in fields(layout)} if target else set()
     _refuse(given.keys() - settable, "other recipes" if target else "training")
     data: Gathered = replace(layout, **given).read(study, mask, target)

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from phytospec.aliases import Array, Indices
 from phytospec.data.capture import PLACE_COLUMNS
+from phytospec.data.columns import PLANT_COLUMNS
 from phytospec.data.spectra import Spectra
 from phytospec.io.cells import unified
 from phytospec.layouts.base import Gathered
@@ -16,7 +17,6 @@ from phytospec.layouts.series import Series
 
 _FEWEST_GROUPS = 3
 _TILES_ACROSS = 8
-_PLANT_COLUMNS = "plant", "plant_id"
 
 
 class Grouping(NamedTuple):
@@ -78,7 +78,7 @@ def find_groups(data: Gathered, y: Array, task: str, group: str | None) -> Group
         return by(numbered(spectra, group), f"the column {group}")
     has_cubes = spectra.has("cube")
     cubes = numbered(spectra, "cube") if has_cubes else np.zeros(len(y), np.intp)
-    for name in _PLANT_COLUMNS:
+    for name in PLANT_COLUMNS:
         if spectra.has(name) and spectra.column(name).notna().all():
             plants = numbered(spectra, name)
             plants = _joined(plants, cubes) if has_cubes else plants

@@ -7,6 +7,7 @@ from typing import Any
 
 from phytospec.data.capture import PLACE_COLUMNS, Capture
 from phytospec.data.cube import Cube
+from phytospec.data.drawn import SUFFIX, Drawn
 from phytospec.data.spectra import Spectra, join_spectra
 from phytospec.data.spectra_files import as_spectra, is_library_file, read_sources, spectra_files_in
 from phytospec.data.study import Study, read_study
@@ -30,7 +31,8 @@ def as_list(data: Any) -> list[Any]:
 
 def _scenes(folder: Path) -> list[Scene]:
     """Its own or, if it has none, those of the folders in it."""
-    return scenes_in(folder) or [each for inner in folders_in(folder) for each in scenes_in(inner)]
+    inner = (path for path in folders_in(folder) if path.suffix != SUFFIX)
+    return scenes_in(folder) or [each for path in inner for each in scenes_in(path)]
 
 
 def _holds_spectra(folder: Path) -> bool:
@@ -96,7 +98,12 @@ def _captures_in(folder: Path, options: dict[str, Any]) -> list[Capture]:
     scenes = [each for each in _scenes(folder) if not any(map(each.path.samefile, others))]
     if not scenes:
         raise ValueError(f"There is no cube in the folder {folder}.")
-    return [Capture(each.path, os.fspath(each.path), scene=each) for each in scenes]
+    return [
+        Capture(
+            each.path, os.fspath(each.path), scene=each, drawn=Drawn.in_folder(folder, each.path)
+        )
+        for each in scenes
+    ]
 
 
 def as_study(sources: Iterable[Any], **options: Any) -> Study:

@@ -12,6 +12,7 @@ from phytospec.aliases import Array, Floats, Mask, PathLike
 from phytospec.data.bands import describe_bands
 from phytospec.data.capture import PLACE_COLUMNS, Capture, CubeOptions
 from phytospec.data.cube import Cube
+from phytospec.data.labels import read_leaf_image
 from phytospec.device.choice import on_backend
 from phytospec.io.atomic import refuse_to_overwrite
 from phytospec.layouts.base import Gathered, Layout
@@ -153,13 +154,16 @@ class Model:
         healthy: ClassNames = None,
         ignore: ClassNames = None,
         smooth: float = 0,
+        split: bool = True,
+        leaf_image: ArrayLike | PathLike | None = None,
         backend: str = "auto",
         **options: Unpack[CubeOptions],
     ) -> DiseaseMap:
         """Answer for each pixel in `mask`: "auto" for the leaves, None for all, or an image.
 
         `smooth` blurs the answers by a Gaussian of so many pixels. `backend` is "native" for the
-        C++ runner, "jax" for JAX's default device, or "auto": JAX if it has a GPU.
+        C++ runner, "jax" for JAX's default device, or "auto": JAX if it has a GPU. `split` parts
+        leaves that touch. `leaf_image` gives each pixel's leaf number, and stands in for `mask`.
         """
         self.require_pixels()
         check_smooth(smooth)
@@ -167,14 +171,15 @@ class Model:
         capture = Capture.of(cube).with_defaults(**options)
         cube = capture.open()
         conversion = self.intake.of_bands(cube.name, cube.shape[2], cube.wavelengths)
-        inside = mask_or_warning(cube, mask)
+        leaves = None if leaf_image is None else read_leaf_image(leaf_image, cube)
+        inside = mask_or_warning(cube, mask if leaves is None else leaves)
         conversion = self.intake.of_cube(cube, inside, conversion)
         answer, watch = self._after(conversion)._run(cube, inside, conversion, backend)
         flags = flags_of(watch, answer, cube, inside)
         values, labels = smooth_answer(answer, flags, smooth) if smooth else answer
         values, rest = (
             values.astype(np.float32, copy=False),
-            (inside, severity, capture.pixel_mm, cube.geography),
+            (inside, severity, capture.pixel_mm, cube.geography, split, leaves),
         )
         if labels is not None:
             labels = labels.astype(np.min_scalar_type(values.shape[2]), copy=False)

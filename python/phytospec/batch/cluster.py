@@ -1,0 +1,45 @@
+"""Running jobs on the workers of a Dask scheduler. They must see the same files."""
+
+import logging
+from collections.abc import Generator, Sequence
+from pathlib import Path
+
+from phytospec.batch.job import Job, run_job
+from phytospec.batch.records import Outcome
+from phytospec.progress import track, worker
+
+_log = logging.getLogger("phytospec")
+
+
+def _run_on_worker(job: Job) -> Outcome:
+    before = worker.threads
+    worker.threads = 1  # Dask gives each task one thread.
+    try:
+        return run_job(job)
+    finally:
+        worker.threads = before
+
+
+def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Generator[Outcome, None, None]:
+    """`scheduler` is its address, or the JSON file that it wrote. Outcomes come in order."""
+    try:
+        from distributed import Client, KilledWorker
+    except ModuleNotFoundError:
+        raise ValueError(
+            'scheduler needs Dask. In a clone of phytospec, run: pip install ".[dask]"'
+        ) from None
+
+    is_file = scheduler.lower().endswith(".json")
+    if is_file and not Path(scheduler).is_file():  # Dask would wait for it without end.
+        raise FileNotFoundError(f"{scheduler}: there is no such file. Start the scheduler first.")
+    place = {"scheduler_file" if is_file else "address": scheduler}
+    with Client(**place, set_as_default=False) as client:
+        if not client.nthreads():
+            _log.info("Waiting for the first worker.")
+        futures = client.map(_run_on_worker, jobs, pure=False)
+        for future in track(futures, "Mapping cubes"):
+            try:
+                yield future.result()
+            except KilledWorker:
+                yield Outcome(error="Every worker that took it died, perhaps for lack of memory.")
+            future.release()

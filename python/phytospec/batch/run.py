@@ -1,0 +1,198 @@
+"""A batch from its arguments to its report."""
+
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, Unpack
+
+import pandas as pd
+
+from phytospec.aliases import PathLike
+from phytospec.batch.cluster import run_on_cluster
+from phytospec.batch.job import Job, Settings, run_job
+from phytospec.batch.names import output_names
+from phytospec.batch.records import FOLDER, Outcome
+from phytospec.batch.tables import leaf_spectra, stacked, with_study
+from phytospec.data.capture import Capture, CubeOptions
+from phytospec.data.study import Study
+from phytospec.device.choice import check_backend
+from phytospec.io.atomic import file_digest, remove_partial_files
+from phytospec.io.cubes.capture_folder import Scene
+from phytospec.kernels.indices import check_indices, index_names
+from phytospec.leaves.mask import is_auto, is_unmasked
+from phytospec.leaves.severity import ClassNames
+from phytospec.leaves.smoothing import check_smooth
+from phytospec.report.folder import Folder
+from phytospec.report.map_report import FILES, Shown, write_map_report
+from phytospec.threads import map_on_threads
+from phytospec.trial.design import Design, TrialOptions
+from phytospec.trial.results import Trial
+from phytospec.workflows.inputs import as_list, as_study
+from phytospec.workflows.model import Model, load_model
+
+_MOST_AT_ONCE = 8
+
+
+class BatchOptions(CubeOptions, TrialOptions, total=False):
+    pass
+
+
+class StudyMap(NamedTuple):
+    """What `map_study` found. `tables` holds `leaves`, `lesions` and the trial's tables."""
+
+    tables: dict[str, pd.DataFrame]
+    trial: Trial | None  # For the trial's figures. None without a severity.
+    counted: str  # What severity counts.
+    cubes: int
+    mapped: int
+    skipped: int  # The cubes that an earlier run had finished.
+    failed: list[str]
+
+    def __repr__(self) -> str:
+        return f"<StudyMap of {self.mapped} of {self.cubes} cubes, with {list(self.tables)}>"
+
+
+def map_study(
+    model: Model | PathLike,
+    cubes: Any,
+    out: PathLike,
+    *,
+    mask: PathLike | None = "auto",
+    healthy: ClassNames = None,
+    ignore: ClassNames = None,
+    smooth: float = 0,
+    split: bool = True,
+    indices: str | Iterable[str] | None = None,
+    show_labels: bool = False,
+    format: str = "tiff",
+    figures: list[str] | None = None,
+    note: str = "",
+    backend: str = "auto",
+    scheduler: str | None = None,
+    **options: Unpack[BatchOptions],
+) -> StudyMap:
+    """Map the files of cubes, folders or studies into `out`, with tables and a report.
+
+    Cubes that an earlier run finished are skipped. One that fails gets a warning, and the others go
+    on. `scheduler` is the address or file of a Dask scheduler. `options` are a study's optional
+    columns, and the names of its own: `plant`, `time`, `by` and the visual scores.
+    """
+    out, given = Path(out), dict[str, Any](options)
+    loaded = model if isinstance(model, Model) else load_model(model)
+    loaded.require_pixels()
+    check_backend(backend)
+    check_smooth(smooth)
+    names = None if indices is None else index_names(_listed(indices))
+    check_indices(names or ())
+    loaded = replace(loaded, severity=loaded.severity.choose(loaded.classes, healthy, ignore))
+    study = as_study(
+        as_list(cubes), **{name: given.pop(name, None) for name in CubeOptions.__annotations__}
+    )
+    meta = study.meta
+    design = Design.of(meta, **given)
+    if design.visual and not loaded.severity.healthy:
+        raise ValueError("Visual scores are compared with severity, which needs a healthy class.")
+    chosen = "auto" if is_auto(mask) else "none" if is_unmasked(mask) else _file("mask", mask)
+    model_file = out / FOLDER / ".model" if isinstance(model, Model) else Path(model)
+    inputs = [*study.paths, *loaded.files, model_file, Path(chosen)]
+    folder = Folder(out, inputs, figures)
+    if isinstance(model, Model):
+        model.save(model_file)
+    settings = Settings(
+        file_digest(model_file),
+        loaded.severity,
+        loaded.classes is not None,
+        *(chosen, float(smooth), split, names, format, backend),
+    )
+    jobs = _jobs(study.with_drawn_labels(), out, model_file, settings, show_labels)
+    outputs = [*(path for job in jobs for path in job.outputs), *(out / name for name in FILES)]
+    folder.reserve(path.relative_to(out.absolute()) for path in map(Path.absolute, outputs))
+    outcomes, shown = _run(study, jobs, scheduler)
+    tables, trial = _tables(outcomes, meta, design if loaded.severity.healthy else None)
+    counted = "" if loaded.classes is None else loaded.severity.describe(loaded.classes)
+    write_map_report(folder, loaded, shown, tables, leaf_spectra(outcomes, meta), trial, note)
+    remove_partial_files([*outputs, *(job.record for job in jobs), *folder.written])
+    return StudyMap(
+        tables,
+        trial,
+        counted,
+        len(study),
+        sum(bool(each.tables) for each in outcomes),
+        sum(each.was_finished for each in outcomes),
+        [capture.name for capture, each in zip(study, outcomes, strict=True) if each.error],
+    )
+
+
+def _listed(names: str | Iterable[str]) -> list[str]:
+    items = [names] if isinstance(names, str) else names
+    return [name.strip() for item in items for name in item.split(",") if name.strip()]
+
+
+def _file(option: str, value: Any) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise ValueError(f"A batch takes its {option} from a file. For arrays, use model.map.")
+    return Path(value).absolute()
+
+
+def _on_disk(capture: Capture, show_labels: bool) -> Capture:
+    """Without what only the report needs, and with paths that hold in any working folder."""
+    settings = dict((capture if show_labels else capture.without_labels()).settings)
+    for name in settings.keys() & {"white", "dark", "labels"}:
+        settings[name] = _file(name, settings[name])
+    reflectance = settings.get("panel_reflectance", 1)
+    if not isinstance(reflectance, int | float) and not str(reflectance).strip(" %")[-1:].isdigit():
+        settings["panel_reflectance"] = _file("panel_reflectance", reflectance)
+    scene = capture.scene and Scene(*(path and path.absolute() for path in capture.scene))  # type: ignore[arg-type]
+    return Capture(_file("cubes", capture.cube), capture.name, settings, {}, scene)
+
+
+def _jobs(study: Study, out: Path, model: Path, settings: Settings, show_labels: bool) -> list[Job]:
+    jobs = []
+    for capture, name in output_names(study).items():
+        leaves = capture.drawn.leaves.absolute() if capture.drawn else None
+        is_corrected = leaves and leaves.is_file()
+        where = out.absolute() / name, model.absolute(), settings, str(Path.cwd())
+        jobs.append(Job(_on_disk(capture, show_labels), leaves if is_corrected else None, *where))
+    return jobs
+
+
+def _run(study: Study, jobs: list[Job], scheduler: str | None) -> tuple[list[Outcome], list[Shown]]:
+    outcomes, shown = [], []
+    coming = (
+        run_on_cluster(jobs, scheduler)
+        if scheduler
+        else map_on_threads(run_job, jobs, "Mapping cubes", _MOST_AT_ONCE)
+    )
+    with closing(coming):
+        for capture, job, outcome in zip(study, jobs, coming, strict=True):
+            if outcome.error and len(jobs) == 1:
+                raise ValueError(outcome.error)
+            problems = list(outcome.warnings)
+            if outcome.error:
+                problems.append(f"{capture.name} was not mapped. {outcome.error}")
+            if not outcome.tables and job.picture.exists():
+                problems.append(f"The files {job.stem.name}.* are from an earlier run.")
+            for problem in problems:
+                warnings.warn(problem, stacklevel=3)
+            outcomes.append(outcome)
+            leaves = outcome.tables.get("leaves")
+            shown.append(Shown(capture, job.picture, leaves, problems))
+    return outcomes, shown
+
+
+def _tables(
+    outcomes: Sequence[Outcome], meta: pd.DataFrame, design: Design | None
+) -> tuple[dict[str, pd.DataFrame], Trial | None]:
+    leaves, rows = stacked(outcomes, "leaves")
+    if design is None or leaves.empty:
+        return {"leaves": with_study(meta, leaves, rows)}, None
+    trial = Trial(design, leaves, rows)
+    grades = pd.Series(design.scale.grade(leaves["severity_percent"]), dtype="Int64")
+    tables = {
+        "leaves": with_study(meta, leaves.assign(severity_grade=grades), rows),
+        "lesions": with_study(meta, *stacked(outcomes, "lesions")),
+    }
+    return tables | trial.tables(), trial

@@ -1,0 +1,105 @@
+"""A trial's progress curves, their areas, and its agreement with visual scores."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import rcParams
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
+
+from phytospec.figures.canvas import GREEN, GREY, legend, panel, panels, styled
+
+_MOST_NAMED_GROUPS = 27  # As many as there are line styles.
+_MOST_AREA_GROUPS = 60
+
+
+def _group_names(trial: Any, rows: Any) -> list[str]:
+    values = trial.design.meta.iloc[rows][trial.design.by].astype(object).fillna("none given")
+    return [", ".join(map(str, row))[:40] or "all" for row in values.to_numpy()]
+
+
+def _colour(place: int) -> str:
+    colours = rcParams["axes.prop_cycle"].by_key()["color"]
+    return str(colours[place % len(colours)])
+
+
+@styled
+def progress_curves(trial: Any, *, ax: Any = None) -> Any:
+    """Each group's mean severity with its standard error; each plant's; and incidence."""
+    design, course = trial.design, trial.course.dropna(subset="time")
+    if design.time is None:
+        raise ValueError("The study has no column of days, so there are no progress curves.")
+    titles = ["Mean and standard error", *["Each plant"] * (len(trial.curves) > 0), "Incidence"]
+    axes, lines = panels(len(titles), 3, (3.7, 3.3), ax), []
+    for _, own in course.groupby("group"):
+        time, mean, error = own["time"], own["severity_percent"], own["severity_se"].fillna(0)
+        (line,) = axes[0].plot(time, mean, marker="o", markersize=3)
+        if course["group"].nunique() <= _MOST_NAMED_GROUPS:
+            axes[0].fill_between(time, mean - error, mean + error, fc=line.get_color(), alpha=0.18)
+            lines.append(line)
+        axes[-1].plot(time, own["incidence_percent"], marker="o", markersize=3)
+    if len(trial.curves):
+        visits = trial.visits[trial.visits["plant"].isin(trial.curves.index)].dropna(subset="time")
+        cuts = np.flatnonzero(np.diff(visits["plant"])) + 1
+        curves = np.split(visits[["time", "severity_percent"]].to_numpy(), cuts)
+        colours = list(
+            map(_colour, np.searchsorted(course["group"].unique(), trial.curves["group"]))
+        )
+        alpha = float(np.clip(4 / np.sqrt(len(curves)), 0.15, 0.9))
+        axes[1].add_collection(LineCollection(curves, colors=colours, lw=0.9, alpha=alpha))
+        axes[1].autoscale()
+    for each, title in zip(axes, titles, strict=True):
+        time = f"days since the first {design.time}" if design.are_dates else design.time
+        each.set(title=title, xlabel=time, ylabel="severity (%)")
+    axes[-1].set(ylabel="plants with symptoms (%)", ylim=(-4, 104))
+    if design.by and lines:
+        names = _group_names(trial, course.groupby("group")["row"].first())
+        legend(axes[0 if len(lines) <= 8 else -1], lines, names, loc="upper left")
+    return axes
+
+
+@styled
+def audpc(trial: Any, *, ax: Any = None) -> Any:
+    """Each plant's area under its progress curve, and each group's mean. The lowest 60 groups."""
+    curves = trial.curves[trial.curves["is_whole"]]
+    means = curves.groupby("group")["audpc"].mean().sort_values(kind="stable")[:_MOST_AREA_GROUPS]
+    ax = panel(ax, (5.6, 1.1 + 0.26 * len(means)))
+    curves = curves[curves["group"].isin(means.index)]
+    places = means.index.get_indexer(curves["group"])
+    spread = np.random.default_rng(0).uniform(-0.2, 0.2, len(places))
+    colours = list(map(_colour, np.searchsorted(np.unique(trial.course["group"]), curves["group"])))
+    ax.scatter(curves["audpc"], places + spread, 12, colours, alpha=0.7, linewidths=0)
+    ax.vlines(means, np.arange(len(means)) - 0.36, np.arange(len(means)) + 0.36, "black")
+    rows = curves.groupby("group")["row"].first()[means.index]
+    ax.set_yticks(range(len(means)), _group_names(trial, rows))
+    unit = "day" if trial.design.are_dates else trial.design.time
+    ax.set(xlabel=f"AUDPC (% x {unit})", ylim=(len(means) - 0.4, -0.6))
+    return ax
+
+
+@styled
+def agreement(trial: Any, *, ax: Any = None) -> Any:
+    """Ours against each column of visual scores. Grades are shown as counts."""
+    if not trial.pairs:
+        raise ValueError("The trial has no visual scores.")
+    axes = panels(len(trial.pairs), 3, (3.5, 3.3), ax)
+    titles = {"percent": "severity (%)", "grade": "severity grade", "cotton": "cotton grade"}
+    for each, (kind, pairs) in zip(axes, trial.pairs.items(), strict=True):
+        each.axline((pairs["ours"].min(),) * 2, slope=1, color=GREY, linewidth=0.8)
+        each.set(xlabel=trial.design.visual[kind].name, ylabel=f"mapped {titles[kind]}")
+        if kind == "percent":
+            each.plot(pairs["visual"], pairs["ours"], ".", color=GREEN, alpha=0.7)
+            continue
+        counts = pairs.groupby(["visual", "ours"]).size().reset_index(name="count")
+        areas = 170 + 500 * counts["count"] / counts["count"].max()
+        each.scatter(counts["visual"], counts["ours"], areas, GREEN, zorder=2)
+        for visual, ours, count in counts.itertuples(index=False):
+            each.text(visual, ours, count, ha="center", va="center", color="white", fontsize=8)
+        ends = (
+            pairs[["visual", "ours"]].min(axis=None) - 0.5,
+            pairs[["visual", "ours"]].max(axis=None) + 0.5,
+        )
+        each.set(xlim=ends, ylim=ends)
+        for axis in (each.xaxis, each.yaxis):
+            axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    return axes

@@ -1,0 +1,150 @@
+"""What a batch writes for the whole run: `leaves.csv`, its other tables, and `report.html`."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from phytospec.aliases import Array
+from phytospec.data.capture import Capture
+from phytospec.data.spectra import Spectra
+from phytospec.io.csv_writing import write_csv
+from phytospec.io.workbook import MOST_ROWS, write_workbook
+from phytospec.leaves.flags import FLAGS
+from phytospec.leaves.severity import SMALLEST_LESION
+from phytospec.report import page
+from phytospec.report.folder import Folder
+from phytospec.report.map_picture import thumbnail
+from phytospec.report.trial_section import FIGURES, write_trial_section
+from phytospec.threads import map_on_threads
+from phytospec.trial.results import Trial
+from phytospec.workflows.model import Model
+
+_TABLES = "incidence", "groups", "plants", "progress", "agreement", "cubes", "lesions"
+_WORKBOOK = "tables/results.xlsx"
+_OPTIONAL = [
+    *(f"tables/{name}.csv" for name in (*_TABLES, "leaf_spectra")),
+    *(f"figures/{name}.{kind}" for name in FIGURES for kind in ("png", "svg", "pdf")),
+    _WORKBOOK,
+]
+FILES = ["leaves.csv", "report.html", *_OPTIONAL]
+_MOST_EMBEDDED = 64  # Cubes. With more, the page links to their pictures.
+_MOST_LEAVES_SHOWN, _MOST_NOTICES, _CUBES_PER_FOLD = 20, 8, 100
+
+
+class Shown(NamedTuple):
+    capture: Capture
+    picture: Path
+    leaves: dict[str, Array] | None  # None if it has no map.
+    problems: list[str]
+
+
+def write_map_report(
+    folder: Folder,
+    model: Model,
+    cubes: Sequence[Shown],
+    tables: dict[str, pd.DataFrame],
+    spectra: Iterable[Spectra],
+    trial: Trial | None,
+    note: str,
+) -> None:
+    _write_tables(folder, tables, spectra)
+    mapped = [cube for cube in cubes if cube.leaves]
+    folder.parts += [page.notice(note)] * bool(note)
+    _describe(folder, model, tables["leaves"], f"{len(mapped):,} of {len(cubes):,}")
+    problems = list(map(page.notice, (text for cube in cubes for text in cube.problems)))
+    if len(problems) > _MOST_NOTICES:
+        problems = [page.folded(f"{len(problems):,} warnings", problems, "notice")]
+    folder.parts += problems
+    written = [path for path in folder.written if path.exists()]
+    folder.parts.append(page.links("Tables:", written, folder.path))
+    if trial is not None and len(cubes) > 1:
+        write_trial_section(folder, trial, tables)
+    folder.heading("Leaves")
+    folder.parts += _embedded(mapped) if len(mapped) <= _MOST_EMBEDDED else _linked(mapped)
+    folder.finish("Disease maps")
+    folder.remove_stale(_OPTIONAL)
+
+
+@contextmanager
+def _if_installed(name: str) -> Iterator[None]:
+    """A node that is offline may lack the libraries that only write these."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        warnings.warn(f"{name} was not written, as {error.name} is not installed.", stacklevel=1)
+
+
+def _write_tables(
+    folder: Folder, tables: dict[str, pd.DataFrame], spectra: Iterable[Spectra]
+) -> None:
+    write_csv(folder.file("leaves.csv"), tables["leaves"])
+    for name in filter(tables.__contains__, _TABLES):
+        write_csv(folder.file(f"tables/{name}.csv"), tables[name])
+    with _if_installed("leaf_spectra.csv"):
+        for number, table in enumerate(spectra, 1):
+            table.save(folder.file(f"tables/leaf_spectra{f'_{number}' * (number > 1)}.csv"))
+    names = [name for name in (*_TABLES[:-1], "leaves") if name in tables]
+    with _if_installed("results.xlsx"):
+        sheets = {name: tables[name] for name in names if len(tables[name]) <= MOST_ROWS}
+        write_workbook(folder.file(_WORKBOOK), sheets)
+
+
+def _describe(folder: Folder, model: Model, leaves: pd.DataFrame, mapped: str) -> None:
+    folder.say(
+        f"Cubes mapped: {mapped}. Leaves: {len(leaves):,}. The model predicts {model.target}, by "
+        f"the recipe {model.recipe}."
+    )
+    if model.classes is not None:
+        lesion = f" A lesion is a diseased area of {SMALLEST_LESION} pixels or more."
+        folder.say(model.severity.describe(model.classes) + lesion * bool(model.severity.healthy))
+    if flagged := leaves.get("flagged_px", pd.Series()).sum():
+        folder.say(
+            f"{flagged:,} pixels ({flagged / leaves['area_px'].sum():.1%}) are saturated, "
+            "glaring, or unlike the training data. They are flagged, and left out of "
+            "severity, lesions and shares."
+        )
+
+
+def _embedded(cubes: Sequence[Shown]) -> Iterator[str]:
+    pictures = map_on_threads(thumbnail, [cube.picture for cube in cubes], "Writing the report")
+    for cube, png in zip(cubes, pictures, strict=True):
+        yield from (page.heading(cube.capture.name, 3), page.paragraph(cube.capture.details))
+        yield page.picture(png, f"{cube.capture.name} beside its map")
+        yield from _leaf_table(pd.DataFrame(cube.leaves))
+
+
+def _linked(cubes: Sequence[Shown]) -> Iterator[str]:
+    """The browser loads a picture only when its fold is open, and in view."""
+    yield page.paragraph("The pictures are the PNG files beside this page.")
+    for start in range(0, len(cubes), _CUBES_PER_FOLD):
+        some = cubes[start : start + _CUBES_PER_FOLD]
+        figures = [page.linked_figure(cube.picture.name, _caption(cube)) for cube in some]
+        ends = f"{some[0].capture.name} to {some[-1].capture.name}"
+        yield page.folded(f"Cubes {start + 1} to {start + len(some)}: {ends}", figures)
+
+
+def _caption(cube: Shown) -> str:
+    leaves = cube.leaves or {}
+    facts = [f"leaves {len(leaves['leaf'])}"]
+    if "counted_px" in leaves and (counted := leaves["counted_px"].sum()):
+        facts.append(f"severity {leaves['diseased_px'].sum() / counted:.1%}")
+    return f"{cube.capture.name}: {', '.join(facts)}. {cube.capture.details}"
+
+
+def _leaf_table(leaves: pd.DataFrame) -> list[str]:
+    usual = "leaf|area_.*|severity_percent|lesions|mean_value|share_.*|largest_lesion_.*|NDVI"
+    rare = [f"{name}_px" for name in ("no_data", *FLAGS)]
+    shown = leaves.nlargest(_MOST_LEAVES_SHOWN, "area_px").sort_index().dropna(axis=1, how="all")
+    shown = shown[[*shown.filter(regex=f"(?s)^({usual})$"), *(n for n in rare if shown[n].any())]]
+    style = ".4g" if "mean_value" in shown else ".2f"
+    titles = {name: page.with_unit(name.removeprefix("share_")) for name in shown.columns}
+    parts = [page.table(shown.rename(columns=titles), style)]
+    if len(shown) < len(leaves):
+        parts.append(
+            page.paragraph(f"These are the largest of {len(leaves)} leaves. leaves.csv has all.")
+        )
+    return parts

@@ -1,0 +1,1 @@
+"""The page of `phytospec view`, and its server."""

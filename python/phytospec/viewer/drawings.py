@@ -1,0 +1,87 @@
+"""The images that the page edits: each cube's labels, and its leaves.
+
+Every edit goes straight to disk. The study's own label files are only read.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from phytospec.aliases import Array
+from phytospec.data.capture import Capture
+from phytospec.data.cube import Cube
+from phytospec.data.drawn import Drawn
+from phytospec.data.labels import MOST_LEAVES, image_for, read_labels
+from phytospec.io.images import write_png
+from phytospec.viewer.classes import Classes
+
+
+def _files(capture: Capture) -> Drawn:
+    assert capture.drawn is not None
+    return capture.drawn
+
+
+def has_labels(capture: Capture) -> bool:
+    return Path(capture.with_drawn_labels().settings.get("labels", "")).is_file()
+
+
+class Drawings:
+    """`find_leaves` gives the leaves that a correction starts from."""
+
+    def __init__(self, first: Capture, find_leaves: Callable[[Capture], Array]) -> None:
+        self.folder = _files(first).labels.parent
+        self._legend, self._find_leaves = self.folder / "classes.csv", find_leaves
+        self.classes = Classes.read(self._legend) if self._legend.is_file() else Classes()
+        self.lock = threading.RLock()
+
+    def change_class(self, value: int | None, name: str, role: str | None) -> int:
+        with self.lock:
+            changed = Classes(self.classes)
+            value = changed.change(value, name, role)
+            changed.write(self._legend)
+            self.classes = changed
+            return value
+
+    def original(self, layer: str, capture: Capture, cube: Cube) -> Array:
+        """The image before any edit. A study's own labels get the values of our classes."""
+        if layer == "leaves":
+            return self._find_leaves(capture).clip(max=MOST_LEAVES).astype(np.uint16)
+        if not Path(source := capture.settings.get("labels", "")).is_file():
+            return np.zeros(cube.shape[:2], np.uint16)
+        labels = read_labels(source, cube)
+        values, which = np.unique(labels.image, return_inverse=True)
+        with self.lock:
+            classes = Classes(self.classes)
+            pairs = zip(values, labels.named(values), strict=True)
+            ours = [value and classes.value_of(str(name)) for value, name in pairs]
+            self.classes = classes
+        return np.array(ours, np.uint16)[which]
+
+    def read(self, layer: str, capture: Capture, cube: Cube) -> Array:
+        path: Path = getattr(_files(capture), layer)
+        with self.lock:
+            if path.is_file():
+                return image_for("image", path, cube).image.astype(np.uint16)
+        return self.original(layer, capture, cube)
+
+    def edit(self, layer: str, capture: Capture, cube: Cube, runs: Sequence[int]) -> None:
+        """`runs` are triples: the first pixel, counted along the lines; a length; and a value."""
+        starts, lengths, values = np.array(runs, np.int64).reshape(-1, 3).T
+        is_labels, path = layer == "labels", getattr(_files(capture), layer)
+        with self.lock:
+            image = self.read(layer, capture, cube)
+            allowed = [0, *self.classes] if is_labels else np.arange(MOST_LEAVES + 1)
+            fits = (starts >= 0) & (lengths > 0) & (lengths <= image.size - starts)
+            if not (fits & np.isin(values, allowed)).all() or lengths.sum() > image.size:
+                raise ValueError("An edit lies outside the image, or has an unknown class.")
+            offsets = np.repeat(starts - lengths.cumsum() + lengths, lengths)
+            image.flat[offsets + np.arange(len(offsets))] = np.repeat(values, lengths)
+            if np.array_equal(image, self.original(layer, capture, cube)):
+                path.unlink(missing_ok=True)
+            elif is_labels:
+                self.classes.write(self._legend)  # First, so that no value is ever without a name.
+                write_png(path, image.astype(np.uint8), self.classes.colours())
+            else:
+                write_png(path, image)

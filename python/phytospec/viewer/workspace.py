@@ -1,0 +1,212 @@
+"""What the page can ask about a study, and do to it. It names cubes by their row, never by path."""
+
+import base64
+import shlex
+import threading
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from phytospec.aliases import Array
+from phytospec.data.capture import Capture
+from phytospec.data.cube import Cube
+from phytospec.io.images import png_bytes
+from phytospec.kernels.indices import covered_indices
+from phytospec.leaves.leaf_spectra import are_fractions
+from phytospec.leaves.mask import resolve_mask
+from phytospec.leaves.separation import number_leaves
+from phytospec.noting import noting_warnings
+from phytospec.report import colours
+from phytospec.report.page import with_unit
+from phytospec.viewer import pictures
+from phytospec.viewer.drawings import Drawings, has_labels
+from phytospec.viewer.training import train_on_drawings
+from phytospec.workflows.inputs import as_study
+from phytospec.workflows.model import Model, load_model
+
+LAYERS = "labels", "leaves"
+_MOST_PIXELS, _LONGEST_SIDE = 25_000_000, 16_384  # What browsers' canvases hold.
+_MOST_LEAVES_LISTED = 200
+
+
+class _Opened(NamedTuple):
+    cube: Cube
+    leaves: Array  # As they are found, before any correction.
+    notes: list[str]
+
+
+def _as_address(image: Array) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png_bytes(Image.fromarray(image))).decode()}"
+
+
+def _plain(values: Any) -> list[Any]:
+    """JSON has no NaN."""
+    return np.where(np.isfinite(values), values, np.array(None)).tolist()
+
+
+class Workspace:
+    """`options` are `mask`, and the optional columns of a study."""
+
+    def __init__(self, source: Path, model: Path | None = None, **options: Any) -> None:
+        given = {name: value for name, value in options.items() if value not in (None, "auto")}
+        self._flags = [
+            w for name, value in given.items() for w in (f"--{name.replace('_', '-')}", value)
+        ]
+        self._source, self._mask = source, options.pop("mask", "auto")
+        self._study = study = as_study([source], **options)
+        if len(study) == 1:
+            study.open(0)  # With nothing else to show, a bad cube is an error.
+        self._cached, self._opening = lru_cache(maxsize=4)(self._open), threading.Lock()
+        self._drawings = Drawings(study.captures[0], lambda capture: self._opened(capture).leaves)
+        self.folder = self._drawings.folder
+        self._own_model = self.folder / "model.phytospec"
+        self._model_file = model or (self._own_model if self._own_model.is_file() else None)
+        self._model: Model | None = load_model(self._model_file) if self._model_file else None
+        if self._model:
+            self._model.require_pixels()
+        self._last_edits: dict[str, int] = {}
+        self._training = threading.Lock()
+        if not self._drawings.classes:
+            self._start_classes()
+
+    def _start_classes(self) -> None:
+        """Those of the study's own labels, or else of the model, or else the usual two."""
+        if first := next(filter(has_labels, self._study), None):
+            with suppress(ValueError, OSError):  # The page will say why, at that cube.
+                self._drawings.original("labels", first, first.stored())
+        classes, model = self._drawings.classes, self._model
+        if not classes and model and model.classes is not None:
+            roles = dict.fromkeys(model.severity.healthy, "healthy")
+            roles |= dict.fromkeys(model.severity.ignore, "ignored")
+            for place, name in enumerate(model.classes):
+                classes.change(None, str(name), roles.get(place))
+        for name in () if classes else ("healthy", "diseased"):
+            classes.change(None, name)
+
+    def _open(self, capture: Capture) -> _Opened:
+        with noting_warnings() as notes:
+            cube = self._study.open(capture)
+            lines, samples, _ = cube.shape
+            if lines * samples > _MOST_PIXELS or max(lines, samples) > _LONGEST_SIDE:
+                raise ValueError(
+                    f"{capture.name} has {lines} x {samples} pixels. The page shows up to "
+                    f"{_MOST_PIXELS:,}, and {_LONGEST_SIDE:,} along a side."
+                )
+            mask = resolve_mask(cube, self._mask)
+        leaves = np.ones((lines, samples), np.int32) if mask is None else number_leaves(mask)
+        return _Opened(cube, leaves, notes)
+
+    def _opened(self, capture: Capture) -> _Opened:
+        with self._opening:  # The page asks for several things of a new cube at once.
+            return self._cached(capture)
+
+    def _row(self, row: int) -> tuple[Capture, Cube]:
+        if not 0 <= row < len(self._study):
+            raise ValueError(f"The study has no cube {row}.")
+        capture = self._study.captures[row]
+        return capture, self._opened(capture).cube
+
+    def close(self) -> None:
+        """Wait for an edit that is being saved, and take no more."""
+        self._drawings.lock.acquire()
+
+    def study(self) -> dict[str, Any]:
+        cubes = [
+            {"name": each.name, "details": each.details, "labelled": has_labels(each)}
+            for each in self._study
+        ]
+        return {
+            "title": self._source.absolute().name,
+            "folder": str(self.folder),
+            "cubes": cubes,
+            **self.classes(),
+            **self._model_facts(),
+        }
+
+    def classes(self) -> dict[str, Any]:
+        return {"classes": self._drawings.classes.listed()}
+
+    def _model_facts(self) -> dict[str, Any]:
+        words = ["phytospec", "map", self._model_file, self._source, *self._flags, "--out", "maps"]
+        return {"command": self._model_file and shlex.join(map(str, words))}
+
+    def cube(self, row: int) -> dict[str, Any]:
+        capture, cube = self._row(row)
+        lines, samples, bands = cube.shape
+        has_indices = are_fractions(cube, cube.read(slice(lines // 2, lines // 2 + 1)))
+        return {
+            "lines": lines,
+            "samples": samples,
+            "bands": bands,
+            "wavelengths": None if cube.wavelengths is None else cube.wavelengths.tolist(),
+            "indices": covered_indices(cube.wavelengths) if has_indices else [],
+            "unit": "reflectance" if has_indices else "stored value",
+            "notes": self._opened(capture).notes,
+        }
+
+    def picture(self, row: int, band: int | None, index: str | None) -> dict[str, Any]:
+        capture, cube = self._row(row)
+        leaves = self._opened(capture).leaves > 0
+        if band is not None:
+            image, legend = pictures.band_picture(
+                cube, min(max(band, 0), cube.shape[2] - 1), leaves
+            )
+        elif index is not None:
+            image, legend = pictures.index_picture(cube, index, leaves)
+        else:
+            image, kind = colours.photograph(cube, leaves)
+            legend = [{"name": kind, "colours": []}]
+        return {"image": _as_address(image), "legend": legend}
+
+    def spectrum(self, row: int, line: int, sample: int) -> dict[str, Any]:
+        _, cube = self._row(row)
+        if not (0 <= line < cube.shape[0] and 0 <= sample < cube.shape[1]):
+            raise ValueError("That pixel is outside the cube.")
+        return {"values": _plain(cube.read(slice(line, line + 1))[0, sample])}
+
+    def layer(self, row: int, layer: str, original: bool = False) -> bytes:
+        read = self._drawings.original if original else self._drawings.read
+        return read(layer, *self._row(row)).astype("<u2").tobytes()
+
+    def edit(self, tab: str, edits: list[dict[str, Any]]) -> dict[str, Any]:
+        """A closing tab sends again all that it has no answer for, so each edit is numbered."""
+        with self._drawings.lock:
+            for edit in edits:
+                if edit["layer"] not in LAYERS:
+                    raise ValueError("There is no such layer.")
+                if edit["number"] > self._last_edits.get(tab, 0):
+                    self._drawings.edit(edit["layer"], *self._row(edit["row"]), edit["runs"])
+                    self._last_edits[tab] = edit["number"]
+            return {"saved": self._last_edits.get(tab, 0)}
+
+    def change_class(self, name: str, value: int | None, role: str | None) -> dict[str, Any]:
+        return {"value": self._drawings.change_class(value, name, role), **self.classes()}
+
+    def train(self, recipe: str) -> dict[str, Any]:
+        with self._training, noting_warnings() as notes:
+            model, summary = train_on_drawings(self._study, self._drawings, recipe)
+            model.save(self._own_model)
+            self._model, self._model_file = model, self._own_model
+        return {"summary": summary, "notes": notes, **self._model_facts(), **self.classes()}
+
+    def map(self, row: int) -> dict[str, Any]:
+        capture, cube = self._row(row)
+        if self._model is None:
+            raise ValueError("There is no model yet. Label some pixels, and train.")
+        leaves = self._drawings.read("leaves", capture, cube)
+        with noting_warnings() as notes:
+            found = self._model.map(cube, leaf_image=leaves, pixel_mm=capture.pixel_mm)
+        image, legend = pictures.map_overlay(found, self._drawings.classes)
+        table = found.leaves.filter(regex="^(leaf|area_.*|severity_percent|lesions|mean_value)$")
+        table = table.dropna(axis=1, how="all").head(_MOST_LEAVES_LISTED)
+        return {
+            "image": _as_address(image),
+            "legend": legend,
+            "columns": list(map(with_unit, table.columns)),
+            "rows": _plain(table.to_numpy(np.float64)),
+            "notes": notes,
+        }

@@ -1,4 +1,6 @@
+import logging
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 @pytest.fixture(scope="session", autouse=True)
 def isolated(tmp_path_factory):
     """Tests leave the user's cache alone, and use a GPU for maps only where they ask for JAX."""
+    logging.getLogger("phytospec").disabled = False  # Importing the emd package disables it.
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setattr(choice, "has_gpu", lambda: False)
@@ -87,3 +90,12 @@ def trial(tmp_path_factory):
 @pytest.fixture(scope="session")
 def model(trial):
     return ps.train(trial, "label", "plant", "pls")
+
+
+@pytest.fixture
+def work(tmp_path, trial, model, monkeypatch):
+    """A copy of the trial as the working folder, with a model in it."""
+    shutil.copytree(trial.parent, tmp_path, dirs_exist_ok=True)
+    model.save(tmp_path / "m.phytospec")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

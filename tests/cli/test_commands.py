@@ -11,16 +11,6 @@ from numpy.testing import assert_array_equal
 import phytospec as ps
 from tests.reference import write_envi
 
-
-@pytest.fixture
-def work(tmp_path, trial, model, monkeypatch):
-    """A copy of the trial as the working folder, with a model in it."""
-    shutil.copytree(trial.parent, tmp_path, dirs_exist_ok=True)
-    model.save(tmp_path / "m.phytospec")
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
 REFERENCES = ("--white", "references/white.hdr", "--dark", "references/dark.hdr")
 PLS = ("--recipe", "pls")
 
@@ -45,9 +35,8 @@ def test_from_a_study_to_maps(cli, work):
     assert_array_equal(tifffile.imread("maps/plant01_day06.probability.tif"), found.probability)
     assert_array_equal(tifffile.imread("maps/plant01_day06.flags.tif"), found.flags)
     report = (work / "maps/report.html").read_text("utf-8")
-    assert [link[:15] for link in re.findall(r'(?:src|href)="(.*?)"', report)] == [
-        "data:image/png;"
-    ] * 8
+    assert [link[:15] for link in re.findall(r'src="(.*?)"', report)] == ["data:image/png;"] * 10
+    assert all((work / "maps" / link).is_file() for link in re.findall(r'href="(.*?)"', report))
 
 
 def test_a_regressor_maps_values(cli, work):
@@ -129,4 +118,4 @@ def test_the_demo(cli, tmp_path):
     assert float(re.search(r"accuracy is (\S+),", printed)[1]) > 0.88
     report = (tmp_path / "report.html").read_text("utf-8")
     assert all(words in report for words in ("are simulated", "Held-out accuracy", "severity (%)"))
-    assert report.count("<img") == len(pd.read_csv(tmp_path / "leaves.csv")) == 32
+    assert report.count("beside its map") == len(pd.read_csv(tmp_path / "leaves.csv")) == 32

@@ -97,9 +97,8 @@ def _key(job: Job, cube: Cube) -> str:
     files = [file for path in masks for file in image_for("mask", path, cube).files]
     files += read_labels(settings["labels"], cube).files if "labels" in settings else []
     wavelengths = None if cube.wavelengths is None else cube.wavelengths.tolist()
-    return digest(
-        job.settings, sorted(settings.items()), stamps([*cube.files, *files]), wavelengths
-    )
+    named = {k: v.resolve() if isinstance(v, Path) else v for k, v in sorted(settings.items())}
+    return digest(job.settings, named, stamps([*cube.files, *files]), wavelengths)
 
 
 def _labels_as_map(capture: Capture, cube: Cube, found: DiseaseMap) -> Array | None:

@@ -95,7 +95,9 @@ def map_study(
     design = Design.of(meta, **given)
     if design.visual and not loaded.severity.healthy:
         raise ValueError("Visual scores are compared with severity, which needs a healthy class.")
-    chosen = "auto" if is_auto(mask) else "none" if is_unmasked(mask) else _file("mask", mask)
+    chosen = (
+        "auto" if is_auto(mask) else "none" if is_unmasked(mask) else _file("mask", mask).resolve()
+    )
     model_file = out / FOLDER / ".model" if isinstance(model, Model) else Path(model)
     inputs = [*study.paths, *loaded.files, model_file, Path(chosen)]
     folder = Folder(out, inputs, figures)
@@ -114,7 +116,10 @@ def map_study(
     tables, trial = _tables(outcomes, meta, design if loaded.severity.healthy else None)
     counted = "" if loaded.classes is None else loaded.severity.describe(loaded.classes)
     write_map_report(folder, loaded, shown, tables, leaf_spectra(outcomes, meta), trial, note)
-    remove_partial_files([*outputs, *(job.record for job in jobs), *folder.written])
+    folder.remove_stale(listed := out / FOLDER / ".written")
+    remove_partial_files(
+        [*outputs, *(job.record for job in jobs), *folder.written, listed, model_file]
+    )
     return StudyMap(
         tables,
         trial,

@@ -1,5 +1,6 @@
 """The `phytospec` command: it parses, calls and shows."""
 
+import gc
 import io
 import logging
 import sys
@@ -57,6 +58,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(50_000)  # The collector would search the libraries many times as they load.
     if isinstance(sys.stdout, io.TextIOWrapper):  # A class name must not fail on a plain terminal.
         sys.stdout.reconfigure(errors="backslashreplace")
     log, handler = logging.getLogger("phytospec"), logging.StreamHandler(sys.stdout)

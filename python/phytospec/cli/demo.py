@@ -24,9 +24,8 @@ def simulate(
 
     if (out / "study.csv").exists():
         raise ValueError(f"{out} holds a study already. Choose another folder.")
-    print(
-        f"Wrote {4 * plants} simulated cubes, listed in {write_trial(out, plants, seed=seed, labelled=False)}."
-    )
+    sheet = write_trial(out, plants, seed=seed, labelled=False)
+    print(f"Wrote {4 * plants} simulated cubes, and the study sheet {sheet}.")
 
 
 def demo(out: flags.OutFolder, seed: flags.Seed = 0) -> None:

@@ -56,10 +56,13 @@ class ProtectedFiles:
     def __init__(self, inputs: Iterable[Path]) -> None:
         self._paths = {_identity(path): path for path in inputs if path.exists()}
 
+    def holds(self, path: Path) -> Path | None:
+        """The input that `path` is, under any name or link."""
+        return self._paths.get(_identity(path)) if path.exists() else None
+
     def refuse(self, outputs: Iterable[Path]) -> None:
-        """Raise if an output is one of the inputs, under any name or link."""
         for output in outputs:
-            if output.exists() and (same := self._paths.get(_identity(output))):
+            if same := self.holds(output):
                 raise ValueError(
                     f"The output {output} would overwrite the input {same}. "
                     "Choose another place for it."

@@ -5,6 +5,8 @@ import re
 from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
+_MAP_FILE = re.compile(r"(.+)\.(labels|probability|values|flags|leaves)\.(?:tif|hdr)")
+
 
 def name_key(name: str) -> str:
     """The same for a name as Windows and macOS would spell it."""
@@ -26,6 +28,16 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 def files_in(folder: Path, suffixes: tuple[str, ...] | str = "") -> list[Path]:
     found = (entry for entry in _entries(folder) if entry.name.lower().endswith(suffixes))
     return [folder / entry.name for entry in found if entry.is_file()]
+
+
+def inputs_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    """As `files_in`, without the maps that an earlier run wrote there."""
+    files = files_in(folder)
+    maps = {path.name: match for path in files if (match := _MAP_FILE.fullmatch(path.name))}
+    stems = {match[1] for match in maps.values() if match[2] == "labels"}
+    ours = {name for name, match in maps.items() if match[1] in stems}
+    ours |= {f"{match[1]}.png" for match in maps.values() if match[2] == "flags"}
+    return [p for p in files if p.name.lower().endswith(suffixes) and p.name not in ours]
 
 
 def folders_in(folder: Path) -> list[Path]:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from phytospec.aliases import Array, Floats, Indices
 from phytospec.leaves.flags import FLAGS
-from phytospec.leaves.mask import NEIGHBOURS
 from phytospec.leaves.severity import SMALLEST_LESION, Severity
 
 
@@ -32,17 +31,17 @@ class _Runs(NamedTuple):
 
 def lesion_table(leaf_image: Array, spots: Array, pixel_mm: float | None) -> pd.DataFrame:
     """A row for each connected area of `spots` within one leaf."""
-    from scipy import ndimage
+    from skimage.measure import label
 
-    areas, count = ndimage.label(spots, NEIGHBOURS)
-    runs = _Runs.of(areas, leaf_image)
+    areas = label(leaf_image * spots, connectivity=2)
+    runs = _Runs.of(areas)
     runs = _Runs(*(each[runs.read(areas) > 0] for each in runs))
-    keys, lesion = np.unique(
-        runs.read(leaf_image) * (count + 1) + runs.read(areas), return_inverse=True
-    )
-    sizes = np.bincount(lesion, runs.lengths)
-    kept = sizes >= SMALLEST_LESION
-    leaf, (lines, samples) = keys[kept] // (count + 1), np.divmod(runs.starts, spots.shape[1])
+    lesion = runs.read(areas) - 1
+    sizes, leaf = np.bincount(lesion, runs.lengths), np.zeros(lesion.max(initial=-1) + 1, np.intp)
+    leaf[lesion] = runs.read(leaf_image)
+    kept = np.flatnonzero(sizes >= SMALLEST_LESION)
+    kept = kept[leaf[kept].argsort(kind="stable")]
+    leaf, (lines, samples) = leaf[kept], np.divmod(runs.starts, spots.shape[1])
     columns = {"leaf": leaf, "lesion": 1 + np.arange(len(leaf)) - np.searchsorted(leaf, leaf)}
     columns |= _sized("area", sizes[kept].astype(int), pixel_mm)
     for name, places in (("line_px", lines), ("sample_px", samples + (runs.lengths - 1) / 2)):

@@ -37,10 +37,20 @@ class Folder:
         self.written.append(self.path / name)
         return self.path / name
 
-    def remove_stale(self, names: Iterable[str]) -> None:
-        """Remove those of these reserved files that an earlier run wrote, and this one did not."""
-        for path in {self.path / name for name in names}.difference(self.written):
-            path.unlink(missing_ok=True)
+    def remove_stale(self, record: Path) -> None:
+        """Remove the tables and figures that the run before wrote, and this one has not.
+
+        `record` is the file that lists them from one run to the next.
+        """
+        names = [path.relative_to(self.path).as_posix() for path in self.written]
+        before = record.read_text("utf-8").splitlines() if record.is_file() else []
+        for name in set(before).difference(names):
+            if re.fullmatch(r"(tables|figures)/[\w-]+\.\w+", name) and not self._inputs.holds(
+                self.path / name
+            ):
+                (self.path / name).unlink(missing_ok=True)
+        with replacing(record) as temporary:
+            temporary.write_text("\n".join(names), "utf-8")
 
     def heading(self, text: str, level: int = 2) -> None:
         self.parts.append(page.heading(text, level))

@@ -25,12 +25,13 @@ from phytospec.workflows.model import Model
 
 _TABLES = "incidence", "groups", "plants", "progress", "agreement", "cubes", "lesions"
 _WORKBOOK = "tables/results.xlsx"
-_OPTIONAL = [
+FILES = [
+    "leaves.csv",
+    "report.html",
     *(f"tables/{name}.csv" for name in (*_TABLES, "leaf_spectra")),
     *(f"figures/{name}.{kind}" for name in FIGURES for kind in ("png", "svg", "pdf")),
     _WORKBOOK,
 ]
-FILES = ["leaves.csv", "report.html", *_OPTIONAL]
 _MOST_EMBEDDED = 64  # Cubes. With more, the page links to their pictures.
 _MOST_LEAVES_SHOWN, _MOST_NOTICES, _CUBES_PER_FOLD = 20, 8, 100
 
@@ -66,7 +67,6 @@ def write_map_report(
     folder.heading("Leaves")
     folder.parts += _embedded(mapped) if len(mapped) <= _MOST_EMBEDDED else _linked(mapped)
     folder.finish("Disease maps")
-    folder.remove_stale(_OPTIONAL)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from phytospec.report import page
 from phytospec.report.folder import Folder
 from phytospec.trial.results import Trial
 
-_MOST_ROWS = 120
+_MOST_OPEN_ROWS, _MOST_ROWS = 20, 500
 _CONTROLS = "control", "mock", "healthy", "uninoculated", "non-inoculated"
 FIGURES = "progress-curves", "audpc", "agreement"
 
@@ -18,7 +18,8 @@ def _table(tables: dict[str, pd.DataFrame], name: str, style: str = ".1f") -> li
     parts = [page.table(table.head(_MOST_ROWS).rename(columns=page.with_unit), style)]
     if len(table) > _MOST_ROWS:
         parts.append(page.paragraph(f"These are the first of {len(table):,} rows in {name}.csv."))
-    return parts
+    is_short = len(table) <= _MOST_OPEN_ROWS
+    return parts if is_short else [page.folded(f"{name}.csv, {len(table):,} rows", parts)]
 
 
 def _design_notes(trial: Trial) -> list[str]:
@@ -83,7 +84,7 @@ def write_trial_section(folder: Folder, trial: Trial, tables: dict[str, pd.DataF
         if trial.curves["is_whole"].any():
             figure("audpc", "Each plant, and the means of up to 60 groups, lowest first.")
         folder.parts += _table(tables, "groups")
-        folder.parts.append(page.folded("Each plant", _table(tables, "plants")))
+        folder.parts += _table(tables, "plants")
     if "agreement" in tables:
         folder.heading("Agreement with visual scores")
         figure("agreement", "The line marks perfect agreement.")

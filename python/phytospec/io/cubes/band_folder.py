@@ -12,14 +12,14 @@ from phytospec.io.cubes.packed import Packed
 from phytospec.io.cubes.stored import StoredCube
 from phytospec.io.guards import MOST_UNPACKED_BYTES, check_cube, check_size
 from phytospec.io.images import IMAGE_SUFFIXES, read_grey
-from phytospec.io.listing import files_in, natural_key
+from phytospec.io.listing import inputs_in, natural_key
 from phytospec.io.wavelengths import in_names
 
 
 def band_files(folder: Path) -> list[Path]:
     """The commonest family of images whose names differ only in their numbers, in their order."""
     families: dict[str, list[Path]] = {}
-    for path in files_in(folder, IMAGE_SUFFIXES):
+    for path in inputs_in(folder, IMAGE_SUFFIXES):
         families.setdefault(re.sub(r"\d+(\.\d+)?", "0", path.name.casefold()), []).append(path)
     ranked = sorted(families.values(), key=len, reverse=True)
     if not ranked or len(ranked[0]) < 2 or read_grey(ranked[0][0]) is None:

@@ -9,7 +9,7 @@ from phytospec.io.cubes.envi import is_library, read_header
 from phytospec.io.cubes.tiff import TIFF_SUFFIXES
 from phytospec.io.cubes.variables import ARRAY_SUFFIXES
 from phytospec.io.images import PHOTOGRAPH_SUFFIXES
-from phytospec.io.listing import files_in, folders_in
+from phytospec.io.listing import files_in, folders_in, inputs_in
 
 # Specim's WHITEREF_, DARKREF_ and WHITEDARKREF_, and Headwall's whiteReference and darkReference.
 _REFERENCE = re.compile(r"(whitedark|white|dark)[_ -]?ref", re.IGNORECASE)
@@ -31,7 +31,7 @@ def _is_cube_header(path: Path) -> bool:
 
 def _cube_files(folder: Path) -> list[Path]:
     """Of the first kind that is there. The other kinds are then previews, masks or results."""
-    headers = files_in(folder, (".hdr",))
+    headers = inputs_in(folder, (".hdr",))
     libraries = {path.stem.casefold() for path in files_in(folder, (".sli",))}
     if libraries:
         headers = list(filter(_is_cube_header, headers))
@@ -43,7 +43,7 @@ def _cube_files(folder: Path) -> list[Path]:
         return arrays
     if band_files(folder):
         return [folder]
-    return files_in(folder, TIFF_SUFFIXES) or files_in(folder, PHOTOGRAPH_SUFFIXES)
+    return inputs_in(folder, TIFF_SUFFIXES) or inputs_in(folder, PHOTOGRAPH_SUFFIXES)
 
 
 def _reference(scene: Path, candidates: list[Path], is_alone: bool) -> Path | None:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Generator, Sequence
 from pathlib import Path
+from typing import Any
 
 from phytospec.batch.job import Job, run_job
 from phytospec.batch.records import Outcome
@@ -20,8 +21,8 @@ def _run_on_worker(job: Job) -> Outcome:
         worker.threads = before
 
 
-def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Generator[Outcome, None, None]:
-    """`scheduler` is its address, or the JSON file that it wrote. Outcomes come in order."""
+def run_on_cluster(jobs: Sequence[Job], scheduler: Any) -> Generator[Outcome, None, None]:
+    """`scheduler` is its address, the JSON file that it wrote, or a cluster object."""
     try:
         from distributed import Client, KilledWorker
     except ModuleNotFoundError:
@@ -29,10 +30,10 @@ def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Generator[Outcome, No
             'scheduler needs Dask. In a clone of phytospec, run: pip install ".[dask]"'
         ) from None
 
-    is_file = scheduler.lower().endswith(".json")
+    is_file = str(scheduler).lower().endswith(".json")
     if is_file and not Path(scheduler).is_file():  # Dask would wait for it without end.
         raise FileNotFoundError(f"{scheduler}: there is no such file. Start the scheduler first.")
-    place = {"scheduler_file" if is_file else "address": scheduler}
+    place = {"scheduler_file": str(scheduler)} if is_file else {"address": scheduler}
     with Client(**place, set_as_default=False) as client:
         if not client.nthreads():
             _log.info("Waiting for the first worker.")

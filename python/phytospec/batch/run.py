@@ -71,14 +71,14 @@ def map_study(
     figures: list[str] | None = None,
     note: str = "",
     backend: str = "auto",
-    scheduler: str | None = None,
+    scheduler: Any = None,
     **options: Unpack[BatchOptions],
 ) -> StudyMap:
     """Map the files of cubes, folders or studies into `out`, with tables and a report.
 
     Cubes that an earlier run finished are skipped. One that fails gets a warning, and the others go
-    on. `scheduler` is the address or file of a Dask scheduler. `options` are a study's optional
-    columns, and the names of its own: `plant`, `time`, `by` and the visual scores.
+    on. `scheduler` is a Dask scheduler's address or file, or a cluster. `options` are a study's
+    optional columns, and `plant`, `time`, `by`, `grades`, `first_grade` and the visual scores.
     """
     out, given = Path(out), dict[str, Any](options)
     loaded = model if isinstance(model, Model) else load_model(model)
@@ -164,11 +164,11 @@ def _jobs(study: Study, out: Path, model: Path, settings: Settings, show_labels:
     return jobs
 
 
-def _run(study: Study, jobs: list[Job], scheduler: str | None) -> tuple[list[Outcome], list[Shown]]:
+def _run(study: Study, jobs: list[Job], scheduler: Any) -> tuple[list[Outcome], list[Shown]]:
     outcomes, shown = [], []
     coming = (
         run_on_cluster(jobs, scheduler)
-        if scheduler
+        if scheduler is not None
         else map_on_threads(run_job, jobs, "Mapping cubes", _MOST_AT_ONCE)
     )
     with closing(coming):

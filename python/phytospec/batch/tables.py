@@ -7,8 +7,8 @@ import pandas as pd
 
 from phytospec.aliases import Indices
 from phytospec.batch.records import Outcome
+from phytospec.data.columns import beside
 from phytospec.data.spectra import Spectra
-from phytospec.workflows.answers import beside
 
 _ALWAYS = ["leaf", "area_px", "severity_percent", "lesions"]
 

@@ -1,4 +1,9 @@
-"""The usual names of a study's own columns, likeliest first."""
+"""The user's own columns: their usual names, likeliest first, and their place beside ours."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PLANT_COLUMNS = "plant", "plant_id"
 DAY_COLUMNS = (
@@ -8,3 +13,13 @@ DAY_COLUMNS = (
 TREATMENT_COLUMNS = "treatment", "genotype", "cultivar", "variety", "accession", "isolate"
 # Plants are often numbered anew in each of these.
 SITE_COLUMNS = "experiment", "trial", "site", "block", "plot"
+
+
+def beside(own: "pd.DataFrame", ours: "pd.DataFrame") -> "pd.DataFrame":
+    """The user's columns, then ours. Theirs get the prefix `data_` where the names clash."""
+    for name in own.columns.intersection(ours.columns):
+        renamed = f"data_{name}"
+        while renamed in own:
+            renamed = f"data_{renamed}"
+        own = own.rename(columns={name: renamed})
+    return own.join(ours)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Array, Indices
+from phytospec.data.columns import beside
 from phytospec.trial.agreement import concordance, weighted_kappa
 from phytospec.trial.design import Design
 from phytospec.trial.grades import TOP_COTTON_GRADE, cotton_grade
-from phytospec.workflows.answers import beside
 
 _POOLED = ["leaves", "leaves_with_symptoms", "severity_percent", "severity_grade", "cotton_grade"]
 

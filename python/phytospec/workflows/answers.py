@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Indices, Mask
+from phytospec.data.columns import beside
 from phytospec.workflows.pixel_noise import COLUMN as NOISE_COLUMN
 
 if TYPE_CHECKING:
@@ -52,16 +53,6 @@ def pooled(answer: Floats, units: Indices) -> tuple[Indices, Floats]:
     np.add.at(sums, units[known], answer[known])
     with np.errstate(invalid="ignore"):
         return np.unique(units, return_index=True)[1], sums / np.bincount(units, known)[:, None]
-
-
-def beside(own: "pd.DataFrame", ours: "pd.DataFrame") -> "pd.DataFrame":
-    """The user's columns, then ours. Theirs get the prefix `data_` where the names clash."""
-    for name in own.columns.intersection(ours.columns):
-        renamed = f"data_{name}"
-        while renamed in own:
-            renamed = f"data_{renamed}"
-        own = own.rename(columns={name: renamed})
-    return own.join(ours)
 
 
 def answer_table(

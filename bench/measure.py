@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -20,10 +21,12 @@ def _megabytes(status, field):
 class Command:
     """Runs `phytospec WORDS` as a new process. `peak` is that process's, whole."""
 
-    def __init__(self, folder, *words):
-        self._folder, self._words = folder, list(map(str, words))
+    def __init__(self, folder, *words, is_resumed=False):
+        self._folder, self._words, self._is_resumed = folder, list(map(str, words)), is_resumed
 
     def __call__(self):
+        if self._words[0] == "map" and not self._is_resumed:
+            shutil.rmtree(self._folder / self._words[-1] / ".finished", ignore_errors=True)
         words = [sys.executable, "-c", _REPORTING, *self._words]
         done = subprocess.run(words, cwd=self._folder, check=True, capture_output=True, text=True)
         self.peak = _megabytes(done.stdout, "VmHWM")

@@ -81,7 +81,6 @@ def test_tables(race, tmp_path, shape):
 @pytest.mark.parametrize("plants", [5, 1, 50])
 def test_studies(race, tmp_path, plants):
     study = write_trial(tmp_path, plants)
-    ps.train(study, per="random", recipe="pls").save(tmp_path / "m")
     cubes = f"{4 * plants} cubes of 112 x 160 x 100"
     race(
         f"extract, region means: {cubes}",
@@ -91,8 +90,4 @@ def test_studies(race, tmp_path, plants):
                 tmp_path, "extract", study, "--per", "region", "--out", "s.csv"
             ),
         },
-    )
-    race(
-        f"map: {cubes}",
-        {"phytospec command": Command(tmp_path, "map", "m", study, "--out", "maps")},
     )

@@ -79,6 +79,16 @@ def serial_blas() -> AbstractContextManager[Any]:
     return threadpool_limits(1, "blas")
 
 
+@contextmanager
+def using_threads(count: int | None) -> Iterator[None]:
+    """This thread's calls get `count` threads, or with None the whole process's."""
+    before, worker.threads = worker.threads, count
+    try:
+        yield
+    finally:
+        worker.threads = before
+
+
 def map_on_threads(
     work: Callable[[Item], Result], items: Sequence[Item], description: str, most: int | None = None
 ) -> Generator[Result, None, None]:

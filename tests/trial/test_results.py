@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
+from phytospec.report.folder import Folder
+from phytospec.report.trial_section import write_trial_section
 from phytospec.trial.agreement import concordance, weighted_kappa
 from phytospec.trial.design import Design
 from phytospec.trial.grades import Scale, cotton_grade
@@ -136,3 +138,27 @@ def test_agreement_matches_its_definitions(seed):
     for power, weights in enumerate(("linear", "quadratic"), 1):
         expected = cohen_kappa_score(first, second, labels=range(5), weights=weights)
         assert weighted_kappa(first, second, plants, power)[0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_sheet_gets_its_section_of_the_report(seed, tmp_path, monkeypatch):
+    rng = np.random.default_rng(seed)
+    cubes = int(rng.integers(1, 9))
+    kinds = [[1, 2, 3], [0.5, None], ["a", "A ", None], [True, False], [7], [None], ["1/2", "x", 3]]
+    kinds += [["2026-01-02", "2026-01-09", None], [2, 4, np.inf], [20260101, 20269999]]
+    names = rng.permutation(["plant", "day", "treatment", "genotype", "block", "leaves", "time"])
+    meta = pd.DataFrame({"cube": range(cubes), "score": rng.choice([0, 1, np.nan], cubes)})
+    for name in map(str, names[: rng.integers(8)]):
+        meta[name] = rng.choice(np.array(kinds[rng.integers(len(kinds))], object), cubes).tolist()
+    visual = dict.fromkeys(("visual_percent", "visual_grade", "visual_cotton"), "score")
+    design = Design.of(meta, **visual if meta["score"].notna().any() and seed % 2 else {})
+    rows = np.sort(rng.integers(cubes, size=rng.integers(1, 12)))
+    leaves = pd.DataFrame({"counted_px": rng.choice([0, 100], len(rows)) * (seed % 5 > 0)})
+    leaves["diseased_px"] = leaves["lesions"] = leaves["counted_px"] // rng.integers(1, 200)
+    leaves["severity_percent"] = 100 * leaves["diseased_px"] / leaves["counted_px"]
+    trial = Trial(design, leaves, rows)
+    found = trial.tables()
+    counted = (leaves["counted_px"] > 0).sum()
+    assert found["incidence"]["leaves"].sum() == found["cubes"]["leaves"].sum() == counted
+    monkeypatch.setattr(Folder, "figure", lambda *_: None)  # They are drawn, and not rendered.
+    write_trial_section(Folder(tmp_path, [], None), trial, found)

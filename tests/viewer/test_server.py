@@ -131,6 +131,9 @@ def test_classes(server, work):
     ask(server, "edits", edits([0, 70, 3]))
     with serving(Path("study.csv")) as again:
         assert ask(again, "train", {"recipe": "pls"})[0] == 200
+        ask(again, "classes", {"name": "vein"})
+    ask(server, "edits", edits([70, 1, 1], tab="b"))
+    assert pd.read_csv("study.labels/classes.csv")["name"][3] == "vein"
     model = ps.load_model("study.labels/model.phytospec")
     assert model.severity.describe(model.classes).endswith('Left out: =1+1, "é".')
     assert "'=1+1" in (work / "study.labels/classes.csv").read_text("utf-8")

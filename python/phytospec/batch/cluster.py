@@ -7,18 +7,15 @@ from typing import Any
 
 from phytospec.batch.job import Job, run_job
 from phytospec.batch.records import Outcome
-from phytospec.progress import track, worker
+from phytospec.progress import track
+from phytospec.threads import using_threads
 
 _log = logging.getLogger("phytospec")
 
 
 def _run_on_worker(job: Job) -> Outcome:
-    before = worker.threads
-    worker.threads = 1  # Dask gives each task one thread.
-    try:
+    with using_threads(1):  # Dask gives each task one thread.
         return run_job(job)
-    finally:
-        worker.threads = before
 
 
 def run_on_cluster(jobs: Sequence[Job], scheduler: Any) -> Generator[Outcome, None, None]:

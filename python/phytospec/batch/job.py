@@ -2,7 +2,8 @@
 
 import os
 import threading
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -24,10 +25,10 @@ from phytospec.leaves.disease_map import DiseaseMap, map_files
 from phytospec.leaves.severity import Severity
 from phytospec.noting import in_words, noting_warnings
 from phytospec.report.map_picture import draw_map
+from phytospec.threads import using_threads
 from phytospec.workflows.model import Model, load_model
 
-# Memory goes by the pixels, so cubes with more than this take turns.
-_MANY_PIXELS, _turns = 3_000_000, threading.Lock()
+_MANY_PIXELS, _turns = 8_000_000, threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,13 @@ def _map(job: Job, cube: Cube) -> tuple[DiseaseMap, dict[str, dict[str, Array]],
     return found, tables, png_bytes(draw_map(cube, found, _labels_as_map(job.capture, cube, found)))
 
 
+@contextmanager
+def _turn() -> Iterator[None]:
+    """Memory goes by the pixels, so vast cubes are mapped one at a time, with all the threads."""
+    with _turns, using_threads(None):
+        yield
+
+
 def run_job(job: Job) -> Outcome:
     """A fault of the cube is part of the outcome. One in writing is raised, and ends the batch."""
 
@@ -155,7 +163,7 @@ def run_job(job: Job) -> Outcome:
             return failed(error)
         if finished := read_record(job.record, key):
             return finished
-        with _turns if cube.shape[0] * cube.shape[1] > _MANY_PIXELS else nullcontext():
+        with _turn() if cube.shape[0] * cube.shape[1] > _MANY_PIXELS else nullcontext():
             try:
                 found, tables, picture = _map(job, cube)
             except Exception as error:

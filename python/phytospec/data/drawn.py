@@ -21,7 +21,7 @@ class Drawn(NamedTuple):
         """`cube` is its path as the study gives it. The digest tells equal file names apart."""
         path = PurePosixPath(name_key(cube))
         digest = hashlib.sha256(str(path).encode(errors="replace")).hexdigest()[:8]
-        stem = re.sub(r"[^\w-]+", "_", path.stem)[:50]
+        stem = re.sub(r"[^\w-]+", "_", path.stem)[:50] or "cube"
         return cls(folder / f"{stem}-{digest}.png", folder / f"{stem}-{digest}.leaves.png")
 
     @classmethod

@@ -1,6 +1,7 @@
 """Photographs, band images, label images and masks."""
 
 import io
+import zlib
 from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -86,7 +87,7 @@ def read_label_image(path: Path) -> tuple[Array, dict[int, str]]:
 
 def png_bytes(image: "Image.Image") -> bytes:
     buffer = io.BytesIO()
-    image.save(buffer, "PNG", compress_level=1)
+    image.save(buffer, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
     return buffer.getvalue()
 
 

@@ -79,14 +79,14 @@ class Design:
                 r"(\d{4})(\d\d)", r"\1-\2-", regex=True
             )
         try:
-            times = as_times(column)
+            times = as_times(column.replace([np.inf, -np.inf], np.nan))
         except ValueError as error:
             if given:
                 raise
             self.notes.append(f"There are no progress curves. {error}")
             return
-        self.are_dates = bool(np.nanmin(times) > _SERIAL_DATES)
-        self.time, self.times = named[0], times - self.are_dates * np.nanmin(times)
+        self.are_dates = bool((first := pd.Series(times).min()) > _SERIAL_DATES)
+        self.time, self.times = named[0], times - self.are_dates * first
 
     def numbered(self, columns: list[str]) -> Indices:
         """The same number for cubes that agree in all `columns`, in order of first appearance."""

@@ -33,11 +33,17 @@ class Drawings:
     def __init__(self, first: Capture, find_leaves: Callable[[Capture], Array]) -> None:
         self.folder = _files(first).labels.parent
         self._legend, self._find_leaves = self.folder / "classes.csv", find_leaves
-        self.classes = Classes.read(self._legend) if self._legend.is_file() else Classes()
-        self.lock = threading.RLock()
+        self.classes, self.lock = Classes(), threading.RLock()
+        self._take_saved_classes()
+
+    def _take_saved_classes(self) -> None:
+        """Another `view` of the study may have added some, which must not be written over."""
+        if self._legend.is_file():
+            self.classes = Classes(self.classes | Classes.read(self._legend))
 
     def change_class(self, value: int | None, name: str, role: str | None) -> int:
         with self.lock:
+            self._take_saved_classes()
             changed = Classes(self.classes)
             value = changed.change(value, name, role)
             changed.write(self._legend)
@@ -71,6 +77,7 @@ class Drawings:
         starts, lengths, values = np.array(runs, np.int64).reshape(-1, 3).T
         is_labels, path = layer == "labels", getattr(_files(capture), layer)
         with self.lock:
+            self._take_saved_classes()
             image = self.read(layer, capture, cube)
             allowed = [0, *self.classes] if is_labels else np.arange(MOST_LEAVES + 1)
             fits = (starts >= 0) & (lengths > 0) & (lengths <= image.size - starts)

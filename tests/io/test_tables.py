@@ -161,3 +161,16 @@ def test_real_tables(shared, name, shape, first):
     assert spectra.values.shape == shape
     assert np.isfinite(spectra.values).all()
     assert spectra.wavelengths is None if first is None else spectra.wavelengths[0] == first
+
+
+@pytest.mark.parametrize("row", [4095, 4096, 4097, 8999])
+def test_a_long_table_is_checked_to_its_end(tmp_path, row):
+    """pandas takes 4,096 rows of this width at a time."""
+    lines, path = [";".join(["1,125"] * 200)] * 9000, tmp_path / "s.csv"
+    header = ";".join(map(str, range(400, 600)))
+    path.write_text("\n".join([header, *lines[:row], "1 000,5" + lines[0][5:], *lines[row + 1 :]]))
+    column = ps.read_spectra(path).values[:, 0]
+    assert (column[row], set(np.delete(column, row))) == (1000.5, {1.125})
+    path.write_text("\n".join([header, *lines[:row], "7;" + lines[0], *lines[row + 1 :]]))
+    with pytest.raises(ValueError, match="differ in length"):
+        ps.read_spectra(path)

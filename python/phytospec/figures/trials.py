@@ -14,7 +14,7 @@ _MOST_AREA_GROUPS = 60
 
 
 def _group_names(trial: Any, rows: Any) -> list[str]:
-    values = trial.design.meta.iloc[rows][trial.design.by].astype(object).fillna("none given")
+    values = trial.design.meta.iloc[rows][trial.design.by].astype("string").fillna("none given")
     return [", ".join(map(str, row))[:40] or "all" for row in values.to_numpy()]
 
 

@@ -37,7 +37,7 @@ def tidy_cell(cell: str) -> str | None:
 
 def tidy(cells: "pd.Series[str]") -> "pd.Series[str]":
     # Columns mostly repeat a few values.
-    clean = {cell: tidy_cell(cell) for cell in cells.unique() if isinstance(cell, str)}
+    clean = {cell: tidy_cell(cell) for cell in cells.unique().tolist() if isinstance(cell, str)}
     is_tidy = all(cell == tidied for cell, tidied in clean.items())
     return cells if is_tidy else cells.map(clean).astype(cells.dtype)
 

@@ -61,7 +61,7 @@ class Table:
 
     def __init__(self, path: Path, text: str | None = None, separator: str | None = None) -> None:
         self.path, text = path, _read_text(path) if text is None else text
-        self._text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self._text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
         self._lines = list(io.StringIO(self._text[: self._end_of_sample()]))
         self._separator = separator or self._find_separator()
         self._sample = self._split(self._separator)
@@ -186,7 +186,7 @@ class Table:
             keep_default_na=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-            low_memory=False,
+            low_memory=False,  # In pieces is faster, but pandas 2 then lets some long rows through.
         )
 
     def _repeats_header(self, rows: pd.DataFrame, others: list[int]) -> Mask:

@@ -104,6 +104,8 @@ def test_edits_start_from_the_studys_labels_and_leave_them_alone(server, work):
     assert_array_equal(first["label"] == "diseased", expected[expected > 0] == 2)
     assert len(ps.extract("study.csv", drawn=False)) == len(ps.extract("study.csv")) - 2
     assert contents(work / "truth") == before
+    assert "drawn labels:   for 1" in ps.info("study.csv")
+    assert "study.labels" not in ps.info("study.csv")
     ask(server, "edits", edits([0, 3, 0], tab="b"))
     assert not list(work.glob("study.labels/*.png"))
 
@@ -133,7 +135,7 @@ def test_classes(server, work):
         assert ask(again, "train", {"recipe": "pls"})[0] == 200
         ask(again, "classes", {"name": "vein"})
     ask(server, "edits", edits([70, 1, 1], tab="b"))
-    assert pd.read_csv("study.labels/classes.csv")["name"][3] == "vein"
+    assert pd.read_csv("study.labels/classes.csv").iloc[3].tolist() == [4, "vein", "ignored"]
     model = ps.load_model("study.labels/model.phytospec")
     assert model.severity.describe(model.classes).endswith('Left out: =1+1, "é".')
     assert "'=1+1" in (work / "study.labels/classes.csv").read_text("utf-8")

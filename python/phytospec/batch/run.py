@@ -37,7 +37,7 @@ _MOST_AT_ONCE = 8
 
 
 class BatchOptions(CubeOptions, TrialOptions, total=False):
-    pass
+    """A study's optional columns, and the names of its own."""
 
 
 class StudyMap(NamedTuple):
@@ -68,7 +68,7 @@ def map_study(
     indices: str | Iterable[str] | None = None,
     show_labels: bool = False,
     format: str = "tiff",
-    figures: list[str] | None = None,
+    figures: str | Iterable[str] = (),
     note: str = "",
     backend: str = "auto",
     scheduler: Any = None,
@@ -91,6 +91,8 @@ def map_study(
     study = as_study(
         as_list(cubes), **{name: given.pop(name, None) for name in CubeOptions.__annotations__}
     )
+    if not len(study):
+        raise ValueError("There are no cubes to map.")
     meta = study.meta
     design = Design.of(meta, **given)
     if design.visual and not loaded.severity.healthy:
@@ -100,7 +102,7 @@ def map_study(
     )
     model_file = out / FOLDER / ".model" if isinstance(model, Model) else Path(model)
     inputs = [*study.paths, *loaded.files, model_file, Path(chosen)]
-    folder = Folder(out, inputs, figures)
+    folder = Folder(out, inputs, _listed(figures))
     if isinstance(model, Model):
         model.save(model_file)
     settings = Settings(

@@ -48,7 +48,7 @@ def map_cubes(
         indices=indices,
         show_labels=show_labels,
         format=format,
-        figures=figures,
+        figures=figures or (),
         note=note,
         backend=backend,
         scheduler=scheduler,
@@ -71,6 +71,7 @@ def map_cubes(
 def view(
     study: Annotated[Path, Argument(help="A cube, a folder of cubes or a study sheet.")],
     model: Annotated[Path | None, Option(help="A model whose maps to show.")] = None,
+    labels: Annotated[Path | None, Option(help="A cube's labels, to start from.")] = None,
     port: Annotated[int, Option(min=0, max=65535, help="By default, any free one.")] = 0,
     browser: Annotated[bool, Option(help="Open the page in the default browser.")] = True,
     **options: Any,
@@ -79,4 +80,4 @@ def view(
     from phytospec.viewer.launch import serve
     from phytospec.viewer.workspace import Workspace
 
-    serve(Workspace(study, model, **options), port, browser)
+    serve(Workspace(study, model, labels, **options), port, browser)

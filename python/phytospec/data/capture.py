@@ -91,7 +91,7 @@ class Capture:
         values = [
             self.cube,
             *(self.scene or ()),
-            *(self.drawn or ()),
+            *filter(Path.is_file, self.drawn or ()),
             *(value for name, value in self.settings.items() if name != "panel"),
         ]
         return [Path(value) for value in values if isinstance(value, str | os.PathLike)]

@@ -15,7 +15,14 @@ from phytospec.leaves.severity import Severity, named_healthy
 from phytospec.report.colours import class_colours
 
 ROLES = "healthy", "diseased", "ignored"
+_NOT_BLADE = "background", "glare", "panel", "pot", "shade", "shadow", "soil", "stem", "vein"
 _MOST_CLASSES, _LONGEST_NAME = 255, 100
+
+
+def _likely_role(name: str) -> str:
+    if named_healthy(np.array([name])):
+        return "healthy"
+    return "ignored" if name.casefold().removesuffix("s") in _NOT_BLADE else "diseased"
 
 
 class Class(NamedTuple):
@@ -48,7 +55,7 @@ class Classes(dict[int, Class]):
     def change(self, value: int | None, name: str, role: str | None = None) -> int:
         """Add a class, or alter the one with this `value`."""
         value, name = value or max(self, default=0) + 1, " ".join(name.split())
-        role = role or ("healthy" if named_healthy(np.array([name])) else "diseased")
+        role = role or _likely_role(name)
         if tidy_cell(name) != name or len(name) > _LONGEST_NAME:
             raise ValueError(f"{name!r} cannot be the name of a class.")
         if self.find(name) not in (None, value):

@@ -53,5 +53,6 @@ def train_on_drawings(study: Study, drawings: Drawings, recipe: str) -> tuple[Mo
     )
     chosen = AutoClassifier(budget=_QUICK_BUDGET) if recipe == "quick" else recipe
     model = train(spectra, recipe=chosen, healthy=healthy, ignore=ignore)
+    model.recipe = f"auto, with a budget of {_QUICK_BUDGET}" if recipe == "quick" else recipe
     cubes = "1 cube" if len(parts) == 1 else f"{len(parts)} cubes"
     return model, f"Trained on {len(spectra):,} pixels of {cubes}."

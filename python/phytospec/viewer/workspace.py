@@ -14,6 +14,7 @@ from PIL import Image
 from phytospec.aliases import Array
 from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube
+from phytospec.data.labels import read_labels
 from phytospec.io.images import png_bytes
 from phytospec.kernels.indices import covered_indices
 from phytospec.leaves.leaf_spectra import are_fractions
@@ -51,15 +52,19 @@ def _plain(values: Any) -> list[Any]:
 class Workspace:
     """`options` are `mask`, and the optional columns of a study."""
 
-    def __init__(self, source: Path, model: Path | None = None, **options: Any) -> None:
+    def __init__(
+        self, source: Path, model: Path | None = None, labels: Path | None = None, **options: Any
+    ) -> None:
         given = {name: value for name, value in options.items() if value not in (None, "auto")}
         self._flags = [
             w for name, value in given.items() for w in (f"--{name.replace('_', '-')}", value)
         ]
         self._source, self._mask = source, options.pop("mask", "auto")
-        self._study = study = as_study([source], **options)
-        if len(study) == 1:
-            study.open(0)  # With nothing else to show, a bad cube is an error.
+        self._study = study = as_study([source], labels=labels, **options)
+        if len(study) == 1:  # With nothing else to show, a bad file is an error.
+            cube = study.open(0)
+            if labels is not None:
+                read_labels(labels, cube)
         self._cached, self._opening = lru_cache(maxsize=4)(self._open), threading.Lock()
         self._drawings = Drawings(study.captures[0], lambda capture: self._opened(capture).leaves)
         self.folder = self._drawings.folder

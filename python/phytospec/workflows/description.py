@@ -173,6 +173,8 @@ def _study(path: Path) -> Facts:
     yield "study", f"{len(study)} cubes"
     given = Counter(name for capture in study for name in capture.settings)
     yield "given", _listed(f"{name} for {count}" for name, count in given.items())
+    if drawn := sum(bool(each.drawn and each.drawn.labels.is_file()) for each in study):
+        yield "drawn labels", f"for {drawn}, which come before the sheet's"
     yield "columns", _listed(study.meta.columns[1:])
     yield "missing files", _listed(dict.fromkeys(each for each in study.paths if not each.exists()))
 

@@ -10,7 +10,14 @@ from phytospec.plan.pixels import Pixels
 from phytospec.plan.plan import Plan, read_pixels
 from phytospec.plan.stages import Affine
 
+MOST_REFLECTANCE = 1.5
 _PIXELS_AT_ONCE = 1 << 20
+
+
+def are_fractions(cube: Cube, values: Floats) -> bool:
+    """Whether some `values` of the cube are reflectance, and not counts or percentages."""
+    known = values[np.isfinite(values)]
+    return cube.calibrated or not len(known) or bool(np.median(known) <= MOST_REFLECTANCE)
 
 
 def bands_between(cube: Cube, low: float, high: float, slack: float) -> Indices | None:

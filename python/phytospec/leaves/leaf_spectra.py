@@ -5,19 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from phytospec.aliases import Array, Floats
+from phytospec.aliases import Array
 from phytospec.data.cube import Cube
 from phytospec.data.spectra import Spectra
 from phytospec.kernels.indices import covered_indices, index_names, spectral_index
+from phytospec.leaves.band_images import are_fractions
 
 _USUAL_INDICES = "NDVI", "NDRE", "PRI", "PSRI", "ARI", "WI"
-_MOST_REFLECTANCE = 1.5
-
-
-def are_fractions(cube: Cube, values: Floats) -> bool:
-    """Indices of counts or percentages would be wrong."""
-    known = values[np.isfinite(values)]
-    return cube.calibrated or not len(known) or bool(np.median(known) <= _MOST_REFLECTANCE)
 
 
 def leaf_spectra(
@@ -27,7 +21,7 @@ def leaf_spectra(
     means = np.full((numbers.max(initial=0), cube.shape[2]), np.nan, cube.pixels.dtype)
     means[: leaf_image.max()] = cube.pixels.area_means(leaf_image)
     means, meta = means[numbers - 1], pd.DataFrame({"leaf": numbers})
-    if not are_fractions(cube, means):
+    if not are_fractions(cube, means):  # Indices of counts or percentages would be wrong.
         if indices:
             raise ValueError(f"Indices need reflectance as fractions. Calibrate {cube.name}.")
     elif names := index_names(

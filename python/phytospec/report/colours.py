@@ -4,7 +4,12 @@ import numpy as np
 
 from phytospec.aliases import Array, Floats, Mask
 from phytospec.data.cube import Cube
-from phytospec.leaves.band_images import band_means, bands_between, false_colour_bands
+from phytospec.leaves.band_images import (
+    are_fractions,
+    band_means,
+    bands_between,
+    false_colour_bands,
+)
 from phytospec.leaves.severity import Severity
 
 BACKGROUND = (24, 26, 28)
@@ -86,7 +91,9 @@ def photograph(cube: Cube, mask: Mask | None, step: int = 1) -> tuple[Array, str
     shown = light[:, mask] if mask is not None and mask.any() else light.reshape(3, -1)
     sample = shown[:, :: 1 + shown.shape[1] // 20_000]
     # Counts have a dark level, and haze adds another.
-    black = 0 if cube.calibrated else 0.8 * np.quantile(sample, 0.01, axis=1, keepdims=True)
+    black = (
+        0 if are_fractions(cube, sample) else 0.8 * np.quantile(sample, 0.01, axis=1, keepdims=True)
+    )
     white = 1.3 * float(np.quantile(sample - black, 0.99))
     light -= np.reshape(black, (-1, 1, 1))
     steps = np.clip(light * (1023 / white if white > 0 else 0), 0, 1023).astype(np.uint16)

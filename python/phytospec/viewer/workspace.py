@@ -17,7 +17,7 @@ from phytospec.data.cube import Cube
 from phytospec.data.labels import read_labels
 from phytospec.io.images import png_bytes
 from phytospec.kernels.indices import covered_indices
-from phytospec.leaves.leaf_spectra import are_fractions
+from phytospec.leaves.band_images import are_fractions
 from phytospec.leaves.mask import resolve_mask
 from phytospec.leaves.separation import number_leaves
 from phytospec.noting import noting_warnings

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from phytospec.aliases import Floats, Mask
+from phytospec.leaves.band_images import MOST_REFLECTANCE
 from phytospec.plan.pixels import Pixels
 from phytospec.plan.plan import read_pixels
 
 # Shade and glare stay within this factor. Percentages (100 times) and counts do not.
 _TOLERANCE = 30
 _SAMPLE = 256
-_MOST_REFLECTANCE = 1.5
 _SAME_LEVEL = 1.5
 
 
@@ -88,7 +88,7 @@ class Level(NamedTuple):
         factor = 0.01 if level > self.high else 100.0
         fractions = float(np.quantile(values, 0.99)) * min(factor, 1), self.high / max(factor, 1)
         if (
-            max(fractions) <= _MOST_REFLECTANCE
+            max(fractions) <= MOST_REFLECTANCE
             and self.low / _SAME_LEVEL <= level * factor <= self.high * _SAME_LEVEL
             and (values % 1 != 0).any()
             and is_familiar(factor)

@@ -1,6 +1,5 @@
 """A batch from its arguments to its report."""
 
-import os
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import closing
@@ -13,16 +12,14 @@ import pandas as pd
 from phytospec.aliases import PathLike
 from phytospec.batch.cluster import run_on_cluster
 from phytospec.batch.job import Job, Settings, run_job
-from phytospec.batch.names import output_names
+from phytospec.batch.planning import mask_setting, plan_jobs
 from phytospec.batch.records import FOLDER, Outcome
 from phytospec.batch.tables import leaf_spectra, stacked, with_study
-from phytospec.data.capture import Capture, CubeOptions
+from phytospec.data.capture import CubeOptions
 from phytospec.data.study import Study
 from phytospec.device.choice import check_backend
 from phytospec.io.atomic import file_digest, remove_partial_files
-from phytospec.io.cubes.capture_folder import Scene
 from phytospec.kernels.indices import check_indices, index_names
-from phytospec.leaves.mask import is_auto, is_unmasked
 from phytospec.leaves.severity import ClassNames
 from phytospec.leaves.smoothing import check_smooth
 from phytospec.report.folder import Folder
@@ -97,9 +94,7 @@ def map_study(
     design = Design.of(meta, **given)
     if design.visual and not loaded.severity.healthy:
         raise ValueError("Visual scores are compared with severity, which needs a healthy class.")
-    chosen = (
-        "auto" if is_auto(mask) else "none" if is_unmasked(mask) else _file("mask", mask).resolve()
-    )
+    chosen = mask_setting(mask)
     model_file = out / FOLDER / ".model" if isinstance(model, Model) else Path(model)
     inputs = [*study.paths, *loaded.files, model_file, Path(chosen)]
     folder = Folder(out, inputs, _listed(figures))
@@ -111,7 +106,7 @@ def map_study(
         loaded.classes is not None,
         *(chosen, float(smooth), split, names, format, backend),
     )
-    jobs = _jobs(study.with_drawn_labels(), out, model_file, settings, show_labels)
+    jobs = plan_jobs(study.with_drawn_labels(), out, model_file, settings, show_labels)
     outputs = [*(path for job in jobs for path in job.outputs), *(out / name for name in FILES)]
     folder.reserve(path.relative_to(out.absolute()) for path in map(Path.absolute, outputs))
     outcomes, shown = _run(study, jobs, scheduler)
@@ -136,34 +131,6 @@ def map_study(
 def _listed(names: str | Iterable[str]) -> list[str]:
     items = [names] if isinstance(names, str) else names
     return [name.strip() for item in items for name in item.split(",") if name.strip()]
-
-
-def _file(option: str, value: Any) -> Path:
-    if not isinstance(value, str | os.PathLike):
-        raise ValueError(f"A batch takes its {option} from a file. For arrays, use model.map.")
-    return Path(value).absolute()
-
-
-def _on_disk(capture: Capture, show_labels: bool) -> Capture:
-    """Without what only the report needs, and with paths that hold in any working folder."""
-    settings = dict((capture if show_labels else capture.without_labels()).settings)
-    for name in settings.keys() & {"white", "dark", "labels"}:
-        settings[name] = _file(name, settings[name])
-    reflectance = settings.get("panel_reflectance", 1)
-    if not isinstance(reflectance, int | float) and not str(reflectance).strip(" %")[-1:].isdigit():
-        settings["panel_reflectance"] = _file("panel_reflectance", reflectance)
-    scene = capture.scene and Scene(*(path and path.absolute() for path in capture.scene))  # type: ignore[arg-type]
-    return Capture(_file("cubes", capture.cube), capture.name, settings, {}, scene)
-
-
-def _jobs(study: Study, out: Path, model: Path, settings: Settings, show_labels: bool) -> list[Job]:
-    jobs = []
-    for capture, name in output_names(study).items():
-        leaves = capture.drawn.leaves.absolute() if capture.drawn else None
-        is_corrected = leaves and leaves.is_file()
-        where = out.absolute() / name, model.absolute(), settings, str(Path.cwd())
-        jobs.append(Job(_on_disk(capture, show_labels), leaves if is_corrected else None, *where))
-    return jobs
 
 
 def _run(study: Study, jobs: list[Job], scheduler: Any) -> tuple[list[Outcome], list[Shown]]:

@@ -26,6 +26,7 @@ from phytospec.io.images import read_grey
 from phytospec.io.label_files import OUTLINES, read_outlines
 from phytospec.io.spectrometers.opening import is_spectrometer_file, read_spectrometer_file
 from phytospec.io.table import TABLE_SUFFIXES, Table
+from phytospec.leaves.band_images import MOST_REFLECTANCE
 from phytospec.plan.plan import read_pixels
 from phytospec.workflows.inputs import as_study, spectra_source
 from phytospec.workflows.model import load_model
@@ -62,7 +63,9 @@ def _values(values: Floats, quantity: str | None = None) -> Facts:
         guess = "neither counts nor reflectance"
     else:
         guess = (
-            "reflectance as a fraction, or absorbance" if high <= 1.5 else "percentages or radiance"
+            "reflectance as a fraction, or absorbance"
+            if high <= MOST_REFLECTANCE
+            else "percentages or radiance"
         )
         guess = guess if high <= 120 else "counts or radiance"
     yield "holds", quantity or f"{guess}, to judge by the values"

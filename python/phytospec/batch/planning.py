@@ -1,0 +1,48 @@
+"""From a study's rows to jobs that any worker can run."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from phytospec.batch.job import Job, Settings
+from phytospec.batch.names import output_names
+from phytospec.data.capture import Capture
+from phytospec.data.study import Study
+from phytospec.io.cubes.capture_folder import Scene
+from phytospec.leaves.mask import MaskChoice, is_auto, is_unmasked
+
+
+def _file(option: str, value: Any) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise ValueError(f"A batch takes its {option} from a file. For arrays, use model.map.")
+    return Path(value).absolute()
+
+
+def mask_setting(mask: MaskChoice) -> str | Path:
+    return (
+        "auto" if is_auto(mask) else "none" if is_unmasked(mask) else _file("mask", mask).resolve()
+    )
+
+
+def _on_disk(capture: Capture, show_labels: bool) -> Capture:
+    """Without what only the report needs, and with paths that hold in any working folder."""
+    settings = dict((capture if show_labels else capture.without_labels()).settings)
+    for name in settings.keys() & {"white", "dark", "labels"}:
+        settings[name] = _file(name, settings[name])
+    reflectance = settings.get("panel_reflectance", 1)
+    if not isinstance(reflectance, int | float) and not str(reflectance).strip(" %")[-1:].isdigit():
+        settings["panel_reflectance"] = _file("panel_reflectance", reflectance)
+    scene = capture.scene and Scene(*(path and path.absolute() for path in capture.scene))  # type: ignore[arg-type]
+    return Capture(_file("cubes", capture.cube), capture.name, settings, {}, scene)
+
+
+def plan_jobs(
+    study: Study, out: Path, model: Path, settings: Settings, show_labels: bool
+) -> list[Job]:
+    jobs = []
+    for capture, name in output_names(study).items():
+        leaves = capture.drawn.leaves.absolute() if capture.drawn else None
+        is_corrected = leaves and leaves.is_file()
+        where = out.absolute() / name, model.absolute(), settings, str(Path.cwd())
+        jobs.append(Job(_on_disk(capture, show_labels), leaves if is_corrected else None, *where))
+    return jobs

@@ -29,16 +29,18 @@ endif()
 pybind11_add_module(_core NO_EXTRAS
   cpp/bindings/module.cpp
   cpp/bindings/pls.cpp
+  cpp/bindings/regions.cpp
   cpp/bindings/runner.cpp
   cpp/bindings/signals.cpp
   cpp/emd/decompose.cpp
   cpp/pls/data.cpp
   cpp/pls/fit.cpp
+  cpp/regions/runs.cpp
   cpp/runner/area_sums.cpp
   cpp/runner/line_mean.cpp
+  cpp/runner/program.cpp
   cpp/runner/run.cpp
   cpp/runner/source.cpp
-  cpp/runner/stage.cpp
   cpp/select/cars.cpp
   cpp/select/spa.cpp
   cpp/simd/dispatch.cpp)

@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <system_error>
 
 #include "bindings/bindings.hpp"
@@ -11,6 +12,8 @@ PYBIND11_MODULE(_core, module) {
   module.def("instruction_sets", &instruction_sets);
   module.def("instruction_set", &instruction_set);
   module.def("use_instruction_set", &use_instruction_set, py::arg("name"));
+  const char* chosen = std::getenv("PHYTOSPEC_INSTRUCTION_SET");
+  if (chosen != nullptr && *chosen != '\0') use_instruction_set(chosen);
   // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
@@ -28,6 +31,7 @@ PYBIND11_MODULE(_core, module) {
     py::module_::import("phytospec.progress").attr("check_stop")();
   };
   bind_runner(module);
+  bind_regions(module);
   bind_pls(module);
   bind_signals(module);
 }

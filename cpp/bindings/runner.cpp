@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "bindings/bindings.hpp"
+#include "bindings/stages.hpp"
+#include "runner/calibration.hpp"
 #include "runner/run.hpp"
 
 namespace phytospec {
@@ -13,6 +15,7 @@ namespace {
 
 using namespace py::literals;
 using Bands = std::optional<Dense<py::ssize_t>>;
+using Span = std::pair<py::ssize_t, py::ssize_t>;
 using Triple = std::array<py::ssize_t, 3>;
 
 Type type_of(const py::dtype& dtype) {
@@ -64,63 +67,61 @@ Source array_source(const py::array& array, const Bands& bands,
 }
 
 Source file_source(int descriptor, size_t offset, const py::dtype& dtype, const Triple& shape,
-                   Interleave interleave, std::pair<py::ssize_t, py::ssize_t> window,
-                   const Bands& bands, const std::optional<py::bytes>& no_data) {
+                   Interleave interleave, Span line_span, Span sample_span, const Bands& bands,
+                   const std::optional<py::bytes>& no_data) {
   const auto [lines, samples, stored_bands] = shape;
   const py::ssize_t size = dtype.itemsize();
   Triple strides{samples * stored_bands * size, stored_bands * size, size};
   if (interleave == Interleave::bil) strides = {strides[0], size, samples * size};
   if (interleave == Interleave::bsq) strides = {samples * size, size, lines * samples * size};
-  const auto [first, stop] = window;
-  require(0 <= first && first <= stop && stop <= lines, "The lines are out of range.");
-  Source source = describe(dtype, {stop - first, samples, stored_bands}, strides, bands, no_data);
+  const auto [first, stop] = line_span;
+  const auto [left, right] = sample_span;
+  require(0 <= first && first <= stop && stop <= lines && 0 <= left && left <= right &&
+              right <= samples,
+          "The window is out of range.");
+  Source source =
+      describe(dtype, {stop - first, right - left, stored_bands}, strides, bands, no_data);
   source.descriptor = descriptor;
   source.offset = offset + first * strides[0];
+  source.stored_samples = samples;
+  source.first_sample = left;
   source.interleave = interleave;
   return source;
 }
 
-using FramePair = std::optional<std::pair<Source, Source>>;
-
-std::optional<Calibration> to_calibration(const FramePair& frames, const Source& source) {
-  if (!frames) return std::nullopt;
-  for (const Source* frame : {&frames->first, &frames->second}) {
-    require(frame->memory != nullptr && frame->lines == 1 && frame->samples == source.samples &&
-                frame->bands.size() == source.bands.size(),
-            "A calibration frame has the wrong size.");
-  }
-  return Calibration{frames->first, frames->second};
+void require_fit(const Calibration* calibration, const Source& source) {
+  require(!calibration || calibration->fits(source), "A calibration frame has the wrong size.");
 }
 
 // A (bands, inputs) matrix, the checks, and the flags and peaks to fill.
 template <class T>
-using WatchParts = std::tuple<Dense<T>, std::vector<Check<T>>, Out<uint8_t>, Out<uint16_t>>;
+using QualityParts = std::tuple<Dense<T>, std::vector<Check<T>>, Out<uint8_t>, Out<uint16_t>>;
 
 template <class T>
-Watch<T> to_watch(WatchParts<T>& parts, const Source& source, std::atomic<float>* top) {
+QualityFlags<T> to_quality(QualityParts<T>& parts, const Source& source, std::atomic<float>* top) {
   auto& [matrix, checks, flags, peaks] = parts;
   const auto pixels = static_cast<py::ssize_t>(source.lines * source.samples);
   require(matrix.ndim() == 2 && static_cast<size_t>(matrix.shape(0)) == source.bands.size() &&
               flags.size() == pixels && peaks.size() == pixels,
-          "A part of the watch has the wrong size.");
+          "A part of the quality checks has the wrong size.");
   const size_t inputs = matrix.shape(1);
   for (const auto& [program, flag] : checks) {
     require(program != nullptr && program->inputs() == inputs, "A check expects other inputs.");
   }
-  Watch<T> watch{inputs, {}, checks, flags.mutable_data(), peaks.mutable_data(), top};
+  QualityFlags<T> quality{inputs, {}, checks, flags.mutable_data(), peaks.mutable_data(), top};
   for (size_t at = 0; at < static_cast<size_t>(matrix.size()); ++at) {
     const T weight = matrix.data()[at];
-    if (weight != 0) watch.taps.push_back({at / inputs, at % inputs, weight});
+    if (weight != 0) quality.taps.push_back({at / inputs, at % inputs, weight});
   }
-  return watch;
+  return quality;
 }
 
-// Returns the largest stored value, if it was watched.
+// Returns the largest stored value, if quality is checked.
 template <class T>
-float run_program(const Program<T>& program, const Source& source, const FramePair& frames,
+float run_program(const Program<T>& program, const Source& source, const Calibration* calibration,
                   Out<T>& values, std::optional<Out<uint16_t>>& labels,
                   const std::optional<Dense<bool>>& mask, T fill, size_t threads,
-                  std::optional<WatchParts<T>> watched) {
+                  std::optional<QualityParts<T>> checked) {
   const size_t pixels = source.lines * source.samples;
   const auto holds = [&](const py::array& array, size_t channels) {
     return static_cast<size_t>(array.size()) == pixels * channels;
@@ -129,11 +130,11 @@ float run_program(const Program<T>& program, const Source& source, const FramePa
   require(holds(values, program.outputs()) && (!labels || holds(*labels, 1)) &&
               (!mask || holds(*mask, 1)),
           "An output or the mask has the wrong size.");
-  const auto calibration = to_calibration(frames, source);
+  require_fit(calibration, source);
   std::atomic<float> top{0};
-  const auto watch = watched ? std::optional(to_watch(*watched, source, &top)) : std::nullopt;
+  const auto quality = checked ? std::optional(to_quality(*checked, source, &top)) : std::nullopt;
   const Output<T> output{values.mutable_data(), labels ? labels->mutable_data() : nullptr,
-                         mask ? mask->data() : nullptr, fill, watch ? &*watch : nullptr};
+                         mask ? mask->data() : nullptr, fill, quality ? &*quality : nullptr};
   const py::gil_scoped_release unlocked;
   run(program, source, calibration, output, threads);
   return top;
@@ -156,8 +157,7 @@ Out<T> transform(const Program<T>& program, py::array spectra, const Bands& band
   const Source source = memory_source(spectra, sizes, strides, bands, std::nullopt);
   if (!out) out.emplace(std::move(shape));
   std::optional<Out<uint16_t>> no_labels;
-  run_program<T>(program, source, std::nullopt, *out, no_labels, std::nullopt, 0, threads,
-                 std::nullopt);
+  run_program<T>(program, source, nullptr, *out, no_labels, std::nullopt, 0, threads, std::nullopt);
   return *out;
 }
 
@@ -172,8 +172,9 @@ void write_line_mean(const Source& source, Out<T>& means, size_t threads) {
 }
 
 // `totals` are the sums and the counts, as (2, areas, bands).
-void add_area_totals(const Source& source, const FramePair& frames, const Dense<int32_t>& areas,
-                     Out<double>& totals, bool in_float32, size_t threads) {
+void add_area_totals(const Source& source, const Calibration* calibration,
+                     const Dense<int32_t>& areas, Out<double>& totals, bool in_float32,
+                     size_t threads) {
   require(areas.size() > 0 && static_cast<size_t>(areas.size()) == source.lines * source.samples &&
               totals.ndim() == 3 && totals.shape(0) == 2 &&
               extent(totals, 2) == source.bands.size(),
@@ -182,17 +183,11 @@ void add_area_totals(const Source& source, const FramePair& frames, const Dense<
   require(std::all_of(areas.data(), areas.data() + areas.size(),
                       [&](int32_t area) { return 0 <= area && area <= count; }),
           "An area is out of range.");
-  const auto calibration = to_calibration(frames, source);
+  require_fit(calibration, source);
   const AreaSums out{areas.data(), totals.mutable_data(),
                      totals.mutable_data() + totals.size() / 2};
   const py::gil_scoped_release unlocked;
   (in_float32 ? add_areas<float> : add_areas<double>)(source, calibration, out, threads);
-}
-
-std::vector<Node> to_nodes(const Dense<uint32_t>& words) {
-  std::vector<Node> nodes(words.nbytes() / sizeof(Node));
-  if (!nodes.empty()) std::memcpy(nodes.data(), words.data(), nodes.size() * sizeof(Node));
-  return nodes;
 }
 
 template <class T>
@@ -200,72 +195,24 @@ void bind_program(py::module_& module, const char* name) {
   py::class_<Program<T>>(module, name)
       .def(py::init<size_t>(), "inputs"_a)
       .def_property_readonly("outputs", &Program<T>::outputs)
+      .def("append",
+           [](Program<T>& program, std::string_view operation, size_t inputs, size_t outputs,
+              const py::kwargs& fields) {
+             program.append(to_stage<T>(operation, {inputs, outputs}, fields));
+           })
       .def(
-          "append",
-          [](Program<T>& program, Operation operation, size_t inputs, size_t outputs,
-             const Dense<py::ssize_t>& starts, const Dense<T>& weights, const Dense<T>& bias,
-             std::optional<T> constant, const Dense<T>& table, const Dense<uint32_t>& nodes) {
-            program.append({operation, inputs, outputs, to_vector<size_t>(starts),
-                            to_vector<T>(weights), to_vector<T>(bias), constant,
-                            to_vector<T>(table), to_nodes(nodes)});
-          },
-          "operation"_a, "inputs"_a, "outputs"_a, "starts"_a = py::tuple(),
-          "weights"_a = py::tuple(), "bias"_a = py::tuple(), "constant"_a = py::none(),
-          "table"_a = py::tuple(), "nodes"_a = py::tuple())
-      .def(
-          "append_callback",
-          [](Program<T>& program, size_t inputs, size_t outputs, uintptr_t address,
-             const py::object& /*owner*/) {
-            Stage<T> stage{Operation::callback, inputs, outputs, {}, {}, {}, {}, {}, {}};
-            // NOLINTNEXTLINE(performance-no-int-to-ptr): Numba gives the address as an integer.
-            stage.callback = reinterpret_cast<decltype(stage.callback)>(address);
-            program.append(std::move(stage));
-          },
-          "inputs"_a, "outputs"_a, "address"_a, "owner"_a, py::keep_alive<1, 5>())
-      .def(
-          "append_convolution",
-          [](Program<T>& program, size_t inputs, const std::array<size_t, 6>& sizes,
-             Operation activation, const Dense<T>& weights, const Dense<T>& bias) {
-            Stage<T> stage{Operation::convolution, inputs, 0,  {}, to_vector<T>(weights),
-                           to_vector<T>(bias),     {},     {}, {}};
-            stage.layer = {sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], sizes[5], activation};
-            program.append(std::move(stage));
-          },
-          "inputs"_a, "sizes"_a, "activation"_a, "weights"_a, "bias"_a)
-      .def(
-          "append_sum",
-          [](Program<T>& program, size_t inputs, size_t outputs, std::vector<Program<T>> branches) {
-            Stage<T> stage{Operation::sum, inputs, outputs, {}, {}, {}, {}, {}, {}};
-            stage.branches = std::move(branches);
-            program.append(std::move(stage));
-          },
-          "inputs"_a, "outputs"_a, "branches"_a)
+          "keep_alive", [](Program<T>& /*program*/, const py::object& /*owner*/) {},
+          py::keep_alive<1, 2>())
       .def("transform", &transform<T>, "spectra"_a, "bands"_a, "out"_a.noconvert(), "threads"_a)
-      .def("run", &run_program<T>, "source"_a, "frames"_a, "values"_a.noconvert(),
-           "labels"_a.noconvert(), "mask"_a, "fill"_a, "threads"_a, "watch"_a);
+      .def("run", &run_program<T>, "source"_a, "calibration"_a, "values"_a.noconvert(),
+           "labels"_a.noconvert(), "mask"_a, "fill"_a, "threads"_a, "quality"_a);
 }
 
 }  // namespace
 
 void bind_runner(py::module_& module) {
-  py::enum_<Operation>(module, "Operation")
-      .value("affine", Operation::affine)
-      .value("snv", Operation::snv)
-      .value("msc", Operation::msc)
-      .value("quotient", Operation::quotient)
-      .value("detrend", Operation::detrend)
-      .value("absorbance", Operation::absorbance)
-      .value("softmax", Operation::softmax)
-      .value("relu", Operation::relu)
-      .value("tanh", Operation::tanh)
-      .value("logistic", Operation::logistic)
-      .value("power", Operation::power)
-      .value("gaussian_kernel", Operation::gaussian_kernel)
-      .value("neighbours", Operation::neighbours)
-      .value("forest", Operation::forest)
-      .value("vote", Operation::vote);
   module.def("is_ceiling", &is_ceiling, "value"_a);
-  module.attr("MOST_NEIGHBOURS") = kMostNeighbours;
+  module.attr("MOST_NEIGHBOURS") = op::kMostNeighbours;
   py::enum_<Interleave>(module, "Interleave")
       .value("bsq", Interleave::bsq)
       .value("bil", Interleave::bil)
@@ -274,11 +221,14 @@ void bind_runner(py::module_& module) {
       .def(py::init(&array_source), "array"_a, "bands"_a = py::none(), "no_data"_a = py::none(),
            py::keep_alive<1, 2>())
       .def_static("from_file", &file_source, "descriptor"_a, "offset"_a, "dtype"_a, "shape"_a,
-                  "interleave"_a, "lines"_a, "bands"_a, "no_data"_a)
-      .def("add_areas", &add_area_totals, "frames"_a, "areas"_a, "totals"_a.noconvert(),
+                  "interleave"_a, "lines"_a, "samples"_a, "bands"_a, "no_data"_a)
+      .def("add_areas", &add_area_totals, "calibration"_a, "areas"_a, "totals"_a.noconvert(),
            "in_float32"_a, "threads"_a)
       .def("line_mean", &write_line_mean<float>, "means"_a.noconvert(), "threads"_a)
       .def("line_mean", &write_line_mean<double>, "means"_a.noconvert(), "threads"_a);
+  py::class_<Calibration>(module, "Calibration")
+      .def(py::init<Source, Source>(), "dark"_a, "gain"_a, py::keep_alive<1, 2>(),
+           py::keep_alive<1, 3>());
   bind_program<float>(module, "Program32");
   bind_program<double>(module, "Program64");
 }

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "runner/calibration.hpp"
 #include "runner/columns.hpp"
-#include "runner/frames.hpp"
 #include "runner/run.hpp"
 #include "simd/kernel_set.hpp"
 #include "support/parallel.hpp"
@@ -15,7 +15,7 @@ namespace {
 template <class T>
 class AreaAdder {
  public:
-  AreaAdder(const Source& source, const AreaSums& out, const Frames<T>& frames, Slab slab)
+  AreaAdder(const Source& source, const AreaSums& out, const Frames<T>* frames, Slab slab)
       : tiles_(kernels().tiles<T>()),
         source_(source),
         out_(out),
@@ -41,7 +41,7 @@ class AreaAdder {
         for (size_t line = 0; line < lines; ++line) {
           const Layout& layout = reader.layout(0);
           add({layout, data + columns_.offset(layout, line, column), columns_.pixels(),
-               frames_.of(column, slab_)},
+               frames_ ? frames_->of(column, slab_) : nullptr},
               first + line, column);
         }
       }
@@ -92,7 +92,7 @@ class AreaAdder {
   const TileKernels<T>& tiles_;
   const Source& source_;
   const AreaSums& out_;
-  const Frames<T>& frames_;
+  const Frames<T>* frames_;
   Slab slab_;
   Columns columns_;
   size_t size_;
@@ -105,8 +105,8 @@ class AreaAdder {
 
 // Threads share the bands, not the lines, so that the order of every sum is fixed.
 template <class T>
-void add_areas(const Source& source, const std::optional<Calibration>& calibration,
-               const AreaSums& out, size_t threads) {
+void add_areas(const Source& source, const Calibration* calibration, const AreaSums& out,
+               size_t threads) {
   const size_t bands = source.bands.size();
   const size_t shares =
       std::min(bands, threads_worth(threads, source.lines * source.samples * bands));
@@ -116,16 +116,15 @@ void add_areas(const Source& source, const std::optional<Calibration>& calibrati
     slabs.push_back({share * bands / shares, (share + 1) * bands / shares});
   }
   const TileKernels<T>& tiles = kernels().tiles<T>();
-  const Frames<T> frames(calibration, Columns(source.samples, tiles.lanes), slabs, tiles);
+  const Columns columns(source.samples, tiles.lanes);
+  const auto frames = calibration ? calibration->frames(columns, slabs, tiles) : nullptr;
   const size_t block_lines = BlockReader::lines_per_block(source, {{0, bands}});
   parallel_each(shares, shares, [&](size_t share) {
-    AreaAdder<T>(source, out, frames, slabs[share]).run(block_lines);
+    AreaAdder<T>(source, out, frames.get(), slabs[share]).run(block_lines);
   });
 }
 
-template void add_areas<float>(const Source&, const std::optional<Calibration>&, const AreaSums&,
-                               size_t);
-template void add_areas<double>(const Source&, const std::optional<Calibration>&, const AreaSums&,
-                                size_t);
+template void add_areas<float>(const Source&, const Calibration*, const AreaSums&, size_t);
+template void add_areas<double>(const Source&, const Calibration*, const AreaSums&, size_t);
 
 }  // namespace phytospec

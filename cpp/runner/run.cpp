@@ -4,15 +4,20 @@
 #include <limits>
 #include <stdexcept>
 
+#include "runner/calibration.hpp"
 #include "runner/columns.hpp"
-#include "runner/frames.hpp"
 #include "runner/pending.hpp"
-#include "runner/watcher.hpp"
+#include "runner/quality_checker.hpp"
 #include "simd/kernel_set.hpp"
 #include "support/parallel.hpp"
 
 namespace phytospec {
 namespace {
+
+template <class T>
+const op::Affine<T>* leading_affine(const Program<T>& program) {
+  return program.stages().empty() ? nullptr : std::get_if<op::Affine<T>>(program.stages().data());
+}
 
 // A dense first stage needs no whole spectrum at once. Taking its bands in slabs keeps the tile
 // and its calibration in the first-level cache, and lets BSQ be read in long pieces.
@@ -20,9 +25,8 @@ template <class T>
 std::vector<Slab> cut_into_slabs(const Program<T>& program, const Source& source) {
   const size_t width = source.memory == nullptr && source.interleave == Interleave::bsq ? 32 : 64;
   const size_t bands = program.inputs();
-  const auto& stages = program.stages();
-  const bool is_dense = !stages.empty() && stages[0].operation == Operation::affine &&
-                        stages[0].width == bands && stages[0].outputs < width;
+  const op::Affine<T>* first = leading_affine(program);
+  const bool is_dense = first && first->width == bands && first->outputs < width;
   std::vector<Slab> slabs{{0, bands}};
   while (is_dense && bands - slabs.back().begin >= 2 * width) {
     slabs.back().end = slabs.back().begin + width;
@@ -34,20 +38,21 @@ std::vector<Slab> cut_into_slabs(const Program<T>& program, const Source& source
 template <class T>
 class Pass {
  public:
-  Pass(const Program<T>& program, const Source& source,
-       const std::optional<Calibration>& calibration, const Output<T>& output, size_t threads)
+  Pass(const Program<T>& program, const Source& source, const Calibration* calibration,
+       const Output<T>& output, size_t threads)
       : kernels_(kernels().tiles<T>()),
         program_(program),
         source_(source),
         output_(output),
         columns_(source.samples, kernels_.lanes),
         slabs_(cut_into_slabs(program, source)),
-        frames_(calibration, columns_, slabs_, kernels_),
+        dense_(leading_affine(program)),
+        frames_(calibration ? calibration->frames(columns_, slabs_, kernels_) : nullptr),
         by_slab_(BlockReader::reads_by_slab(source)),
         block_lines_(BlockReader::lines_per_block(source, slabs_)),
         threads_(threads),
         strips_(count_strips(threads)),
-        sums_size_(slabs_.size() == 1 ? 0 : (program.stages()[0].outputs + 1) * kernels_.lanes),
+        sums_size_(slabs_.size() == 1 ? 0 : (dense_->outputs + 1) * kernels_.lanes),
         first_stage_(slabs_.size() > 1 ? 1 : 0),
         first_costly_(std::max(first_stage_, program.cheap_stages())),
         packs_(first_costly_ < program.stages().size()) {}
@@ -60,7 +65,7 @@ class Pass {
                                       Buffer<T>(2 * tile_size),
                                       Buffer<T>(open_tiles * sums_size_),
                                       {packs_ ? 2 * tile_size : 0, kernels_.lanes},
-                                      {output_.watch, kernels_, slabs_, open_tiles}}](
+                                      {output_.quality, kernels_, slabs_, open_tiles}}](
                  size_t item) mutable { run_block(item / strips_, item % strips_, scratch); };
     });
   }
@@ -71,7 +76,7 @@ class Pass {
     Buffer<T> tiles;  // The tile, and a spare.
     Buffer<T> sums;   // Of the tiles whose last slab is still to come.
     Pending<T> pending;
-    Watcher<T> watcher;
+    QualityChecker<T> checker;
   };
 
   struct Block {
@@ -109,7 +114,7 @@ class Pass {
   // Lines are the inner loop, so that a column's calibration is fetched once for the block.
   void run_column(const Block& block, size_t column, size_t slab, Scratch& scratch) const {
     const Layout& layout = scratch.reader.layout(slab);
-    const T* frame = frames_.of(column, slabs_[slab]);
+    const T* frame = frames_ ? frames_->of(column, slabs_[slab]) : nullptr;
     const bool is_last = slab + 1 == slabs_.size();
     T* tile = scratch.tiles.data();
     for (size_t line = 0; line < block.lines; ++line) {
@@ -124,9 +129,9 @@ class Pass {
         if (slabs_.size() == 1) {
           kernels_.load(stored, tile);
         } else {
-          seen.largest = kernels_.add_slab(program_.stages()[0], slabs_[slab], stored, tile, sums);
+          seen.largest = kernels_.add_slab(*dense_, slabs_[slab], stored, tile, sums);
         }
-        scratch.watcher.see(open_tile, slab, seen, pixel);
+        scratch.checker.see(open_tile, slab, seen, pixel);
         if (is_last) std::copy_n(sums, sums_size_, tile);
         if (is_last) finish_tile(pixel, column, tile, scratch.pending);
       }
@@ -138,7 +143,7 @@ class Pass {
   T* apply(size_t first, size_t end, size_t count, T* tile, T* tiles, size_t pixel) const {
     for (size_t index = first; index < end; ++index) {
       const Stage<T>& stage = program_.stages()[index];
-      if (stage.callback) hide_unwanted(pixel, count, tile);
+      if (std::holds_alternative<op::Callback<T>>(stage)) hide_unwanted(pixel, count, tile);
       T* spare = tile == tiles ? tiles + program_.widest() * kernels_.lanes : tiles;
       tile = kernels_.apply(stage, count, tile, spare);
       if (!tile)
@@ -156,7 +161,8 @@ class Pass {
     T* tile = apply(first_stage_, first_costly_, count, tiles, tiles, pixel);
     const size_t repeated = column * count - columns_.first_sample(column);
     if (packs_ && (repeated > 0 || count < kernels_.lanes || !all_wanted(pixel, count))) {
-      const size_t channels = program_.stages()[first_costly_].inputs;
+      const size_t channels = std::visit([](const op::Base& stage) { return stage.inputs; },
+                                         program_.stages()[first_costly_]);
       for (size_t lane = repeated; lane < count; ++lane) {
         if (any_wanted(pixel + lane, 1) && pending.add(pixel + lane, tile, lane, channels)) {
           finish_pending(pending);
@@ -227,7 +233,8 @@ class Pass {
   const Output<T>& output_;
   Columns columns_;
   std::vector<Slab> slabs_;
-  Frames<T> frames_;
+  const op::Affine<T>* dense_;
+  std::shared_ptr<const Frames<T>> frames_;
   bool by_slab_;
   size_t block_lines_;
   size_t threads_;
@@ -241,17 +248,17 @@ class Pass {
 }  // namespace
 
 template <class T>
-void run(const Program<T>& program, const Source& source,
-         const std::optional<Calibration>& calibration, const Output<T>& output, size_t threads) {
+void run(const Program<T>& program, const Source& source, const Calibration* calibration,
+         const Output<T>& output, size_t threads) {
   const size_t pixels = source.lines * source.samples;
   if (pixels == 0) return;
   threads = threads_worth(threads, pixels * program.cost());
   Pass<T>(program, source, calibration, output, threads).run();
 }
 
-template void run(const Program<float>&, const Source&, const std::optional<Calibration>&,
-                  const Output<float>&, size_t);
-template void run(const Program<double>&, const Source&, const std::optional<Calibration>&,
-                  const Output<double>&, size_t);
+template void run(const Program<float>&, const Source&, const Calibration*, const Output<float>&,
+                  size_t);
+template void run(const Program<double>&, const Source&, const Calibration*, const Output<double>&,
+                  size_t);
 
 }  // namespace phytospec

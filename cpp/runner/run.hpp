@@ -3,33 +3,27 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
+#include "runner/program.hpp"
+#include "runner/quality.hpp"
 #include "runner/source.hpp"
-#include "runner/stage.hpp"
-#include "runner/watch.hpp"
 
 namespace phytospec {
 
-// value = (stored - dark) * gain. Each is one line in memory, as wide as the source. A sample
-// stride of 0 says that all samples share one spectrum.
-struct Calibration {
-  Source dark;
-  Source gain;
-};
+class Calibration;  // Null stands for none.
 
 template <class T>
 struct Output {
-  T* values;              // (lines, samples, program.outputs())
-  uint16_t* labels;       // (lines, samples), or null. 0 marks a pixel without an answer.
-  const bool* mask;       // (lines, samples), or null for every pixel.
-  T fill;                 // The values of pixels that are outside the mask, or whose label is 0.
-  const Watch<T>* watch;  // Or null.
+  T* values;         // (lines, samples, program.outputs())
+  uint16_t* labels;  // (lines, samples), or null. 0 marks a pixel without an answer.
+  const bool* mask;  // (lines, samples), or null for every pixel.
+  T fill;            // The values of pixels that are outside the mask, or whose label is 0.
+  const QualityFlags<T>* quality;  // Or null.
 };
 
 template <class T>
-void run(const Program<T>& program, const Source& source,
-         const std::optional<Calibration>& calibration, const Output<T>& output, size_t threads);
+void run(const Program<T>& program, const Source& source, const Calibration* calibration,
+         const Output<T>& output, size_t threads);
 
 // Writes the mean over lines as (bands, samples), passing over values that are not finite.
 template <class T>
@@ -43,7 +37,7 @@ struct AreaSums {
 
 // Adds each area's finite values to its totals.
 template <class T>
-void add_areas(const Source& source, const std::optional<Calibration>& calibration,
-               const AreaSums& out, size_t threads);
+void add_areas(const Source& source, const Calibration* calibration, const AreaSums& out,
+               size_t threads);
 
 }  // namespace phytospec

@@ -17,7 +17,7 @@ size_t line_size(const Source& source, const std::vector<Slab>& slabs) {
   if (source.memory == nullptr && source.interleave == Interleave::bip) return source.strides[0];
   const size_t bands = BlockReader::reads_by_slab(source) ? slabs.back().end - slabs.back().begin
                                                           : source.bands.size();
-  return source.samples * bands * size_of(source.type);
+  return (source.memory ? source.samples : source.stored_samples) * bands * size_of(source.type);
 }
 
 std::vector<BandRun> find_runs(const size_t* bands, size_t count) {
@@ -135,7 +135,7 @@ const std::byte* BlockReader::read(size_t slab, size_t first_line, size_t lines)
       }
       break;
   }
-  return buffer_.data();
+  return buffer_.data() + source_.first_sample * source_.strides[1];
 }
 
 void BlockReader::fetch(size_t from, size_t to, size_t size) const {

@@ -30,6 +30,8 @@ struct Source {
   const std::byte* memory{};  // If null, the array is in the file.
   int descriptor{-1};
   size_t offset{};
+  size_t stored_samples{};  // A file's lines are read whole,
+  size_t first_sample{};    // and the wanted samples start here.
   Interleave interleave{};
   bool swap_bytes{};
 };

@@ -12,16 +12,16 @@
 #include "runner/tile/distances.hpp"
 #include "runner/tile/forest.hpp"
 #include "runner/tile/load.hpp"
+#include "runner/tile/quality.hpp"
 #include "runner/tile/scatter.hpp"
 #include "runner/tile/store.hpp"
-#include "runner/tile/watch.hpp"
 #include "select/pivots.hpp"
 
 namespace phytospec::PHYTOSPEC_ISA {
 namespace {
 
 template <class T>
-T* apply(const Stage<T>& stage, size_t count, T* tile, T* spare);
+T* apply_stage(const Stage<T>& stage, size_t count, T* tile, T* spare);
 
 // Runs a program on a copy of a tile. `room` holds two of its widest.
 template <class T>
@@ -30,17 +30,19 @@ const T* apply_to_copy(const Program<T>& program, size_t count, const T* tile, T
   T* spare = room + program.widest() * kLanes<T>;
   for (size_t row = 0; row < program.inputs(); ++row) as_lanes(room)[row].set(as_lanes(tile)[row]);
   for (const Stage<T>& stage : program.stages()) {
-    if (apply(stage, count, room, spare) == spare) std::swap(room, spare);
+    if (apply_stage(stage, count, room, spare) == spare) std::swap(room, spare);
   }
   return room;
 }
 
 template <class T>
-void sum(const Stage<T>& stage, size_t count, const T* tile, T* out) {  // NOLINT(misc-no-recursion)
-  std::fill_n(out, stage.outputs * kLanes<T>, T{0});
+void apply(const op::Sum<T>& stage, const Tile<T>& in,
+           Lanes<T>* out) {  // NOLINT(misc-no-recursion)
+  for (size_t row = 0; row < stage.outputs; ++row) out[row].set({});
   for (const Program<T>& branch : stage.branches) {
-    const T* values = apply_to_copy(branch, count, tile, out + stage.outputs * kLanes<T>);
-    for (size_t row = 0; row < stage.outputs; ++row) as_lanes(out)[row] += as_lanes(values)[row];
+    const T* values = apply_to_copy(branch, in.count, reinterpret_cast<const T*>(in.rows),
+                                    reinterpret_cast<T*>(out + stage.outputs));
+    for (size_t row = 0; row < stage.outputs; ++row) out[row] += as_lanes(values)[row];
   }
 }
 
@@ -58,73 +60,37 @@ void check(const Check<T>& check, const T* inputs, size_t count, T* tiles, uint8
     flags[lane] |= static_cast<uint8_t>(found[lane] * flag);
 }
 
+template <class Operation, class T, class = void>
+constexpr bool kIsInPlace = false;
+
+template <class Operation, class T>
+constexpr bool kIsInPlace<
+    Operation, T, decltype(apply_in_place(std::declval<Operation>(), std::declval<Lanes<T>*>()))> =
+    true;
+
+// An operation's kernel is either `apply_in_place`, or an `apply` from one tile to another.
 template <class T>
-T* apply(const Stage<T>& stage, size_t count, T* tile, T* spare) {  // NOLINT(misc-no-recursion)
-  switch (stage.operation) {
-    case Operation::affine:
-      if (count <= kWidth<T>) {
-        affine(stage, HalfTile<T>{as_lanes(tile)}, as_lanes(spare));
-      } else {
-        affine<T, const Lanes<T>*>(stage, as_lanes(tile), as_lanes(spare));
-      }
+T* apply_stage(const Stage<T>& stage, size_t count, T* tile,
+               T* spare) {                             // NOLINT(misc-no-recursion)
+  const auto run = [=](const auto& operation) -> T* {  // NOLINT(misc-no-recursion)
+    using Operation = std::decay_t<decltype(operation)>;
+    if constexpr (std::is_same_v<Operation, op::Callback<T>>) {
+      return operation.function(tile, spare, kLanes<T>) == 0 ? spare : nullptr;
+    } else if constexpr (kIsInPlace<Operation, T>) {
+      apply_in_place(operation, as_lanes(tile));
+      return tile;
+    } else {
+      apply(operation, Tile<T>{as_lanes(tile), count}, as_lanes(spare));
       return spare;
-    case Operation::snv:
-      snv(stage, as_lanes(tile));
-      break;
-    case Operation::msc:
-      msc(stage, as_lanes(tile));
-      break;
-    case Operation::quotient:
-      quotient(stage, as_lanes(tile));
-      break;
-    case Operation::detrend:
-      detrend(stage, as_lanes(tile));
-      break;
-    case Operation::absorbance:
-      absorbance(stage, as_lanes(tile));
-      break;
-    case Operation::callback:
-      return stage.callback(tile, spare, kLanes<T>) == 0 ? spare : nullptr;
-    case Operation::softmax:
-      softmax(stage, as_lanes(tile));
-      break;
-    case Operation::relu:
-      activate(stage, as_lanes(tile), relu<T>);
-      break;
-    case Operation::tanh:
-      activate(stage, as_lanes(tile), hyperbolic_tangent<T>);
-      break;
-    case Operation::logistic:
-      activate(stage, as_lanes(tile), logistic<T>);
-      break;
-    case Operation::power:
-      power(stage, as_lanes(tile));
-      break;
-    case Operation::gaussian_kernel:
-      gaussian_kernel(stage, as_lanes(tile), as_lanes(spare));
-      return spare;
-    case Operation::neighbours:
-      neighbours(stage, as_lanes(tile), as_lanes(spare));
-      return spare;
-    case Operation::forest:
-      forest(stage, tile, as_lanes(spare));
-      return spare;
-    case Operation::convolution:
-      Convolver<T>(stage, as_lanes(tile), as_lanes(spare)).run();
-      return spare;
-    case Operation::sum:
-      sum(stage, count, tile, spare);
-      return spare;
-    case Operation::vote:
-      vote(stage, as_lanes(tile), as_lanes(spare));
-      return spare;
-  }
-  return tile;
+    }
+  };
+  return std::visit(run, stage);
 }
 
 template <class T>
-constexpr TileKernels<T> kTiles{kLanes<T>, load<T>,  apply<T>, add_slab<T>,   watch<T>,
-                                check<T>,  store<T>, label<T>, accumulate<T>, angular_field<T>};
+constexpr TileKernels<T> kTiles{kLanes<T>,     load<T>,         apply_stage<T>, add_slab<T>,
+                                inspect<T>,    check<T>,        store<T>,       label<T>,
+                                accumulate<T>, angular_field<T>};
 
 }  // namespace
 

@@ -9,8 +9,8 @@
 
 #include "emd/decompose.hpp"
 #include "runner/layout.hpp"
-#include "runner/stage.hpp"
-#include "runner/watch.hpp"
+#include "runner/program.hpp"
+#include "runner/quality.hpp"
 
 namespace phytospec {
 
@@ -24,12 +24,12 @@ struct TileKernels {
   // Applies a dense affine stage a slab at a time, in order. `sums` has room for one more channel
   // than the stage's outputs, and holds those after the last slab. Either it loads `tile`, or it
   // reads straight from storage and returns the largest stored value.
-  std::optional<T> (*add_slab)(const Stage<T>& stage, Slab slab, const StoredTile<T>& pixels,
+  std::optional<T> (*add_slab)(const op::Affine<T>& stage, Slab slab, const StoredTile<T>& pixels,
                                T* tile, T* sums);
   // The taps count their bands from the start of the slab. Values below `top`, the largest so far,
   // need not go to `peaks`.
-  void (*watch)(const std::vector<Tap<T>>& taps, const SeenTile<T>& seen, T* sums,
-                std::atomic<float>& top, uint16_t* peaks);
+  void (*inspect)(const std::vector<Tap<T>>& taps, const SeenTile<T>& seen, T* sums,
+                  std::atomic<float>& top, uint16_t* peaks);
   // `tiles` has room for two of the check's widest.
   void (*check)(const Check<T>& check, const T* inputs, size_t count, T* tiles, uint8_t* flags);
   void (*store)(const T* tile, size_t channels, size_t count, T* rows);

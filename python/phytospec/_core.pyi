@@ -2,7 +2,6 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from phytospec.aliases import Array, Floats, Indices, Mask
 
@@ -12,23 +11,6 @@ def is_ceiling(value: float) -> bool: ...
 def instruction_sets() -> list[str]: ...
 def instruction_set() -> str: ...
 def use_instruction_set(name: str) -> None: ...
-
-class Operation:
-    affine: ClassVar[Operation]
-    snv: ClassVar[Operation]
-    msc: ClassVar[Operation]
-    quotient: ClassVar[Operation]
-    detrend: ClassVar[Operation]
-    absorbance: ClassVar[Operation]
-    softmax: ClassVar[Operation]
-    relu: ClassVar[Operation]
-    tanh: ClassVar[Operation]
-    logistic: ClassVar[Operation]
-    power: ClassVar[Operation]
-    gaussian_kernel: ClassVar[Operation]
-    neighbours: ClassVar[Operation]
-    forest: ClassVar[Operation]
-    vote: ClassVar[Operation]
 
 class Interleave:
     __members__: ClassVar[dict[str, Interleave]]
@@ -45,12 +27,13 @@ class Source:
         shape: tuple[int, int, int],
         interleave: Interleave,
         lines: tuple[int, int],
+        samples: tuple[int, int],
         bands: Indices | None,
         no_data: bytes | None,
     ) -> Source: ...
     def add_areas(
         self,
-        frames: tuple[Source, Source] | None,
+        calibration: Calibration | None,
         areas: Array,
         totals: Floats,
         in_float32: bool,
@@ -58,45 +41,28 @@ class Source:
     ) -> None: ...
     def line_mean(self, means: Floats, threads: int) -> None: ...
 
+class Calibration:
+    def __init__(self, dark: Source, gain: Source) -> None: ...
+
 class Program32:
     def __init__(self, inputs: int) -> None: ...
     @property
     def outputs(self) -> int: ...
-    def append(
-        self,
-        operation: Operation,
-        inputs: int,
-        outputs: int,
-        starts: ArrayLike = (),
-        weights: ArrayLike = (),
-        bias: ArrayLike = (),
-        constant: float | None = None,
-        table: ArrayLike = (),
-        nodes: ArrayLike = (),
-    ) -> None: ...
-    def append_convolution(
-        self,
-        inputs: int,
-        sizes: Sequence[int],
-        activation: Operation,
-        weights: ArrayLike,
-        bias: ArrayLike,
-    ) -> None: ...
-    def append_sum(self, inputs: int, outputs: int, branches: list[Program32]) -> None: ...
-    def append_callback(self, inputs: int, outputs: int, address: int, owner: object) -> None: ...
+    def append(self, operation: str, inputs: int, outputs: int, /, **fields: object) -> None: ...
+    def keep_alive(self, owner: object) -> None: ...
     def transform(
         self, spectra: Array, bands: Indices | None, out: Floats | None, threads: int
     ) -> Floats: ...
     def run(
         self,
         source: Source,
-        frames: tuple[Source, Source] | None,
+        calibration: Calibration | None,
         values: Floats,
         labels: Array | None,
         mask: Mask | None,
         fill: float,
         threads: int,
-        watch: tuple[Floats, list[tuple[Program32, int]], Array, Array] | None,
+        quality: tuple[Floats, list[tuple[Program32, int]], Array, Array] | None,
     ) -> float: ...
 
 class Program64(Program32): ...
@@ -123,6 +89,7 @@ class PlsData:
         uniforms: Floats,
     ) -> tuple[Mask, Floats]: ...
 
+def label_runs(image: Array, diagonally: bool) -> tuple[Indices, Indices, Indices, Indices]: ...
 def emd(
     spectra: Floats,
     modes: Floats,

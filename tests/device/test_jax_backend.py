@@ -147,3 +147,12 @@ def test_a_second_run_compiles_nothing(tmp_path):
     hits, misses = map(int, first.stdout.split())
     assert hits == 0 < misses <= int(second.stdout.split()[0])
     assert second.stderr == first.stderr
+
+
+@pytest.mark.parametrize("backend", ["native", "jax"])
+def test_a_wide_kernel_keeps_its_digits_in_float32(rng, table, backend):
+    """Its weights add up to thousands in size, for answers from 0 to 1."""
+    model = ps.train(table, recipe=AutoClassifier(30))
+    values = planted.leaf_spectra(rng, rng.random((40, 50)) / 2).astype(np.float32)
+    exact = model.map(values.astype(np.float64), None).probability
+    assert_allclose(model.map(values, None, backend=backend).probability, exact, atol=5e-5)

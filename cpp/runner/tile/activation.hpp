@@ -1,7 +1,7 @@
 // Functions of each value on its own, as networks and kernel machines use them.
 #pragma once
 
-#include "runner/stage.hpp"
+#include "runner/program.hpp"
 #include "runner/tile/lanes.hpp"
 
 namespace phytospec::PHYTOSPEC_ISA {
@@ -38,7 +38,7 @@ PHYTOSPEC_INLINE Vector<T> hyperbolic_tangent(Vector<T> x) {
 }
 
 template <class T, class Function>
-PHYTOSPEC_INLINE void activate(const Stage<T>& stage, Lanes<T>* tile, Function function) {
+PHYTOSPEC_INLINE void activate(const op::Base& stage, Lanes<T>* tile, Function function) {
   // Adding zero times the input keeps an infinite pixel from getting a finite answer.
   for (size_t row = 0; row < stage.inputs; ++row) {
     tile[row].set(tile[row].map(function) + tile[row] * T{0});
@@ -46,8 +46,23 @@ PHYTOSPEC_INLINE void activate(const Stage<T>& stage, Lanes<T>* tile, Function f
 }
 
 template <class T>
-void power(const Stage<T>& stage, Lanes<T>* tile) {
-  activate(stage, tile, [degree = stage.starts[0]](Vector<T> x) {
+void apply_in_place(const op::Relu& stage, Lanes<T>* tile) {
+  activate(stage, tile, relu<T>);
+}
+
+template <class T>
+void apply_in_place(const op::Tanh& stage, Lanes<T>* tile) {
+  activate(stage, tile, hyperbolic_tangent<T>);
+}
+
+template <class T>
+void apply_in_place(const op::Logistic& stage, Lanes<T>* tile) {
+  activate(stage, tile, logistic<T>);
+}
+
+template <class T>
+void apply_in_place(const op::Power& stage, Lanes<T>* tile) {
+  activate(stage, tile, [degree = stage.degree](Vector<T> x) {
     Vector<T> product = x;
     for (size_t factor = 1; factor < degree; ++factor) product *= x;
     return product;

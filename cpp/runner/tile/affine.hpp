@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "runner/layout.hpp"
-#include "runner/stage.hpp"
+#include "runner/program.hpp"
 #include "runner/tile/lanes.hpp"
 #include "runner/tile/load.hpp"
 
@@ -24,7 +24,7 @@ struct AffinePart {
 // Computes `Rows` outputs from one read of their inputs. Each row's window starts `Step` (0 or 1)
 // bands after the one before. No row touches a band outside its window, so a NaN stays local.
 template <class T, size_t Rows, size_t Step, class Bands>
-void affine_rows(const Stage<T>& stage, const AffinePart<T, Bands>& part) {
+void affine_rows(const op::Affine<T>& stage, const AffinePart<T, Bands>& part) {
   constexpr size_t kLag = Step * (Rows - 1);
   const size_t width = stage.width;
   const size_t taps = part.end - part.begin;
@@ -34,7 +34,7 @@ void affine_rows(const Stage<T>& stage, const AffinePart<T, Bands>& part) {
   // Working from a band's own level keeps a flat spectrum exactly flat, and a large offset out of
   // the rounding error.
   Lanes<T> origin{};
-  if (stage.constant)
+  if (stage.flat_gain)
     origin.set(Step == 0 && part.origin ? *part.origin : in[(kLag + taps - 1) / 2]);
   Lanes<T> sums[Rows];
   PHYTOSPEC_UNROLL
@@ -57,7 +57,7 @@ void affine_rows(const Stage<T>& stage, const AffinePart<T, Bands>& part) {
   PHYTOSPEC_UNROLL
   for (size_t row = 1; row < kLag + 1; ++row) add(taps + row - 1, row, Rows);
   if (part.end == width) {
-    const Lanes<T> level = origin * stage.constant.value_or(0);
+    const Lanes<T> level = origin * stage.flat_gain.value_or(0);
     const T* bias = stage.bias.data() + part.first;
     PHYTOSPEC_UNROLL
     for (size_t row = 0; row < Rows; ++row) sums[row].set(sums[row] + level + bias[row]);
@@ -70,7 +70,7 @@ constexpr size_t kMostRows = kManyRegisters ? 8 : 5;
 
 // Calls affine_rows for a number of rows that is known only at run time.
 template <class T, size_t Step, size_t Most = kMostRows, class Bands>
-PHYTOSPEC_INLINE void affine_group(size_t rows, const Stage<T>& stage,
+PHYTOSPEC_INLINE void affine_group(size_t rows, const op::Affine<T>& stage,
                                    const AffinePart<T, Bands>& part) {
   if (rows == Most) {
     affine_rows<T, Most, Step>(stage, part);
@@ -92,7 +92,7 @@ struct HalfTile {
 };
 
 template <class T, class Bands>
-void affine(const Stage<T>& stage, Bands in, Lanes<T>* out) {
+void affine(const op::Affine<T>& stage, Bands in, Lanes<T>* out) {
   for (size_t first = 0; first < stage.outputs;) {
     const size_t* starts = stage.starts.data() + first;
     const size_t left = stage.outputs - first;
@@ -111,8 +111,17 @@ void affine(const Stage<T>& stage, Bands in, Lanes<T>* out) {
   }
 }
 
+template <class T>
+void apply(const op::Affine<T>& stage, const Tile<T>& in, Lanes<T>* out) {
+  if (in.count <= kWidth<T>) {
+    affine(stage, HalfTile<T>{in.rows}, out);
+  } else {
+    affine<T, const Lanes<T>*>(stage, in.rows, out);
+  }
+}
+
 template <class T, class Bands>
-PHYTOSPEC_INLINE void add_bands(const Stage<T>& stage, Slab slab, Bands in, Lanes<T>* sums) {
+PHYTOSPEC_INLINE void add_bands(const op::Affine<T>& stage, Slab slab, Bands in, Lanes<T>* sums) {
   Lanes<T>* origin = sums + stage.outputs;
   if (slab.begin == 0) origin->set(in[slab.end - 1]);
   for (size_t first = 0; first < stage.outputs; first += kMostRows) {
@@ -122,8 +131,8 @@ PHYTOSPEC_INLINE void add_bands(const Stage<T>& stage, Slab slab, Bands in, Lane
 }
 
 template <class T>
-std::optional<T> add_slab(const Stage<T>& stage, Slab slab, const StoredTile<T>& pixels, T* tile,
-                          T* sums) {
+std::optional<T> add_slab(const op::Affine<T>& stage, Slab slab, const StoredTile<T>& pixels,
+                          T* tile, T* sums) {
   if constexpr (std::is_same_v<T, float>) {
     // What most cameras write goes from the file's buffer to the sums in registers.
     if (PlanarCounts::suits(pixels) && stage.outputs <= kMostRows) {

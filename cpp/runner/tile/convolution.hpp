@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "runner/stage.hpp"
+#include "runner/program.hpp"
 #include "runner/tile/activation.hpp"
 #include "runner/tile/lanes.hpp"
 
@@ -15,7 +15,7 @@ template <class T>
 class Convolver {
  public:
   // `out` has room for the stage's scratch after its outputs.
-  Convolver(const Stage<T>& stage, const Lanes<T>* in, Lanes<T>* out)
+  Convolver(const op::Convolution<T>& stage, const Lanes<T>* in, Lanes<T>* out)
       : stage_(stage), layer_(stage.layer), in_(in), out_(out) {
     // Pooling could drop a NaN. Once it is in all of a pixel's values, no later layer can.
     poison_.set(layer_.channels == 1 ? zero_if_finite(in, stage.inputs) : Lanes<T>{});
@@ -25,7 +25,7 @@ class Convolver {
     size_t finished = 0;
     for (size_t position = 0; position < layer_.positions;) {
       const size_t left = layer_.positions - position;
-      if (stage_.table.empty() || left == 1) {
+      if (stage_.winograd.empty() || left == 1) {
         directly(position++);
       } else if (left == 2) {
         by_winograd<2>(position);
@@ -42,10 +42,10 @@ class Convolver {
 
  private:
   static constexpr size_t kFilters = kManyRegisters ? 8 : 6;
-  static constexpr T kFar = kWinogradPoint;
-  static constexpr T kNear = 1 / kWinogradPoint;
-  static constexpr T kFar2 = kWinogradPoint * kWinogradPoint;
-  static constexpr T kNear2 = 1 / (kWinogradPoint * kWinogradPoint);
+  static constexpr T kFar = op::kWinogradPoint;
+  static constexpr T kNear = 1 / op::kWinogradPoint;
+  static constexpr T kFar2 = op::kWinogradPoint * op::kWinogradPoint;
+  static constexpr T kNear2 = 1 / (op::kWinogradPoint * op::kWinogradPoint);
 
   // Where a position's values go, and whether they are the first of their pool.
   struct Target {
@@ -115,8 +115,8 @@ class Convolver {
   [[gnu::noinline]] static void multiply_terms(const T* weights, const Lanes<T>* terms,
                                                size_t channels, Lanes<T> (&products)[Rows][Terms]) {
     for (size_t term = 0; term < Terms; ++term) {
-      multiply<Rows>(weights + term * channels, kWinogradTerms * channels, terms + term * channels,
-                     channels,
+      multiply<Rows>(weights + term * channels, op::kWinogradTerms * channels,
+                     terms + term * channels, channels,
                      [&](size_t row, const Lanes<T>& sum) { products[row][term].set(sum); });
     }
   }
@@ -126,10 +126,10 @@ class Convolver {
   void by_winograd(size_t position) const {
     constexpr size_t kTerms = Outputs + 2;
     const size_t channels = layer_.channels;
-    const size_t stride = kWinogradTerms * channels;
+    const size_t stride = op::kWinogradTerms * channels;
     Lanes<T>* terms = out_ + stage_.outputs;
     transform_inputs<kTerms>(position, terms);
-    const T* weights = stage_.table.data() + (Outputs == 4 ? 0 : 6 * channels);
+    const T* weights = stage_.winograd.data() + (Outputs == 4 ? 0 : 6 * channels);
     const size_t outputs = std::min(Outputs, layer_.positions - position);
     std::array<Target, Outputs> into{};
     for (size_t index = 0; index < outputs; ++index) into[index] = target(position + index);
@@ -201,9 +201,9 @@ class Convolver {
         row[filter].set((row[filter] + poison + bias[filter]).map(function));
       }
     };
-    if (layer_.activation == Operation::relu) {
+    if (layer_.relu) {
       apply([](Vector<T> x) { return relu<T>(x); });
-    } else if (layer_.activation == Operation::tanh) {
+    } else if (layer_.tanh) {
       apply([](Vector<T> x) { return hyperbolic_tangent<T>(x); });
     } else {
       apply([](Vector<T> x) { return x; });
@@ -211,10 +211,15 @@ class Convolver {
   }
 
   Lanes<T> poison_;
-  const Stage<T>& stage_;
-  const Layer layer_;
+  const op::Convolution<T>& stage_;
+  const op::Layer layer_;
   const Lanes<T>* in_;
   Lanes<T>* out_;
 };
+
+template <class T>
+void apply(const op::Convolution<T>& stage, const Tile<T>& in, Lanes<T>* out) {
+  Convolver<T>(stage, in.rows, out).run();
+}
 
 }  // namespace phytospec::PHYTOSPEC_ISA

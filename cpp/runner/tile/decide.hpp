@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <limits>
 
-#include "runner/stage.hpp"
+#include "runner/program.hpp"
 #include "runner/tile/lanes.hpp"
 
 namespace phytospec::PHYTOSPEC_ISA {
 
 template <class T>
-void softmax(const Stage<T>& stage, Lanes<T>* tile) {
+void apply_in_place(const op::Softmax& stage, Lanes<T>* tile) {
   const size_t classes = stage.inputs;
   for (size_t part = 0; part < kParts; ++part) {
     Vector<T> highest = tile[0].part[part];
@@ -29,7 +29,7 @@ void softmax(const Stage<T>& stage, Lanes<T>* tile) {
 
 // From the margin of each pair of classes (i before j, positive for i) to each class's log odds.
 template <class T>
-void vote(const Stage<T>& stage, const Lanes<T>* margins, Lanes<T>* scores) {
+void apply(const op::Vote& stage, const Tile<T>& margins, Lanes<T>* scores) {
   const size_t classes = stage.outputs;
   for (size_t part = 0; part < kParts; ++part) {
     Vector<T> most = splat(T(-1));
@@ -42,7 +42,7 @@ void vote(const Stage<T>& stage, const Lanes<T>* margins, Lanes<T>* scores) {
         if (other == own) continue;
         const auto [first, second] = std::minmax(own, other);
         const size_t pair = first * (2 * classes - first - 3) / 2 + second - 1;
-        const Vector<T> margin = margins[pair].part[part];
+        const Vector<T> margin = margins.rows[pair].part[part];
         const auto wins = own < other ? margin > 0 : margin <= 0;
         votes += wins ? splat(T(1)) : Vector<T>{};
         const Vector<T> size = magnitude<T>(margin);

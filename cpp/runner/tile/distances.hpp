@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "runner/stage.hpp"
+#include "runner/program.hpp"
 #include "runner/tile/lanes.hpp"
 
 namespace phytospec::PHYTOSPEC_ISA {
@@ -12,16 +12,17 @@ namespace phytospec::PHYTOSPEC_ISA {
 // Calls visit(point, squared distance) for each point in turn. Differences, unlike dot products,
 // lose nothing to spectra that are large and alike.
 template <class T, class Visit>
-PHYTOSPEC_INLINE void for_each_distance(const Stage<T>& stage, const Lanes<T>* in, Visit visit) {
+PHYTOSPEC_INLINE void for_each_distance(const op::Points<T>& stage, const Lanes<T>* in,
+                                        Visit visit) {
   constexpr size_t kPoints = kManyRegisters ? 8 : 4;
   const size_t bands = stage.inputs;
-  const size_t count = stage.weights.size() / bands;
+  const size_t count = stage.points.size() / bands;
   for (size_t first = 0; first < count; first += kPoints) {
     const T* points[kPoints];
     Lanes<T> sums[kPoints];
     PHYTOSPEC_UNROLL
     for (size_t row = 0; row < kPoints; ++row) {
-      points[row] = stage.weights.data() + std::min(first + row, count - 1) * bands;
+      points[row] = stage.points.data() + std::min(first + row, count - 1) * bands;
       sums[row].set(Lanes<T>{});
     }
     for (size_t band = 0; band < bands; ++band) {
@@ -41,13 +42,15 @@ PHYTOSPEC_INLINE void for_each_distance(const Stage<T>& stage, const Lanes<T>* i
 }
 
 template <class T>
-void gaussian_kernel(const Stage<T>& stage, const Lanes<T>* in, Lanes<T>* out) {
-  const T rate = -stage.constant.value_or(0);
+void apply(const op::GaussianKernel<T>& stage, const Tile<T>& tile, Lanes<T>* out) {
+  const Lanes<T>* in = tile.rows;
+  const T level = stage.level;
+  const T rate = -stage.gamma;
   const Lanes<T> zero = zero_if_finite(in, stage.inputs);
   for (size_t row = 0; row < stage.outputs; ++row) out[row].set(zero + stage.bias[row]);
   for_each_distance(stage, in, [&](size_t point, const Lanes<T>& distance) {
-    const Lanes<T> likeness = (distance * rate).map(exp_of_negative<T>);
-    const T* weights = stage.table.data() + point * stage.outputs;
+    const Lanes<T> likeness = (distance * rate).map(exp_of_negative<T>) - level;
+    const T* weights = stage.values.data() + point * stage.outputs;
     for (size_t row = 0; row < stage.outputs; ++row) {
       if (weights[row] != 0) out[row] += likeness * weights[row];
     }
@@ -55,12 +58,13 @@ void gaussian_kernel(const Stage<T>& stage, const Lanes<T>* in, Lanes<T>* out) {
 }
 
 template <class T>
-void neighbours(const Stage<T>& stage, const Lanes<T>* in, Lanes<T>* out) {
-  const size_t count = stage.starts[0];
-  const bool by_distance = stage.starts[1] != 0;
+void apply(const op::Neighbours<T>& stage, const Tile<T>& tile, Lanes<T>* out) {
+  const Lanes<T>* in = tile.rows;
+  const size_t count = stage.count;
+  const bool by_distance = stage.by_distance;
   // In each lane, the nearest points so far, nearest first. Of equals, the earlier stays ahead.
-  Vector<T> least[kParts][kMostNeighbours];
-  Vector<T> nearest[kParts][kMostNeighbours];
+  Vector<T> least[kParts][op::kMostNeighbours];
+  Vector<T> nearest[kParts][op::kMostNeighbours];
   for (size_t part = 0; part < kParts; ++part) {
     std::fill_n(least[part], count, splat(std::numeric_limits<T>::infinity()));
     std::fill_n(nearest[part], count, Vector<T>{});
@@ -92,7 +96,7 @@ void neighbours(const Stage<T>& stage, const Lanes<T>* in, Lanes<T>* out) {
       total += weight;
       for (size_t lane = 0; lane < kWidth<T>; ++lane) {
         const T* values =
-            stage.table.data() + static_cast<size_t>(nearest[part][place][lane]) * stage.outputs;
+            stage.values.data() + static_cast<size_t>(nearest[part][place][lane]) * stage.outputs;
         for (size_t row = 0; row < stage.outputs; ++row) {
           out[row].part[part][lane] += weight[lane] * values[row];
         }

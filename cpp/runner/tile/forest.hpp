@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "runner/stage.hpp"
+#include "runner/program.hpp"
 #include "runner/tile/lanes.hpp"
 
 namespace phytospec::PHYTOSPEC_ISA {
@@ -51,7 +51,7 @@ PHYTOSPEC_INLINE void sort_visits(const Visit* visits, Visit*& splits, Visit*& l
 // Fills `leaves` with where the pixels end in `count` trees, and returns the list's end. For any
 // one pixel, their order does not depend on the others.
 template <class T>
-PHYTOSPEC_INLINE Visit* descend(const Node* nodes, const size_t* roots, size_t count,
+PHYTOSPEC_INLINE Visit* descend(const op::Node* nodes, const size_t* roots, size_t count,
                                 const Lanes<T>* in, Visit* leaves) {
   Visit splits[kTreesAtOnce * kLanes<T> + kSortedAtOnce];
   Visit reached[2 * kTreesAtOnce * kLanes<T> + kSortedAtOnce];
@@ -66,7 +66,7 @@ PHYTOSPEC_INLINE Visit* descend(const Node* nodes, const size_t* roots, size_t c
     }
     count = 0;
     for (const Visit* visit = splits; visit < end; ++visit) {
-      const Node& node = nodes[*visit >> 32U];
+      const op::Node& node = nodes[*visit >> 32U];
       const Vector<T> threshold = splat(T{node.threshold});
       const uint32_t above = lanes_above<T>(in[node.feature].part[0], threshold) |
                              lanes_above<T>(in[node.feature].part[1], threshold) << kWidth<T>;
@@ -90,8 +90,9 @@ PHYTOSPEC_INLINE void add_in_lanes(Lanes<T>& sum, Visit visit, T value) {
 }
 
 template <class T>
-void forest(const Stage<T>& stage, T* tile, Lanes<T>* out) {
-  const size_t values = stage.table.size() / stage.outputs;
+void apply(const op::Forest<T>& stage, const Tile<T>& in, Lanes<T>* out) {
+  T* tile = reinterpret_cast<T*>(in.rows);
+  const size_t values = stage.values.size() / stage.outputs;
   const Lanes<T> zero = zero_if_finite(as_lanes(tile), stage.inputs);
   for (size_t row = 0; row < stage.outputs; ++row) out[row].set(zero);
   if constexpr (sizeof(T) > sizeof(float)) {  // scikit-learn's trees see float32.
@@ -100,13 +101,13 @@ void forest(const Stage<T>& stage, T* tile, Lanes<T>* out) {
     }
   }
   const size_t counted = values <= kMostCounted && stage.outputs > 2 ? values : 0;
-  const size_t trees = stage.starts.size();
+  const size_t trees = stage.roots.size();
   Lanes<T> counts[kMostCounted];
   for (size_t value = 0; value < counted; ++value) counts[value].set({});
   Visit leaves[kTreesAtOnce * kLanes<T> + kSortedAtOnce];
-  const auto row_of = [](Visit leaf) { return (leaf >> 32U) - kLeaf; };
+  const auto row_of = [](Visit leaf) { return (leaf >> 32U) - op::kLeaf; };
   for (size_t first = 0; first < trees; first += kTreesAtOnce) {
-    const Visit* end = descend(stage.nodes.data(), stage.starts.data() + first,
+    const Visit* end = descend(stage.nodes.data(), stage.roots.data() + first,
                                std::min(kTreesAtOnce, trees - first), as_lanes(tile), leaves);
     for (const Visit* leaf = leaves; counted > 0 && leaf < end; ++leaf) {
       add_in_lanes(counts[row_of(*leaf)], *leaf, T{1});
@@ -114,14 +115,14 @@ void forest(const Stage<T>& stage, T* tile, Lanes<T>* out) {
     for (size_t row = 0; counted == 0 && row < stage.outputs; ++row) {
       Lanes<T> sum{};
       for (const Visit* leaf = leaves; leaf < end; ++leaf) {
-        add_in_lanes(sum, *leaf, stage.table[row_of(*leaf) * stage.outputs + row]);
+        add_in_lanes(sum, *leaf, stage.values[row_of(*leaf) * stage.outputs + row]);
       }
       out[row] += sum;
     }
   }
   for (size_t row = 0; row < stage.outputs; ++row) {
     for (size_t value = 0; value < counted; ++value) {
-      out[row] += counts[value] * stage.table[value * stage.outputs + row];
+      out[row] += counts[value] * stage.values[value * stage.outputs + row];
     }
     out[row].set(out[row].map([&](Vector<T> sum) { return sum / static_cast<T>(trees); }));
   }

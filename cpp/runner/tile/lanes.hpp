@@ -42,6 +42,13 @@ struct [[gnu::may_alias]] Lanes {
   }
 };
 
+// A stage's inputs. Only the first `count` lanes hold pixels.
+template <class T>
+struct Tile {
+  Lanes<T>* rows;
+  size_t count;
+};
+
 template <class T>
 Lanes<T>* as_lanes(T* tile) {
   return reinterpret_cast<Lanes<T>*>(tile);

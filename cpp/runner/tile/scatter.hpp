@@ -1,7 +1,7 @@
 // Scatter corrections: a shift and a scale from two sums over the spectrum.
 #pragma once
 
-#include "runner/stage.hpp"
+#include "runner/program.hpp"
 #include "runner/tile/lanes.hpp"
 
 namespace phytospec::PHYTOSPEC_ISA {
@@ -22,7 +22,7 @@ PHYTOSPEC_INLINE Lanes<T> shift_and_average(Lanes<T>* tile, size_t bands) {
 
 // Standard normal variate (Barnes et al., 1989). A flat spectrum becomes zero.
 template <class T>
-void snv(const Stage<T>& stage, Lanes<T>* tile) {
+void apply_in_place(const op::Snv<T>& stage, Lanes<T>* tile) {
   const size_t bands = stage.inputs;
   const Lanes<T> mean = shift_and_average(tile, bands);
   // Dividing by the total size first keeps the squares in range, whatever the unit.
@@ -35,7 +35,7 @@ void snv(const Stage<T>& stage, Lanes<T>* tile) {
     return centred * centred;
   });
   const Lanes<T> gain =
-      unit * (squares * (1 / stage.constant.value_or(1))).map([](Vector<T> variance) {
+      unit * (squares * (1 / stage.degrees_of_freedom)).map([](Vector<T> variance) {
         return inverse_or_zero<T>(square_root<T>(variance));
       });
   for (size_t band = 0; band < bands; ++band) tile[band].set((tile[band] - mean) * gain);
@@ -44,10 +44,10 @@ void snv(const Stage<T>& stage, Lanes<T>* tile) {
 // Multiplicative scatter correction (Geladi et al., 1985). A flat spectrum becomes the
 // reference's mean.
 template <class T>
-void msc(const Stage<T>& stage, Lanes<T>* tile) {
+void apply_in_place(const op::Msc<T>& stage, Lanes<T>* tile) {
   const size_t bands = stage.inputs;
-  const T* weights = stage.weights.data();
-  const T level = stage.constant.value_or(0);
+  const T* weights = stage.slope_weights.data();
+  const T level = stage.reference_mean;
   const Lanes<T> mean = shift_and_average(tile, bands);
   const Lanes<T> slope =
       sum_over<T>(bands, [&](size_t band) { return tile[band] * weights[band]; });
@@ -57,7 +57,7 @@ void msc(const Stage<T>& stage, Lanes<T>* tile) {
 
 // What is left of MSC once it has been merged into a matrix whose last row gives the slope.
 template <class T>
-void quotient(const Stage<T>& stage, Lanes<T>* tile) {
+void apply_in_place(const op::Quotient<T>& stage, Lanes<T>* tile) {
   const Lanes<T> gain = tile[stage.outputs].map(inverse_or_zero<T>);
   for (size_t row = 0; row < stage.outputs; ++row)
     tile[row].set(tile[row] * gain + stage.bias[row]);

@@ -106,8 +106,15 @@ def _squared_distances(x: Rows, points: Rows) -> Rows:
     return jnp.maximum(sizes - 2 * _dot(x, points.T), 0)
 
 
-def _gaussian(x: Rows, points: Rows, values: Rows, bias: Rows, gamma: Rows) -> Rows:
-    return _dot(jnp.exp(-gamma * _squared_distances(x, points)), values) + bias + _poison(x)
+def _gaussian(x: Rows, points: Rows, values: Rows, bias: Rows, gamma: Rows, level: Rows) -> Rows:
+    likeness = jnp.exp(-gamma * _squared_distances(x, points)) - level
+    return _dot(likeness, values) + bias + _poison(x)
+
+
+def _gaussian_kernel(stage: learners.GaussianKernel) -> Form:
+    level, bias = stage.centred()
+    arrays = stage.points, stage.values, bias, np.float64(stage.gamma), np.float64(level)
+    return Form(_gaussian, arrays, width=len(stage.points))
 
 
 def _neighbours(x: Rows, points: Rows, values: Rows, count: int, by_distance: bool) -> Rows:
@@ -194,9 +201,7 @@ FORMS: dict[type, Callable[[Any], Form]] = {
     stages.Sum: _sum,
     learners.Activation: lambda s: Form(_activation, (), (s.function,)),
     learners.Power: lambda s: Form(jax.lax.integer_pow, (), (s.degree,)),
-    learners.GaussianKernel: lambda s: Form(
-        _gaussian, (s.points, s.values, s.bias, np.float64(s.gamma)), width=len(s.points)
-    ),
+    learners.GaussianKernel: _gaussian_kernel,
     learners.Neighbours: lambda s: Form(
         _neighbours, (s.points, s.values), (s.count, s.by_distance), len(s.points)
     ),

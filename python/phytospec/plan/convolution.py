@@ -27,6 +27,18 @@ class ConvolutionLayer(NativeStage):
         return -(-self.positions // self.pool) * len(self.kernel)
 
     def append_to(self, program: _core.Program32) -> None:
-        activation = getattr(_core.Operation, self.activation or "affine")
-        sizes = *self.kernel.shape, self.margin, self.positions, self.pool
-        program.append_convolution(self.inputs, sizes, activation, self.kernel, self.bias)
+        filters, width, channels = self.kernel.shape
+        self._append(
+            program,
+            "convolution",
+            filters=filters,
+            width=width,
+            channels=channels,
+            margin=self.margin,
+            positions=self.positions,
+            pool=self.pool,
+            relu=self.activation == "relu",
+            tanh=self.activation == "tanh",
+            weights=self.kernel,
+            bias=self.bias,
+        )

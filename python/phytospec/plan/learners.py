@@ -24,7 +24,7 @@ class Activation(NativeStage):
     def append_to(self, program: _core.Program32) -> None:
         if self.function not in ACTIVATIONS:
             raise ValueError(f"There is no activation {self.function!r}.")
-        program.append(getattr(_core.Operation, self.function), self.inputs, self.inputs)
+        self._append(program, self.function)
 
 
 @dataclass(eq=False)
@@ -33,7 +33,7 @@ class Power(NativeStage):
     degree: int
 
     def append_to(self, program: _core.Program32) -> None:
-        program.append(_core.Operation.power, self.inputs, self.inputs, [self.degree])
+        self._append(program, "power", degree=self.degree)
 
 
 @dataclass(eq=False)
@@ -56,10 +56,25 @@ class GaussianKernel(_Table):
     gamma: float
     bias: Floats
 
+    def centred(self) -> tuple[float, Floats]:
+        """A usual likeness to subtract from each term, and the bias that makes up for it.
+
+        A wide kernel finds every point nearly alike, so its weights are large and cancel. Their
+        running sum would lose the answer's last digits in float32.
+        """
+        level = float(np.float32(np.exp(-2 * self.gamma * self.points.var(axis=0).sum())))
+        return level, self.bias + level * self.values.sum(axis=0)
+
     def append_to(self, program: _core.Program32) -> None:
-        sizes, arrays = (self.inputs, self.outputs), (self.points, self.bias)
-        program.append(
-            _core.Operation.gaussian_kernel, *sizes, (), *arrays, self.gamma, self.values
+        level, bias = self.centred()
+        self._append(
+            program,
+            "gaussian_kernel",
+            points=self.points,
+            values=self.values,
+            bias=bias,
+            gamma=self.gamma,
+            level=level,
         )
 
 
@@ -72,13 +87,19 @@ class Neighbours(_Table):
     by_distance: bool
 
     def append_to(self, program: _core.Program32) -> None:
-        sizes, rule = (self.inputs, self.outputs), [self.count, self.by_distance]
-        program.append(_core.Operation.neighbours, *sizes, rule, self.points, table=self.values)
+        self._append(
+            program,
+            "neighbours",
+            points=self.points,
+            values=self.values,
+            count=self.count,
+            by_distance=self.by_distance,
+        )
 
 
 @dataclass(eq=False)
 class Forest(_Table):
-    """The mean of the values that decision trees reach. `cpp/runner/stage.hpp` defines a node."""
+    """The mean of the values that decision trees reach. `op::Node` in C++ defines a node."""
 
     bounds: Array  # Each tree's first leaf and first split, then the end of the last tree.
     thresholds: Floats
@@ -87,8 +108,8 @@ class Forest(_Table):
 
     def append_to(self, program: _core.Program32) -> None:
         words = self.thresholds.astype(np.float32).view(np.uint32), self.features, self.children
-        sizes, nodes = (self.inputs, self.outputs), np.column_stack(words)
-        program.append(_core.Operation.forest, *sizes, self.bounds, table=self.values, nodes=nodes)
+        nodes = np.column_stack(words)
+        self._append(program, "forest", bounds=self.bounds, nodes=nodes, values=self.values)
 
 
 def _classes_of(pairs: int) -> int:
@@ -109,7 +130,7 @@ class Vote(NativeStage):
         return _classes_of(self.inputs)
 
     def append_to(self, program: _core.Program32) -> None:
-        program.append(_core.Operation.vote, self.inputs, self.outputs)
+        self._append(program, "vote")
 
 
 @dataclass(eq=False)

@@ -124,12 +124,12 @@ class Pixels:
         with np.errstate(invalid="ignore"):
             return (totals[0] / totals[1]).astype(self.dtype)
 
-    def frame_sources(self) -> tuple[_core.Source, _core.Source] | None:
+    def frame_sources(self) -> _core.Calibration | None:
         if self.frames is None:
             return None
         shape = (1, *self.shape[1:])
         dark, gain = (_core.Source(np.broadcast_to(frame, shape)) for frame in self.frames)
-        return dark, gain
+        return _core.Calibration(dark, gain)
 
     @contextmanager
     def source(self) -> Iterator[_core.Source]:
@@ -149,6 +149,7 @@ class Pixels:
                     stored.shape,
                     interleave,
                     (start, stop),
+                    (0, stored.shape[1]),
                     self.bands,
                     self.no_data,
                 )

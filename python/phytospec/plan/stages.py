@@ -34,7 +34,11 @@ class NativeStage(Stage, ABC):
     """A stage that the C++ runner applies to tiles, inside the fused pass."""
 
     @abstractmethod
-    def append_to(self, program: _core.Program32) -> None: ...
+    def append_to(self, program: _core.Program32) -> None:
+        """Call `_append` with its operation in `cpp/runner/operations`."""
+
+    def _append(self, program: _core.Program32, operation: str, **fields: object) -> None:
+        program.append(operation, self.inputs, self.outputs, **fields)
 
 
 def compiled(kind: type[_core.Program32], inputs: int, stages: Iterable[Stage]) -> _core.Program32:
@@ -128,8 +132,14 @@ class Affine(NativeStage):
         )
 
     def append_to(self, program: _core.Program32) -> None:
-        arrays = self.starts, self.weights, self.bias
-        program.append(_core.Operation.affine, self.inputs, self.outputs, *arrays, self.flat_gain)
+        self._append(
+            program,
+            "affine",
+            starts=self.starts,
+            weights=self.weights,
+            bias=self.bias,
+            flat_gain=self.flat_gain,
+        )
 
 
 @dataclass(eq=False)
@@ -140,8 +150,7 @@ class NormalVariate(NativeStage):
     ddof: int
 
     def append_to(self, program: _core.Program32) -> None:
-        freedom = max(1, self.inputs - self.ddof)
-        program.append(_core.Operation.snv, self.inputs, self.inputs, constant=freedom)
+        self._append(program, "snv", degrees_of_freedom=max(1, self.inputs - self.ddof))
 
 
 @dataclass(eq=False)
@@ -162,13 +171,8 @@ class ScatterCorrection(NativeStage):
         return centred / ((centred * centred).sum() or 1.0)
 
     def append_to(self, program: _core.Program32) -> None:
-        program.append(
-            _core.Operation.msc,
-            self.inputs,
-            self.inputs,
-            weights=self.slope_weights,
-            constant=float(self.reference.mean()),
-        )
+        mean = float(self.reference.mean())
+        self._append(program, "msc", slope_weights=self.slope_weights, reference_mean=mean)
 
 
 @dataclass(eq=False)
@@ -183,7 +187,7 @@ class Quotient(NativeStage):
         return self.inputs - 1
 
     def append_to(self, program: _core.Program32) -> None:
-        program.append(_core.Operation.quotient, self.inputs, self.outputs, bias=self.bias)
+        self._append(program, "quotient", bias=self.bias)
 
 
 @dataclass(eq=False)
@@ -194,7 +198,7 @@ class Detrending(NativeStage):
     curves: Floats  # (order, bands)
 
     def append_to(self, program: _core.Program32) -> None:
-        program.append(_core.Operation.detrend, self.inputs, self.inputs, weights=self.curves)
+        self._append(program, "detrend", curves=self.curves)
 
 
 @dataclass(eq=False)
@@ -205,7 +209,7 @@ class NegativeLogarithm(NativeStage):
     floor: float
 
     def append_to(self, program: _core.Program32) -> None:
-        program.append(_core.Operation.absorbance, self.inputs, self.inputs, constant=self.floor)
+        self._append(program, "absorbance", floor=self.floor)
 
 
 @dataclass(eq=False)
@@ -221,7 +225,7 @@ class Sum(NativeStage):
 
     def append_to(self, program: _core.Program32) -> None:
         chains = [compiled(type(program), self.inputs, branch) for branch in self.branches]
-        program.append_sum(self.inputs, self.outputs, chains)
+        self._append(program, "sum", branches=chains)
 
 
 @dataclass(eq=False)
@@ -229,4 +233,4 @@ class Softmax(NativeStage):
     inputs: int
 
     def append_to(self, program: _core.Program32) -> None:
-        program.append(_core.Operation.softmax, self.inputs, self.inputs)
+        self._append(program, "softmax")

@@ -28,7 +28,8 @@ class Callback(NativeStage):
 
         dtype = np.float64 if isinstance(program, _core.Program64) else np.float32
         compiled = compile_for_tiles(self.function, dtype, self.inputs, self.outputs)
-        program.append_callback(self.inputs, self.outputs, compiled.address, compiled)
+        self._append(program, "callback", function=compiled.address)
+        program.keep_alive(compiled)
 
 
 class PixelFunction(NamingTransformer):

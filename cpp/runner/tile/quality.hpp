@@ -1,13 +1,13 @@
-// What a Watch takes from a tile: its largest stored value, and a few sums of its bands.
+// What the quality checks take from a tile: its largest stored value, and a few sums of its bands.
 #pragma once
 
 #include <algorithm>
 #include <utility>
 
 #include "runner/layout.hpp"
+#include "runner/quality.hpp"
 #include "runner/tile/lanes.hpp"
 #include "runner/tile/load.hpp"
-#include "runner/watch.hpp"
 
 namespace phytospec::PHYTOSPEC_ISA {
 
@@ -111,8 +111,8 @@ PHYTOSPEC_INLINE void add_taps(const std::vector<Tap<T>>& taps, Bands in, Lanes<
 }
 
 template <class T>
-void watch(const std::vector<Tap<T>>& taps, const SeenTile<T>& seen, T* sums,
-           std::atomic<float>& top, uint16_t* peaks) {
+void inspect(const std::vector<Tap<T>>& taps, const SeenTile<T>& seen, T* sums,
+             std::atomic<float>& top, uint16_t* peaks) {
   if (!seen.largest || *seen.largest >= top) note_peaks(seen.stored, top, peaks);
   if (!seen.largest) {
     add_taps(taps, as_lanes(seen.loaded), as_lanes(sums));

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "runner/layout.hpp"
-#include "runner/stage.hpp"
+#include "runner/program.hpp"
 
 namespace phytospec {
 
@@ -34,7 +34,7 @@ template <class T>
 using Check = std::pair<const Program<T>*, uint8_t>;
 
 template <class T>
-struct Watch {
+struct QualityFlags {
   size_t inputs;
   std::vector<Tap<T>> taps;  // In the order of their bands.
   std::vector<Check<T>> checks;

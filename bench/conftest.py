@@ -16,7 +16,7 @@ from bench.measure import first_call
 from bench.publish import duration, interface, publish, summarise
 from bench.scenes import Scene
 from phytospec import _core
-from phytospec.device.choice import has_gpu
+from phytospec.engine.backends import has_gpu
 
 _LIBRARIES = [
     "numpy",

@@ -17,9 +17,9 @@ import phytospec as ps
 from bench import openvino_network
 from bench.numpy_map import NumpyMap
 from bench.scenes import SMALL, TENFOLD, USUAL, size
+from phytospec.engine.plan import Plan
 from phytospec.models import PLSDA
 from phytospec.nn.variables import restore
-from phytospec.plan.plan import Plan
 from phytospec.preprocess import MSC, SavitzkyGolay
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import phytospec as ps
 from phytospec.batch.run import StudyMap
-from phytospec.leaves.disease_map import DiseaseMap
-from phytospec.workflows.evaluation import Evaluation
+from phytospec.evaluation.evaluate import Evaluation
+from phytospec.measure.disease_map import DiseaseMap
 
 OPENING = """# API reference
 

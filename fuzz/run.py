@@ -20,7 +20,8 @@ with atheris.instrument_imports(include=["phytospec"]):
     import phytospec as ps
     from phytospec.data import spectra_files
     from phytospec.data.labels import read_labels
-    from phytospec.workflows import description, model
+    from phytospec.model import model
+from phytospec.report import description
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT))

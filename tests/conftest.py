@@ -9,7 +9,7 @@ import pytest
 import phytospec as ps
 from phytospec import _core
 from phytospec.cli import main
-from phytospec.device import choice
+from phytospec.engine import backends
 
 # scikit-learn skips one of its estimator checks without this.
 os.environ.setdefault("SCIPY_ARRAY_API", "1")
@@ -23,7 +23,7 @@ def isolated(tmp_path_factory):
     logging.getLogger("phytospec").disabled = False  # Importing the emd package disables it.
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
-        patch.setattr(choice, "has_gpu", lambda: False)
+        patch.setattr(backends, "has_gpu", lambda: False)
         yield
 
 

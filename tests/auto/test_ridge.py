@@ -7,9 +7,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from phytospec.auto import ridge
 from phytospec.auto.blending import blend_weights, calibration
-from phytospec.auto.members import Kernel, Rows, Viewed
-from phytospec.auto.views import View
-from phytospec.plan.plan import Plan
+from phytospec.auto.members import Kernel, Pretreated, Rows
+from phytospec.auto.pretreatments import Pretreatment
+from phytospec.engine.plan import Plan
 
 
 @pytest.mark.parametrize("shape", [(30, 5), (30, 50)])
@@ -31,8 +31,8 @@ def test_held_out_answers_equal_refits(rng, shape, count):
 def test_a_kernel_member_is_kernel_ridge_with_an_intercept(rng):
     x, new, y = rng.normal(size=(40, 4)), rng.normal(size=(9, 4)), rng.normal(size=(40, 1))
     rows = Rows(x, y, np.ones(40))
-    viewed = Viewed.of(View("none", is_scaled=False), rows)
-    stages = viewed.fit(Kernel(None, 0.5), 0.3, rows, np.arange(40))
+    pretreated = Pretreated.of(Pretreatment("none", is_scaled=False), rows)
+    stages = pretreated.fit(Kernel(None, 0.5), 0.3, rows, np.arange(40))
     gamma = 0.5 / (2 * x.var(axis=0).sum())
     system = np.pad(rbf_kernel(x, gamma=gamma) + 0.3 * np.eye(40), (0, 1), constant_values=1)
     system[-1, -1] = 0

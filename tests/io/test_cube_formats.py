@@ -10,8 +10,8 @@ from PIL import Image
 from scipy.io import savemat
 
 import phytospec as ps
+from phytospec.engine.pixels import Pixels
 from phytospec.io.cubes import packed
-from phytospec.plan.pixels import Pixels
 from tests.reference import write_envi
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")

@@ -14,8 +14,8 @@ import tifffile
 
 import phytospec as ps
 from phytospec import kernels
-from phytospec.plan.learners import GaussianKernel
-from phytospec.plan.plan import Plan
+from phytospec.engine.learners import GaussianKernel
+from phytospec.engine.plan import Plan
 from phytospec.threads import map_on_threads
 from tests.reference import write_envi
 

@@ -11,15 +11,15 @@ from flax import nnx
 from numpy.testing import assert_allclose, assert_array_equal
 
 import phytospec as ps
+from phytospec.engine.convolution import ConvolutionLayer
+from phytospec.engine.pixels import Pixels
+from phytospec.engine.plan import Plan
 from phytospec.nn import layers
 from phytospec.nn.catalogue import Architecture
 from phytospec.nn.lowering import lower
 from phytospec.nn.networks import build
 from phytospec.nn.outline import outline_of
 from phytospec.nn.variables import LEARNED, values_of
-from phytospec.plan.convolution import ConvolutionLayer
-from phytospec.plan.pixels import Pixels
-from phytospec.plan.plan import Plan
 from tests import planted
 
 

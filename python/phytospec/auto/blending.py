@@ -7,7 +7,7 @@ from scipy.optimize import minimize, nnls
 from scipy.special import log_softmax
 
 from phytospec.aliases import Floats, Indices
-from phytospec.plan.stages import Affine
+from phytospec.engine.stages import Affine
 
 # Choosing among many models on few samples overfits, so weights are spread the more, the fewer
 # samples there are. At this many, using the best model alone would double its cost.

@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 
 from phytospec.aliases import Array, Floats, Indices
 from phytospec.auto.blending import blend_weights
-from phytospec.auto.members import Rows, Viewed
-from phytospec.auto.search import Search, Trial
-from phytospec.auto.views import binning
+from phytospec.auto.members import Pretreated, Rows
+from phytospec.auto.pretreatments import binning
+from phytospec.auto.search import ScoredFit, Search
+from phytospec.engine.learners import Activation
+from phytospec.engine.merge import merge
+from phytospec.engine.plan import Plan
+from phytospec.engine.stages import Affine, Stage, Sum
 from phytospec.kernels.folds import deal_folds, evenly_by_class
-from phytospec.plan.learners import Activation
-from phytospec.plan.merge import merge
-from phytospec.plan.plan import Plan
-from phytospec.plan.stages import Affine, Stage, Sum
 from phytospec.threads import map_on_threads
 
 _MOST_SEARCHED = 1500
@@ -50,10 +50,10 @@ def _inner_folds(strata: Array, groups: Array | None) -> list[Indices] | None:
     return folds if (spans > 1).sum() >= 2 else None
 
 
-def _affordable(shares: Floats, trials: list[Trial], centres: int) -> Floats:
+def _affordable(shares: Floats, fits: list[ScoredFit], centres: int) -> Floats:
     """The heaviest kernels that a map has time for take over the weight of the others."""
-    kernels = np.array([at for at in np.argsort(-shares) if shares[at] and trials[at].axes], int)
-    costs = np.cumsum([centres * (trials[at].axes + 16) for at in kernels])
+    kernels = np.array([at for at in np.argsort(-shares) if shares[at] and fits[at].axes], int)
+    costs = np.cumsum([centres * (fits[at].axes + 16) for at in kernels])
     kept, shares = kernels[costs <= _KERNEL_COST], shares.copy()
     if len(kept) < len(kernels):
         shares[kept] *= shares[kernels].sum() / shares[kept].sum()
@@ -102,27 +102,29 @@ def fit_ensemble(
     folds = _inner_folds(own, None if groups is None else np.asarray(groups)[searched])
     centres = evenly_by_class(own, _SEARCH_CENTRES, rng)
     search = Search(rows, folds, centres, (low - reach, high + reach))
-    trials = search.run(budget)
-    if not trials:  # The spectra are all the same.
+    fits = search.run(budget)
+    if not fits:  # The spectra are all the same.
         mean = np.average(targets, axis=0, weights=everything.weights)
         constant = Affine.dense(np.zeros((len(mean), x.shape[1])), mean)
         return Ensemble([constant], [], 0, searched, np.tile(mean, (len(searched), 1)))
 
-    answers = np.array([trial.answers for trial in trials])
+    answers = np.array([fit.answers for fit in fits])
     errors, held_out = answers - rows.targets, np.empty_like(rows.targets)
     for fold in folds or deal_folds(own, None, 10):
         others = np.delete(np.arange(len(own)), fold)
         shares = blend_weights(errors[:, others], rows.weights[others])
         held_out[fold] = np.tensordot(shares, answers[:, fold], 1)
     centres = evenly_by_class(strata, _FINAL_CENTRES, rng)
-    shares = _affordable(blend_weights(errors, rows.weights), trials, len(centres))
+    shares = _affordable(blend_weights(errors, rows.weights), fits, len(centres))
     chosen = [at for at in np.argsort(-shares, kind="stable").tolist() if shares[at]]
 
     def refit(at: int) -> list[Stage]:
-        view, kernel = trials[at].candidate
-        stages = Viewed.of(view, rows).fit(kernel, trials[at].penalty, everything, centres)
+        pretreatment, kernel = fits[at].candidate
+        stages = Pretreated.of(pretreatment, rows).fit(
+            kernel, fits[at].penalty, everything, centres
+        )
         return stages + _clipped(targets.shape[1], search.limits, shares[at])
 
     bands, chains = rows.x.shape[1], list(map_on_threads(refit, chosen, "Refitting"))
-    members = [(trials[at].candidate.describe(bands), float(shares[at])) for at in chosen]
-    return Ensemble([*first, _summed(bands, chains)], members, len(trials), searched, held_out)
+    members = [(fits[at].candidate.describe(bands), float(shares[at])) for at in chosen]
+    return Ensemble([*first, _summed(bands, chains)], members, len(fits), searched, held_out)

@@ -1,4 +1,4 @@
-"""The models that the search tries: ridge regression on a view, or on its Gaussian kernel."""
+"""The models that the search tries: ridge regression on pretreated spectra, or on their kernel."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ from scipy.linalg.lapack import dtrtri
 
 from phytospec.aliases import Floats, Indices
 from phytospec.auto import ridge
+from phytospec.auto.pretreatments import Pretreatment
 from phytospec.auto.ridge import Axes
-from phytospec.auto.views import View
-from phytospec.plan.learners import GaussianKernel
-from phytospec.plan.plan import Plan
-from phytospec.plan.stages import Affine, Stage
+from phytospec.engine.learners import GaussianKernel
+from phytospec.engine.plan import Plan
+from phytospec.engine.stages import Affine, Stage
 
 # As shares of the features' sum of squares.
 _LINEAR_PENALTIES = 10.0 ** np.arange(-9, -0.4, 0.5)
@@ -63,8 +63,8 @@ class _Likeness:
 
 
 @dataclass(eq=False)
-class Viewed:
-    """The rows of the search, as one view shows them."""
+class Pretreated:
+    """The rows of the search, as one pretreatment shows them."""
 
     rows: Rows
     stages: list[Stage]
@@ -72,8 +72,8 @@ class Viewed:
     scores: Floats
 
     @classmethod
-    def of(cls, view: View, rows: Rows) -> "Viewed":
-        stages, x = view.fit(rows.x)
+    def of(cls, pretreatment: Pretreatment, rows: Rows) -> "Pretreated":
+        stages, x = pretreatment.fit(rows.x)
         axes = Axes.of(x, rows.weights)
         return cls(rows, stages, axes, axes.scores(x))
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from phytospec.aliases import Floats, Indices
-from phytospec.auto import views
-from phytospec.auto.members import Kernel, Rows, Viewed
-from phytospec.auto.views import View
+from phytospec.auto import pretreatments
+from phytospec.auto.members import Kernel, Pretreated, Rows
+from phytospec.auto.pretreatments import Pretreatment
 from phytospec.progress import check_stop
 from phytospec.threads import map_on_threads
 
@@ -22,14 +22,15 @@ _SECOND_ROUND = 0.25  # Its share of a budget that is too small for everything.
 
 
 class Candidate(NamedTuple):
-    view: View
+    pretreatment: Pretreatment
     kernel: Kernel | None = None
 
     def describe(self, bands: int) -> str:
-        return f"{self.view.describe(bands)}; {self.kernel.describe() if self.kernel else 'ridge'}"
+        model = self.kernel.describe() if self.kernel else "ridge"
+        return f"{self.pretreatment.describe(bands)}; {model}"
 
 
-class Trial(NamedTuple):
+class ScoredFit(NamedTuple):
     candidate: Candidate
     penalty: float
     answers: Floats  # Held out, and clipped.
@@ -43,54 +44,63 @@ class Search(NamedTuple):
     centres: Indices
     limits: tuple[float, float]  # Of a model's answer, so that one wild model cannot rule a blend.
 
-    def run(self, budget: int) -> list[Trial]:
+    def run(self, budget: int) -> list[ScoredFit]:
         """A broad round, and then one that varies the best kernels."""
         x = self.rows.x
         kernels = [
-            Candidate(view, Kernel(whitening, _FIRST_SHARPNESS))
-            for whitening, view in product(_WHITENINGS, views.kernel_views(x))
+            Candidate(pretreatment, Kernel(whitening, _FIRST_SHARPNESS))
+            for whitening, pretreatment in product(
+                _WHITENINGS, pretreatments.kernel_pretreatments(x)
+            )
         ]
-        linear = list(map(Candidate, views.whole_views(x) + views.range_views(x)))
+        linear = list(
+            map(
+                Candidate,
+                pretreatments.whole_pretreatments(x) + pretreatments.range_pretreatments(x),
+            )
+        )
         # A small budget takes both kinds in turn, each in its order of promise.
         places = {each: at for kind in (linear, kernels) for at, each in enumerate(kind)}
         first = sorted(places, key=places.__getitem__)[: budget - int(_SECOND_ROUND * budget)]
-        trials = self._try(first)
-        if min((trial.loss for trial in trials), default=0) < _SOLVED * len(x):
-            return trials
-        ranked = (trial.candidate for trial in sorted(trials, key=lambda trial: trial.loss))
-        best = [(view, kernel) for view, kernel in ranked if kernel][:_VARIED]
+        fits = self._try(first)
+        if min((fit.loss for fit in fits), default=0) < _SOLVED * len(x):
+            return fits
+        ranked = (fit.candidate for fit in sorted(fits, key=lambda fit: fit.loss))
+        best = [(pretreatment, kernel) for pretreatment, kernel in ranked if kernel][:_VARIED]
         second = [
-            Candidate(view, kernel._replace(sharpness=sharpness))
-            for (view, kernel), sharpness in product(best, _OTHER_SHARPNESSES)
+            Candidate(pretreatment, kernel._replace(sharpness=sharpness))
+            for (pretreatment, kernel), sharpness in product(best, _OTHER_SHARPNESSES)
         ]
         second += [
-            Candidate(view._replace(start=start, stop=stop), kernel)
-            for (view, kernel), (start, stop) in product(best, _KERNEL_RANGES)
-            if x.shape[1] >= views.FEWEST_TO_FILTER
+            Candidate(pretreatment._replace(start=start, stop=stop), kernel)
+            for (pretreatment, kernel), (start, stop) in product(best, _KERNEL_RANGES)
+            if x.shape[1] >= pretreatments.FEWEST_TO_FILTER
         ]
-        return trials + self._try(second[: budget - len(first)])
+        return fits + self._try(second[: budget - len(first)])
 
-    def _try(self, candidates: list[Candidate]) -> list[Trial]:
-        by_view = defaultdict(list)
+    def _try(self, candidates: list[Candidate]) -> list[ScoredFit]:
+        by_pretreatment = defaultdict(list)
         for candidate in candidates:
-            by_view[candidate.view].append(candidate)
-        jobs = sorted(by_view.values(), key=len, reverse=True)
+            by_pretreatment[candidate.pretreatment].append(candidate)
+        jobs = sorted(by_pretreatment.values(), key=len, reverse=True)
         return [
-            trial for some in map_on_threads(self._try_view, jobs, "Searching") for trial in some
+            fit
+            for some in map_on_threads(self._try_pretreatment, jobs, "Searching")
+            for fit in some
         ]
 
-    def _try_view(self, candidates: list[Candidate]) -> list[Trial]:
-        viewed, trials = Viewed.of(candidates[0].view, self.rows), []
-        for candidate in candidates if viewed.rank else []:
+    def _try_pretreatment(self, candidates: list[Candidate]) -> list[ScoredFit]:
+        pretreated, fits = Pretreated.of(candidates[0].pretreatment, self.rows), []
+        for candidate in candidates if pretreated.rank else []:
             check_stop()
             kernel = candidate.kernel
-            penalties, answers = viewed.held_out(kernel, self.folds, self.centres)
+            penalties, answers = pretreated.held_out(kernel, self.folds, self.centres)
             answers = answers.clip(*self.limits)
             losses = ((answers - self.rows.targets) ** 2).sum(axis=2) @ self.rows.weights
             # The centre of the good penalties is a steadier choice than the very best.
             merit = (max(losses.min(), 1e-300) / np.maximum(losses, 1e-300)) ** 20
             at = round(np.average(np.arange(len(losses)), weights=merit))
             at = at if merit[at] > 0.3 else int(losses.argmin())
-            axes = viewed.axes_kept(kernel) if kernel else 0
-            trials.append(Trial(candidate, penalties[at], answers[at].copy(), losses[at], axes))
-        return trials
+            axes = pretreated.axes_kept(kernel) if kernel else 0
+            fits.append(ScoredFit(candidate, penalties[at], answers[at].copy(), losses[at], axes))
+        return fits

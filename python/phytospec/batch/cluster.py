@@ -6,19 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from phytospec.batch.job import Job, run_job
-from phytospec.batch.records import Outcome
+from phytospec.batch.records import CubeResult
 from phytospec.progress import track
 from phytospec.threads import using_threads
 
 _log = logging.getLogger("phytospec")
 
 
-def _run_on_worker(job: Job) -> Outcome:
+def _run_on_worker(job: Job) -> CubeResult:
     with using_threads(1):  # Dask gives each task one thread.
         return run_job(job)
 
 
-def run_on_cluster(jobs: Sequence[Job], scheduler: Any) -> Generator[Outcome, None, None]:
+def run_on_cluster(jobs: Sequence[Job], scheduler: Any) -> Generator[CubeResult, None, None]:
     """`scheduler` is its address, the JSON file that it wrote, or a cluster object."""
     try:
         from distributed import Client, KilledWorker
@@ -39,5 +39,7 @@ def run_on_cluster(jobs: Sequence[Job], scheduler: Any) -> Generator[Outcome, No
             try:
                 yield future.result()
             except KilledWorker:
-                yield Outcome(error="Every worker that took it died, perhaps for lack of memory.")
+                yield CubeResult(
+                    error="Every worker that took it died, perhaps for lack of memory."
+                )
             future.release()

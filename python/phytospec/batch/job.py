@@ -14,19 +14,19 @@ import pandas as pd
 
 from phytospec import __version__
 from phytospec.aliases import Array
-from phytospec.batch.records import FOLDER, Outcome, digest, read_record, stamps, write_record
+from phytospec.batch.records import FOLDER, CubeResult, digest, read_record, stamps, write_record
 from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube, open_cube
 from phytospec.data.labels import image_for, read_labels
+from phytospec.diagnostics import collect_warnings, in_words
 from phytospec.io.atomic import file_digest, replacing
 from phytospec.io.cubes.writing import files_of
 from phytospec.io.images import png_bytes
-from phytospec.leaves.disease_map import DiseaseMap, map_files
-from phytospec.leaves.severity import Severity
-from phytospec.noting import in_words, noting_warnings
+from phytospec.measure.disease_map import DiseaseMap, map_files
+from phytospec.measure.severity import Severity
+from phytospec.model.model import Model, load_model
 from phytospec.report.map_picture import draw_map
 from phytospec.threads import using_threads
-from phytospec.workflows.model import Model, load_model
 
 _MANY_PIXELS, _turns = 8_000_000, threading.Lock()
 
@@ -146,16 +146,16 @@ def _turn() -> Iterator[None]:
         yield
 
 
-def run_job(job: Job) -> Outcome:
-    """A fault of the cube is part of the outcome. One in writing is raised, and ends the batch."""
+def run_job(job: Job) -> CubeResult:
+    """A fault of the cube is part of the result. One in writing is raised, and ends the batch."""
 
     def shortened(message: str) -> str:
         return message.replace(job.start + os.sep, "")
 
-    def failed(error: Exception) -> Outcome:
-        return Outcome({}, list(map(shortened, notes)), shortened(in_words(error)))
+    def failed(error: Exception) -> CubeResult:
+        return CubeResult({}, list(map(shortened, notes)), shortened(in_words(error)))
 
-    with noting_warnings() as notes:
+    with collect_warnings() as notes:
         try:
             cube = job.capture.open(_reference)
             key = _key(job, cube)
@@ -173,6 +173,6 @@ def run_job(job: Job) -> Outcome:
                 found.save(job.stem, job.settings.format)
                 with replacing(job.picture) as temporary:
                     temporary.write_bytes(picture)
-        outcome = Outcome(tables, list(map(shortened, notes)))
-        write_record(job.record, key, outcome, job.outputs if tables else [])
-        return outcome
+        result = CubeResult(tables, list(map(shortened, notes)))
+        write_record(job.record, key, result, job.outputs if tables else [])
+        return result

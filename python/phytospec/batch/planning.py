@@ -9,7 +9,7 @@ from phytospec.batch.names import output_names
 from phytospec.data.capture import Capture
 from phytospec.data.study import Study
 from phytospec.io.cubes.capture_folder import Scene
-from phytospec.leaves.mask import MaskChoice, is_auto, is_unmasked
+from phytospec.segment.leaf_mask import MaskChoice, is_auto, is_unmasked
 
 
 def _file(option: str, value: Any) -> Path:

@@ -17,7 +17,7 @@ FOLDER = ".finished"
 
 
 @dataclass
-class Outcome:
+class CubeResult:
     """What became of a cube. Without an error, it has no `tables` if it has no leaf."""
 
     tables: dict[str, dict[str, Array]] = field(default_factory=dict)  # Each as its columns.
@@ -36,13 +36,13 @@ def digest(*facts: Any) -> str:
     return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
-def write_record(path: Path, key: str, outcome: Outcome, outputs: Iterable[Path]) -> None:
+def write_record(path: Path, key: str, result: CubeResult, outputs: Iterable[Path]) -> None:
     """Call it last: a record says that the `outputs` beside its folder are whole."""
-    columns = [(name, *column) for name, each in outcome.tables.items() for column in each.items()]
+    columns = [(name, *column) for name, each in result.tables.items() for column in each.items()]
     facts = {
         "key": key,
         "sizes": {output.name: output.stat().st_size for output in outputs},
-        "warnings": outcome.warnings,
+        "warnings": result.warnings,
         "columns": [column[:2] for column in columns],
     }
     arrays = {str(at): np.ascontiguousarray(column[2]) for at, column in enumerate(columns)}
@@ -51,7 +51,7 @@ def write_record(path: Path, key: str, outcome: Outcome, outputs: Iterable[Path]
         temporary.write_bytes(safetensors.numpy.save(arrays))
 
 
-def read_record(path: Path, key: str) -> Outcome | None:
+def read_record(path: Path, key: str) -> CubeResult | None:
     """None unless the same work was finished, and its files are still there."""
     try:
         arrays = safetensors.numpy.load(path.read_bytes())
@@ -59,9 +59,9 @@ def read_record(path: Path, key: str) -> Outcome | None:
         sizes = {name: (path.parent.parent / name).stat().st_size for name in facts["sizes"]}
         if (facts["key"], facts["sizes"]) != (key, sizes):
             return None
-        outcome = Outcome({}, facts["warnings"], None, True)
+        result = CubeResult({}, facts["warnings"], None, True)
         for at, (table, column) in enumerate(facts["columns"]):
-            outcome.tables.setdefault(table, {})[column] = arrays[str(at)]
+            result.tables.setdefault(table, {})[column] = arrays[str(at)]
     except (OSError, ValueError, KeyError, safetensors.SafetensorError):
         return None
-    return outcome
+    return result

@@ -13,22 +13,22 @@ from phytospec.aliases import PathLike
 from phytospec.batch.cluster import run_on_cluster
 from phytospec.batch.job import Job, Settings, run_job
 from phytospec.batch.planning import mask_setting, plan_jobs
-from phytospec.batch.records import FOLDER, Outcome
+from phytospec.batch.records import FOLDER, CubeResult
 from phytospec.batch.tables import leaf_spectra, stacked, with_study
 from phytospec.data.capture import CubeOptions
 from phytospec.data.study import Study
-from phytospec.device.choice import check_backend
+from phytospec.datasets.inputs import as_list, as_study
+from phytospec.engine.backends import check_backend
 from phytospec.io.atomic import file_digest, remove_partial_files
 from phytospec.kernels.indices import check_indices, index_names
-from phytospec.leaves.severity import ClassNames
-from phytospec.leaves.smoothing import check_smooth
+from phytospec.measure.severity import ClassNames
+from phytospec.model.model import Model, load_model
+from phytospec.model.smoothing import check_smooth
 from phytospec.report.folder import Folder
 from phytospec.report.map_report import FILES, Shown, write_map_report
 from phytospec.threads import map_on_threads
 from phytospec.trial.design import Design, TrialOptions
 from phytospec.trial.results import Trial
-from phytospec.workflows.inputs import as_list, as_study
-from phytospec.workflows.model import Model, load_model
 
 _MOST_AT_ONCE = 8
 
@@ -109,10 +109,10 @@ def map_study(
     jobs = plan_jobs(study.with_drawn_labels(), out, model_file, settings, show_labels)
     outputs = [*(path for job in jobs for path in job.outputs), *(out / name for name in FILES)]
     folder.reserve(path.relative_to(out.absolute()) for path in map(Path.absolute, outputs))
-    outcomes, shown = _run(study, jobs, scheduler)
-    tables, trial = _tables(outcomes, meta, design if loaded.severity.healthy else None)
+    results, shown = _run(study, jobs, scheduler)
+    tables, trial = _tables(results, meta, design if loaded.severity.healthy else None)
     counted = "" if loaded.classes is None else loaded.severity.describe(loaded.classes)
-    write_map_report(folder, loaded, shown, tables, leaf_spectra(outcomes, meta), trial, note)
+    write_map_report(folder, loaded, shown, tables, leaf_spectra(results, meta), trial, note)
     folder.remove_stale(listed := out / FOLDER / ".written")
     remove_partial_files(
         [*outputs, *(job.record for job in jobs), *folder.written, listed, model_file]
@@ -122,9 +122,9 @@ def map_study(
         trial,
         counted,
         len(study),
-        sum(bool(each.tables) for each in outcomes),
-        sum(each.was_finished for each in outcomes),
-        [capture.name for capture, each in zip(study, outcomes, strict=True) if each.error],
+        sum(bool(each.tables) for each in results),
+        sum(each.was_finished for each in results),
+        [capture.name for capture, each in zip(study, results, strict=True) if each.error],
     )
 
 
@@ -133,40 +133,40 @@ def _listed(names: str | Iterable[str]) -> list[str]:
     return [name.strip() for item in items for name in item.split(",") if name.strip()]
 
 
-def _run(study: Study, jobs: list[Job], scheduler: Any) -> tuple[list[Outcome], list[Shown]]:
-    outcomes, shown = [], []
+def _run(study: Study, jobs: list[Job], scheduler: Any) -> tuple[list[CubeResult], list[Shown]]:
+    results, shown = [], []
     coming = (
         run_on_cluster(jobs, scheduler)
         if scheduler is not None
         else map_on_threads(run_job, jobs, "Mapping cubes", _MOST_AT_ONCE)
     )
     with closing(coming):
-        for capture, job, outcome in zip(study, jobs, coming, strict=True):
-            if outcome.error and len(jobs) == 1:
-                raise ValueError(outcome.error)
-            problems = list(outcome.warnings)
-            if outcome.error:
-                problems.append(f"{capture.name} was not mapped. {outcome.error}")
-            if not outcome.tables and job.picture.exists():
+        for capture, job, result in zip(study, jobs, coming, strict=True):
+            if result.error and len(jobs) == 1:
+                raise ValueError(result.error)
+            problems = list(result.warnings)
+            if result.error:
+                problems.append(f"{capture.name} was not mapped. {result.error}")
+            if not result.tables and job.picture.exists():
                 problems.append(f"The files {job.stem.name}.* are from an earlier run.")
             for problem in problems:
                 warnings.warn(problem, stacklevel=3)
-            outcomes.append(outcome)
-            leaves = outcome.tables.get("leaves")
+            results.append(result)
+            leaves = result.tables.get("leaves")
             shown.append(Shown(capture, job.picture, leaves, problems))
-    return outcomes, shown
+    return results, shown
 
 
 def _tables(
-    outcomes: Sequence[Outcome], meta: pd.DataFrame, design: Design | None
+    results: Sequence[CubeResult], meta: pd.DataFrame, design: Design | None
 ) -> tuple[dict[str, pd.DataFrame], Trial | None]:
-    leaves, rows = stacked(outcomes, "leaves")
+    leaves, rows = stacked(results, "leaves")
     if design is None or leaves.empty:
         return {"leaves": with_study(meta, leaves, rows)}, None
     trial = Trial(design, leaves, rows)
     grades = pd.Series(design.scale.grade(leaves["severity_percent"]), dtype="Int64")
     tables = {
         "leaves": with_study(meta, leaves.assign(severity_grade=grades), rows),
-        "lesions": with_study(meta, *stacked(outcomes, "lesions")),
+        "lesions": with_study(meta, *stacked(results, "lesions")),
     }
     return tables | trial.tables(), trial

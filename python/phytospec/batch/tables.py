@@ -1,4 +1,4 @@
-"""The outcomes of a study's cubes, gathered into tables."""
+"""The results of a study's cubes, gathered into tables."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Indices
-from phytospec.batch.records import Outcome
+from phytospec.batch.records import CubeResult
 from phytospec.data.columns import beside
 from phytospec.data.spectra import Spectra
 
 _ALWAYS = ["leaf", "area_px", "severity_percent", "lesions"]
 
 
-def stacked(outcomes: Sequence[Outcome], name: str) -> tuple[pd.DataFrame, Indices]:
+def stacked(results: Sequence[CubeResult], name: str) -> tuple[pd.DataFrame, Indices]:
     """Every cube's table `name`, and each row's cube. A column that a cube lacks is empty."""
-    tables = {row: each.tables[name] for row, each in enumerate(outcomes) if each.tables}
+    tables = {row: each.tables[name] for row, each in enumerate(results) if each.tables}
     sizes = [len(table["leaf"]) for table in tables.values()]
     kinds = sorted({tuple(table) for table in tables.values()}, key=lambda k: (-len(k), k))
     columns = {
@@ -37,13 +37,13 @@ def with_study(meta: pd.DataFrame, ours: pd.DataFrame, rows: Indices) -> pd.Data
     return table[[*first, *table.columns.drop(first)]]
 
 
-def leaf_spectra(outcomes: Sequence[Outcome], meta: pd.DataFrame) -> Iterator[Spectra]:
+def leaf_spectra(results: Sequence[CubeResult], meta: pd.DataFrame) -> Iterator[Spectra]:
     """A table for each set of bands that the cubes have."""
-    alike: dict[tuple[int, bytes], list[Outcome]] = {}
-    for row, outcome in enumerate(outcomes):
-        if spectra := outcome.tables.get("spectra"):
+    alike: dict[tuple[int, bytes], list[CubeResult]] = {}
+    for row, result in enumerate(results):
+        if spectra := result.tables.get("spectra"):
             bands = spectra["values"].shape[1], spectra.get("wavelengths", np.empty(0)).tobytes()
-            alike.setdefault(bands, [Outcome()] * len(outcomes))[row] = outcome
+            alike.setdefault(bands, [CubeResult()] * len(results))[row] = result
     for members in alike.values():
         parts = [each.tables["spectra"] for each in members if each.tables]
         leaves, rows = stacked(members, "leaves")

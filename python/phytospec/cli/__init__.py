@@ -12,7 +12,7 @@ import typer
 from phytospec import __version__
 from phytospec.cli import commands, files, mapping, studying
 from phytospec.cli.demo import demo, simulate
-from phytospec.noting import in_words
+from phytospec.diagnostics import in_words
 
 app = typer.Typer(
     no_args_is_help=True,

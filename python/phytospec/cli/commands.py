@@ -43,9 +43,9 @@ def train(
     **options: Any,
 ) -> None:
     """Fit a recipe, and save the model and a report. Run it again to resume a network."""
-    from phytospec.recipes import load_recipe
     from phytospec.report.training_page import training_page_of, write_training_page
-    from phytospec.workflows.samples import load_samples
+    from phytospec.training.recipes import load_recipe
+    from phytospec.training.samples import load_samples
 
     loaded = load_recipe(recipe)
     samples = load_samples(
@@ -102,10 +102,10 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Cross-validate a recipe, refitting every step in each fold. Run it again to resume."""
-    from phytospec.recipes import load_recipe
     from phytospec.report.evaluation_folder import FILES, write_evaluation
     from phytospec.report.folder import Folder
-    from phytospec.workflows.samples import load_samples
+    from phytospec.training.recipes import load_recipe
+    from phytospec.training.samples import load_samples
 
     loaded = load_recipe(recipe)
     samples = load_samples(
@@ -148,9 +148,9 @@ def predict(
     from phytospec.io.csv_writing import write_csv
 
     loaded = ps.load_model(model)
-    gathered = loaded.read(data, **options)
-    refuse_to_overwrite([out], [model, *gathered.spectra.files])
-    table = loaded.answer(gathered, backend).warned().table(loaded.classes)
+    dataset = loaded.read(data, **options)
+    refuse_to_overwrite([out], [model, *dataset.spectra.files])
+    table = loaded.answer(dataset, backend).warned().table(loaded.classes)
     write_csv(out, table)
     if missing := table["prediction"].isna().sum():
         warnings.warn(f"{missing} rows have missing values, and get no answer.", stacklevel=1)

@@ -14,7 +14,7 @@ def info(
     files: Annotated[list[Path], typer.Argument(help="Files or folders of any kind.")],
 ) -> None:
     """Print what files hold, and every assumption made in reading them."""
-    from phytospec.workflows.description import lines_about
+    from phytospec.report.description import lines_about
 
     failures = []
     for path in files:

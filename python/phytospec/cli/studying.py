@@ -41,10 +41,10 @@ def compare(
     **options: Any,
 ) -> None:
     """Cross-validate a grid of pipelines on the same folds. Run it again to resume."""
-    from phytospec.grids.grid import load_grid
+    from phytospec.evaluation.grids.grid import load_grid
     from phytospec.report.comparison_folder import FILES, write_comparison
     from phytospec.report.folder import Folder
-    from phytospec.workflows.samples import load_samples
+    from phytospec.training.samples import load_samples
 
     loaded = load_grid(grid, recipe)
     samples = load_samples(data, target, group, loaded.recipe, seed, task, pixel_noise, **options)
@@ -89,11 +89,11 @@ def explain(
     from phytospec.report.folder import Folder
 
     loaded = ps.load_model(model)
-    gathered = loaded.read(data, **options)
-    loaded.intake.require_exact(gathered.spectra)
-    folder = Folder(out, [model, *gathered.spectra.files], figures)
+    dataset = loaded.read(data, **options)
+    loaded.input_adapter.require_exact(dataset.spectra)
+    folder = Folder(out, [model, *dataset.spectra.files], figures)
     folder.say(f"The model predicts {loaded.target}, by the recipe {loaded.recipe}.")
-    add_explanations(folder, loaded, gathered)
+    add_explanations(folder, loaded, dataset)
     if loaded.curves:
         folder.figure("training", training_curves(loaded), "How the network's training went.")
     folder.finish("Explanation")
@@ -108,7 +108,7 @@ def recipe(
     name: Annotated[str | None, typer.Argument(help="Without it, list them.")] = None,
 ) -> None:
     """Print a built-in recipe, to save, edit and give to --recipe."""
-    from phytospec.recipes.files import built_in_recipes, recipe_path
+    from phytospec.training.recipes.files import built_in_recipes, recipe_path
 
     if name is None:
         print(*built_in_recipes(), sep="\n")
@@ -123,7 +123,7 @@ def grid(
     ] = None,
 ) -> None:
     """Print a built-in grid, to save, edit and give to --grid."""
-    from phytospec.grids.files import CHOICES, built_in_grids, grid_path
+    from phytospec.evaluation.grids.files import CHOICES, built_in_grids, grid_path
 
     if name is None:
         for known, (_, table) in built_in_grids().items():

@@ -13,6 +13,8 @@ from phytospec import _core
 from phytospec.aliases import Floats, PathLike
 from phytospec.data.bands import describe_bands, require_same_bands
 from phytospec.data.panel import Rectangle, Reflectance, panel_slices, panel_spectrum
+from phytospec.engine.pixels import Pixels, as_readable
+from phytospec.engine.plan import read_pixels
 from phytospec.io.atomic import refuse_to_overwrite
 from phytospec.io.cubes.capture_folder import Scene, scenes_in
 from phytospec.io.cubes.opening import read_cube, read_wavelengths
@@ -22,8 +24,6 @@ from phytospec.io.geography import Geography
 from phytospec.io.wavelengths import is_descending
 from phytospec.kernels.arrays import as_wavelengths
 from phytospec.kernels.calibration import reference_frame, reflectance_gain
-from phytospec.plan.pixels import Pixels, as_readable
-from phytospec.plan.plan import read_pixels
 from phytospec.progress import track
 
 Reference: TypeAlias = "Cube | PathLike | ArrayLike"

@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from phytospec.aliases import Floats, PathLike
 from phytospec.data.bands import describe_bands, require_same_bands
+from phytospec.engine.pixels import as_readable, float_type
 from phytospec.io.atomic import refuse_to_overwrite
 from phytospec.io.headings import band_columns
 from phytospec.io.spectra_table import write_spectra_table
 from phytospec.io.table import find_column
 from phytospec.io.wavelengths import is_descending
 from phytospec.kernels.arrays import as_wavelengths
-from phytospec.plan.pixels import as_readable, float_type
 
 
 class Spectra:

@@ -13,9 +13,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.preprocessing import StandardScaler
 
 from phytospec.aliases import Floats
+from phytospec.engine.stages import Affine, BlockStage, Stage
 from phytospec.estimators.base import StagedEstimator
-from phytospec.estimators.baselines import BASELINES, is_baseline
-from phytospec.plan.stages import Affine, BlockStage, Stage
+from phytospec.estimators.sklearn_models import SKLEARN_MODELS, has_stages
 
 
 @dataclass(eq=False)
@@ -53,8 +53,8 @@ def stages_of(estimator: Any, example: Floats, is_last: bool) -> list[Stage]:
         return list(estimator.plan_.stages)
     if isinstance(estimator, SelectorMixin):
         return [Affine.pick(example.shape[1], estimator.get_support(indices=True))]
-    if is_last and is_baseline(estimator):
-        return BASELINES[type(estimator)](estimator)
+    if is_last and has_stages(estimator):
+        return SKLEARN_MODELS[type(estimator)](estimator)
     if type(estimator) not in (StandardScaler, PCA):
         foreign = Foreign(example.shape[1], 0, estimator, is_last)
         foreign.n_outputs = foreign(example).shape[1]

@@ -14,12 +14,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from phytospec.aliases import Array, Floats, Indices
+from phytospec.engine.pixels import as_readable
+from phytospec.engine.plan import Plan
+from phytospec.engine.stages import Stage
 from phytospec.estimators.targets import number_classes
 from phytospec.io.headings import heading_wavelengths, wavelength_headings
 from phytospec.kernels.arrays import as_wavelengths
-from phytospec.plan.pixels import as_readable
-from phytospec.plan.plan import Plan
-from phytospec.plan.stages import Stage
 
 
 class StagedEstimator(BaseEstimator):

@@ -6,8 +6,8 @@ ones float64. A NaN spoils at most the spectrum that holds it.
 """
 
 from phytospec.kernels.angular_fields import gaf
-from phytospec.kernels.baselines import absorbance, detrend, splice
 from phytospec.kernels.calibration import calibrate
+from phytospec.kernels.corrections import absorbance, detrend, splice
 from phytospec.kernels.denoising import (
     WaveletScore,
     emd_denoise,
@@ -15,10 +15,10 @@ from phytospec.kernels.denoising import (
     search_wavelets,
     wavelet_denoise,
 )
+from phytospec.kernels.emd import emd
 from phytospec.kernels.filters import moving_average, savgol
 from phytospec.kernels.genetic_search import GaResult, ga_pls
 from phytospec.kernels.indices import INDICES, spectral_index
-from phytospec.kernels.modes import emd
 from phytospec.kernels.partial_least_squares import PlsFit, PlsValidation, pls, pls_cross_validate
 from phytospec.kernels.resampling import crop, resample
 from phytospec.kernels.reweighted_sampling import CarsResult, cars, cars_frequency

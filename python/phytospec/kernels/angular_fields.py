@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from phytospec import _core
 from phytospec.aliases import Floats
+from phytospec.engine.stages import Affine, BlockStage, Stage
 from phytospec.kernels.arrays import as_rows, as_spectra, transform, whole_number, write_result
-from phytospec.plan.stages import Affine, BlockStage, Stage
 from phytospec.threads import get_threads
 
 

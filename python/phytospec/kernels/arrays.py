@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phytospec.aliases import Array, Floats
-from phytospec.plan.pixels import as_readable, float_type
-from phytospec.plan.plan import Plan
-from phytospec.plan.stages import Stage
+from phytospec.engine.pixels import as_readable, float_type
+from phytospec.engine.plan import Plan
+from phytospec.engine.stages import Stage
 
 # Takes a band count and a step's arguments, checks them, and describes the step.
 StageMaker: TypeAlias = Callable[..., list[Stage]]

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phytospec.aliases import Floats
+from phytospec.engine.pixels import Pixels
+from phytospec.engine.plan import Plan
 from phytospec.kernels.arrays import as_spectra, write_result
-from phytospec.plan.pixels import Pixels
-from phytospec.plan.plan import Plan
 
 
 def reference_frame(name: str, reference: Pixels | ArrayLike, scene: Pixels) -> Floats:

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phytospec.aliases import Floats, Indices
+from phytospec.engine.stages import BlockStage, Stage
 from phytospec.kernels.arrays import as_rows, as_spectra, transform, whole_number
-from phytospec.kernels.modes import emd
-from phytospec.plan.stages import BlockStage, Stage
+from phytospec.kernels.emd import emd
 from phytospec.threads import map_on_threads
 
 Result = TypeVar("Result")

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phytospec.aliases import Floats
+from phytospec.engine.stages import Affine, Stage
 from phytospec.kernels.arrays import as_wavelengths, transform, whole_number
-from phytospec.plan.stages import Affine, Stage
 
 
 def check_savgol(window: int, order: int, derivative: int) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phytospec.aliases import Floats
+from phytospec.engine.stages import BlockStage, Stage
 from phytospec.kernels.arrays import known_wavelengths, transform
 from phytospec.kernels.resampling import resample_stages
-from phytospec.plan.stages import BlockStage, Stage
 
 _WIDEST_GAP = 30  # nm from a wanted wavelength to the nearest band
 

@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 
 from phytospec import _core
 from phytospec.aliases import Floats, Indices, Mask
+from phytospec.engine.pixels import as_readable
+from phytospec.engine.stages import Affine
 from phytospec.kernels.arrays import whole_number
 from phytospec.kernels.folds import Folds, held_out_rows
-from phytospec.plan.pixels import as_readable
-from phytospec.plan.stages import Affine
 from phytospec.threads import get_threads
 
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phytospec.aliases import Floats, Indices
+from phytospec.engine.stages import Affine, Stage
 from phytospec.kernels.arrays import known_wavelengths, transform
-from phytospec.plan.stages import Affine, Stage
 
 _FWHM_PER_SIGMA = 2.3548200450309493
 _REACH = 4  # Standard deviations.

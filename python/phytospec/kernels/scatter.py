@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phytospec.aliases import Floats
+from phytospec.engine.stages import NormalVariate, ScatterCorrection, Stage
 from phytospec.kernels.arrays import transform
-from phytospec.plan.stages import NormalVariate, ScatterCorrection, Stage
 
 
 def snv_stages(bands: int, ddof: int) -> list[Stage]:

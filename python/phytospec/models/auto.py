@@ -11,12 +11,12 @@ from sklearn.utils.validation import validate_data
 from phytospec.aliases import Array, Floats
 from phytospec.auto.blending import calibration
 from phytospec.auto.ensemble import Ensemble, fit_ensemble
+from phytospec.engine.pixels import as_readable
+from phytospec.engine.plan import Plan
+from phytospec.engine.stages import Affine, Softmax
 from phytospec.estimators.base import StagedClassifier, StagedEstimator
 from phytospec.estimators.targets import indicators
 from phytospec.kernels.arrays import whole_number
-from phytospec.plan.pixels import as_readable
-from phytospec.plan.plan import Plan
-from phytospec.plan.stages import Affine, Softmax
 from phytospec.threads import serial_blas
 
 

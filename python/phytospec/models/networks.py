@@ -15,6 +15,8 @@ from sklearn.utils.validation import validate_data
 
 from phytospec import __version__
 from phytospec.aliases import Array, Floats, Indices, PathLike
+from phytospec.engine.plan import Plan
+from phytospec.engine.stages import Affine, Softmax, Stage
 from phytospec.estimators.base import StagedClassifier, StagedEstimator
 from phytospec.estimators.targets import number_classes
 from phytospec.kernels.folds import validation_rows
@@ -22,8 +24,6 @@ from phytospec.nn.catalogue import Takes, takes
 from phytospec.nn.feed import ArrayFeed, Feed
 from phytospec.nn.schedule import Schedule
 from phytospec.nn.stage import Network
-from phytospec.plan.plan import Plan
-from phytospec.plan.stages import Affine, Softmax, Stage
 
 _VALIDATION_FOR_STOPPING = 0.2
 _VALUES_FOR_LEVELS = 1 << 23

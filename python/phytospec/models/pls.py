@@ -8,13 +8,13 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from phytospec.aliases import Array, Floats, Indices
+from phytospec.engine.plan import Plan
+from phytospec.engine.stages import Affine, Softmax
 from phytospec.estimators.base import StagedClassifier, StagedEstimator
 from phytospec.estimators.targets import indicators, splits
 from phytospec.kernels.arrays import whole_number
 from phytospec.kernels.folds import Folds
 from phytospec.kernels.partial_least_squares import Problem
-from phytospec.plan.plan import Plan
-from phytospec.plan.stages import Affine, Softmax
 
 
 class _PartialLeastSquares(StagedEstimator):

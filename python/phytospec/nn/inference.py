@@ -6,8 +6,8 @@ import jax
 import numpy as np
 
 from phytospec.aliases import Floats
+from phytospec.engine.jax_cache import keep_compiled_programs
 from phytospec.nn.catalogue import Architecture
-from phytospec.nn.compiled import keep_compiled_programs
 from phytospec.nn.variables import Variables, restore
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from phytospec.aliases import Array
-from phytospec.plan.convolution import ConvolutionLayer
-from phytospec.plan.stages import Affine, Stage
+from phytospec.engine.convolution import ConvolutionLayer
+from phytospec.engine.stages import Affine, Stage
 
 
 def _unchanged(inputs: int, channels: int) -> ConvolutionLayer:

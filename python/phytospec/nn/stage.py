@@ -5,9 +5,9 @@ from math import prod
 from typing import Any
 
 from phytospec.aliases import Array, Floats
+from phytospec.engine.stages import BlockStage, Stage
 from phytospec.nn.catalogue import Architecture, Shape
 from phytospec.nn.lowering import lower
-from phytospec.plan.stages import BlockStage, Stage
 
 
 @dataclass(eq=False)

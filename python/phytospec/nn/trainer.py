@@ -10,9 +10,9 @@ import jax
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Indices
+from phytospec.engine.jax_cache import keep_compiled_programs
 from phytospec.nn.catalogue import Architecture
 from phytospec.nn.checkpoint import Checkpoint
-from phytospec.nn.compiled import keep_compiled_programs
 from phytospec.nn.feed import Feed
 from phytospec.nn.inference import run_network
 from phytospec.nn.networks import build

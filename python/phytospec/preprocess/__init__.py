@@ -1,6 +1,6 @@
 """Preprocessing steps, as scikit-learn transformers."""
 
-from phytospec.preprocess.baselines import Absorbance, Detrend, Splice
+from phytospec.preprocess.corrections import Absorbance, Detrend, Splice
 from phytospec.preprocess.denoising import EMDDenoise, WaveletDenoise
 from phytospec.preprocess.fields import GramianAngularField
 from phytospec.preprocess.filters import MovingAverage, SavitzkyGolay

@@ -3,9 +3,9 @@
 from sklearn.base import OneToOneFeatureMixin
 
 from phytospec.aliases import Array
+from phytospec.engine.stages import Stage
 from phytospec.estimators.base import StagedTransformer
 from phytospec.kernels.denoising import denoising_stages
-from phytospec.plan.stages import Stage
 
 
 class _Denoise(OneToOneFeatureMixin, StagedTransformer):

@@ -4,9 +4,9 @@ from itertools import product
 from math import isqrt
 
 from phytospec.aliases import Array
+from phytospec.engine.stages import Stage
 from phytospec.estimators.base import NamingTransformer
 from phytospec.kernels.angular_fields import gaf_stages
-from phytospec.plan.stages import Stage
 
 
 class GramianAngularField(NamingTransformer):

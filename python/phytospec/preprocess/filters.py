@@ -6,9 +6,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin
 
 from phytospec.aliases import Array
+from phytospec.engine.stages import Stage
 from phytospec.estimators.base import StagedTransformer
 from phytospec.kernels.filters import check_savgol, moving_average_stages, savgol_stage
-from phytospec.plan.stages import Stage
 
 
 class SavitzkyGolay(OneToOneFeatureMixin, StagedTransformer):

@@ -8,8 +8,8 @@ import numpy as np
 
 from phytospec import _core
 from phytospec.aliases import Array
+from phytospec.engine.stages import NativeStage, Stage
 from phytospec.estimators.base import NamingTransformer
-from phytospec.plan.stages import NativeStage, Stage
 
 
 @dataclass(eq=False)
@@ -24,7 +24,7 @@ class Callback(NativeStage):
         return self.n_outputs
 
     def append_to(self, program: _core.Program32) -> None:
-        from phytospec.plan.callbacks import compile_for_tiles
+        from phytospec.engine.callbacks import compile_for_tiles
 
         dtype = np.float64 if isinstance(program, _core.Program64) else np.float32
         compiled = compile_for_tiles(self.function, dtype, self.inputs, self.outputs)
@@ -46,7 +46,7 @@ class PixelFunction(NamingTransformer):
     def _stages(self, spectra: Array) -> list[Stage]:
         if self.function is None:
             return []
-        from phytospec.plan.callbacks import count_outputs
+        from phytospec.engine.callbacks import count_outputs
 
         finite = (row for row in spectra if np.isfinite(row).all())
         example = next(finite, np.ones(spectra.shape[1]))

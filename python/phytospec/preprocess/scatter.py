@@ -5,9 +5,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin
 
 from phytospec.aliases import Array
+from phytospec.engine.stages import Stage
 from phytospec.estimators.base import StagedTransformer
 from phytospec.kernels.scatter import msc_stages, snv_stages
-from phytospec.plan.stages import Stage
 
 
 class SNV(OneToOneFeatureMixin, StagedTransformer):

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phytospec.aliases import Array
+from phytospec.engine.stages import Affine, Stage
 from phytospec.estimators.base import NamingTransformer
 from phytospec.kernels.arrays import known_wavelengths
 from phytospec.kernels.indices import index_names, index_stages
 from phytospec.kernels.resampling import bands_within, resample_stages
-from phytospec.plan.stages import Affine, Stage
 
 
 class Resample(NamingTransformer):

@@ -3,14 +3,14 @@
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Mask
-from phytospec.data.cube import Cube
-from phytospec.leaves.band_images import (
+from phytospec.data.band_images import (
     are_fractions,
     band_means,
     bands_between,
     false_colour_bands,
 )
-from phytospec.leaves.severity import Severity
+from phytospec.data.cube import Cube
+from phytospec.measure.severity import Severity
 
 BACKGROUND = (24, 26, 28)
 NO_DATA = (255, 255, 255)

@@ -3,13 +3,13 @@
 import pandas as pd
 
 from phytospec import figures
+from phytospec.evaluation.comparison import ComparedTable, Comparison
+from phytospec.evaluation.evaluate import Evaluation
 from phytospec.io.csv_writing import write_csv
 from phytospec.report import page
+from phytospec.report.diagnostic_plots import DiagnosticPlots
 from phytospec.report.evaluation_folder import add_figures, describe_folds, with_intervals
-from phytospec.report.exhibits import Exhibits
 from phytospec.report.folder import Folder
-from phytospec.workflows.comparison import ComparedTable, Comparison
-from phytospec.workflows.evaluation import Evaluation
 
 FILES = "results.csv", "report.html"
 _MOST_DRAWN = 6
@@ -55,7 +55,7 @@ def _add_table(folder: Folder, name: str, table: ComparedTable) -> None:
 
 
 def write_comparison(folder: Folder, comparison: Comparison) -> None:
-    """The scores are written before the exhibits, which may take a while to make."""
+    """The scores are written before the diagnostic plots, which may take a while to make."""
     samples = comparison.samples
     write_csv(folder.file("results.csv"), comparison.scores)
     folder.say(
@@ -68,5 +68,5 @@ def write_comparison(folder: Folder, comparison: Comparison) -> None:
     folder.parts += map(page.notice, [*samples.cautions, *comparison.failures])
     for name, table in comparison.tables.items():
         _add_table(folder, name, table)
-    Exhibits(folder, comparison).add_all()
+    DiagnosticPlots(folder, comparison).add_all()
     folder.finish(f"Comparison: {comparison.grid.name}")

@@ -5,13 +5,13 @@ import json
 import pandas as pd
 
 from phytospec import figures
+from phytospec.evaluation.evaluate import Evaluation
 from phytospec.figures.scores import TITLES
 from phytospec.io.atomic import replacing
 from phytospec.io.csv_writing import write_csv
 from phytospec.report import page
 from phytospec.report.folder import Folder
 from phytospec.report.provenance import closing
-from phytospec.workflows.evaluation import Evaluation
 
 FILES = "metrics.json", "predictions.csv", "report.html", "tables/scores.csv", "tables/classes.csv"
 

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from phytospec import figures
-from phytospec.layouts.base import Gathered
+from phytospec.datasets.kinds.base import Dataset
+from phytospec.model.explanation import chosen_bands, grad_cam, saliency
+from phytospec.model.model import Model
 from phytospec.report.folder import Folder
-from phytospec.workflows.explanation import chosen_bands, grad_cam, saliency
-from phytospec.workflows.model import Model
 
 
-def add_explanations(folder: Folder, model: Model, data: Gathered) -> None:
+def add_explanations(folder: Folder, model: Model, data: Dataset) -> None:
     spectra, bands, slopes = data.spectra, chosen_bands(model), saliency(model, data)
     folder.figure(
         "saliency",

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from phytospec.aliases import Array, Mask
 from phytospec.data.cube import Cube
 from phytospec.io.images import png_bytes
-from phytospec.leaves.disease_map import DiseaseMap
+from phytospec.measure.disease_map import DiseaseMap
 from phytospec.report import colours
 
 _GAP = 10

@@ -13,15 +13,15 @@ from phytospec.data.capture import Capture
 from phytospec.data.spectra import Spectra
 from phytospec.io.csv_writing import write_csv
 from phytospec.io.workbook import MOST_ROWS, write_workbook
-from phytospec.leaves.flags import FLAGS
-from phytospec.leaves.severity import SMALLEST_LESION
+from phytospec.measure.flags import FLAGS
+from phytospec.measure.severity import SMALLEST_LESION
+from phytospec.model.model import Model
 from phytospec.report import page
 from phytospec.report.folder import Folder
 from phytospec.report.map_picture import thumbnail
 from phytospec.report.trial_section import FIGURES, write_trial_section
 from phytospec.threads import map_on_threads
 from phytospec.trial.results import Trial
-from phytospec.workflows.model import Model
 
 _TABLES = "incidence", "groups", "plants", "progress", "agreement", "cubes", "lesions"
 _WORKBOOK = "tables/results.xlsx"

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from phytospec.model.model import Model
 from phytospec.report import page
 from phytospec.report.provenance import closing
-from phytospec.workflows.model import Model
-from phytospec.workflows.samples import Samples
+from phytospec.training.samples import Samples
 
 
 def training_page_of(model_file: Path) -> Path:

@@ -8,11 +8,11 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from phytospec.aliases import Array, Floats, Mask
+from phytospec.engine.plan import Plan
+from phytospec.engine.stages import Affine
 from phytospec.estimators.base import StagedEstimator, keeping_float32
 from phytospec.estimators.targets import indicators, infer_task, number_classes, splits
 from phytospec.kernels.folds import Folds
-from phytospec.plan.plan import Plan
-from phytospec.plan.stages import Affine
 
 
 class BandSelector(SelectorMixin, StagedEstimator):

@@ -11,7 +11,7 @@ from phytospec.data.labels import read_class_names
 from phytospec.io.cells import tidy_cell, unify_spellings
 from phytospec.io.csv_writing import write_csv
 from phytospec.io.table import read_sheet
-from phytospec.leaves.severity import Severity, named_healthy
+from phytospec.measure.severity import Severity, named_healthy
 from phytospec.report.colours import class_colours
 
 ROLES = "healthy", "diseased", "ignored"

@@ -6,9 +6,9 @@ import numpy as np
 
 from phytospec.aliases import Array, Floats, Mask
 from phytospec.data.cube import Cube
+from phytospec.engine.plan import Plan
 from phytospec.kernels.indices import index_stages
-from phytospec.leaves.disease_map import DiseaseMap
-from phytospec.plan.plan import Plan
+from phytospec.measure.disease_map import DiseaseMap
 from phytospec.report import colours
 from phytospec.viewer.classes import Classes
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from phytospec.noting import in_words
+from phytospec.diagnostics import in_words
 from phytospec.viewer.workspace import Workspace
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}

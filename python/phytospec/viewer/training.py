@@ -5,9 +5,9 @@ import numpy as np
 from phytospec.aliases import Array
 from phytospec.data.spectra import join_spectra
 from phytospec.data.study import Study
-from phytospec.leaves.areas import area_pixels
+from phytospec.datasets.areas import area_pixels
+from phytospec.model.model import Model
 from phytospec.viewer.drawings import Drawings, has_labels
-from phytospec.workflows.model import Model
 
 _PIXELS_PER_CLASS = {"quick": 400, "auto": 2000, "pls": 2000}
 _FEWEST_PER_CUBE, _QUICK_BUDGET = 10, 40
@@ -25,7 +25,7 @@ def train_on_drawings(study: Study, drawings: Drawings, recipe: str) -> tuple[Mo
     """The model, and a sentence about it. It learns from a sample of each class in each cube."""
     # The first picture does not wait for these.
     from phytospec.models import AutoClassifier
-    from phytospec.workflows.training import train
+    from phytospec.training.train import train
 
     if recipe not in _PIXELS_PER_CLASS:
         raise ValueError(f"The page trains by {', '.join(_PIXELS_PER_CLASS)}.")

@@ -12,22 +12,22 @@ import numpy as np
 from PIL import Image
 
 from phytospec.aliases import Array
+from phytospec.data.band_images import are_fractions
 from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube
 from phytospec.data.labels import read_labels
+from phytospec.datasets.inputs import as_study
+from phytospec.diagnostics import collect_warnings
 from phytospec.io.images import png_bytes
 from phytospec.kernels.indices import covered_indices
-from phytospec.leaves.band_images import are_fractions
-from phytospec.leaves.mask import resolve_mask
-from phytospec.leaves.separation import number_leaves
-from phytospec.noting import noting_warnings
+from phytospec.model.model import Model, load_model
 from phytospec.report import colours
 from phytospec.report.page import with_unit
+from phytospec.segment.leaf_mask import resolve_mask
+from phytospec.segment.separation import number_leaves
 from phytospec.viewer import pictures
 from phytospec.viewer.drawings import Drawings, has_labels
 from phytospec.viewer.training import train_on_drawings
-from phytospec.workflows.inputs import as_study
-from phytospec.workflows.model import Model, load_model
 
 LAYERS = "labels", "leaves"
 _MOST_PIXELS, _LONGEST_SIDE = 25_000_000, 16_384  # What browsers' canvases hold.
@@ -93,7 +93,7 @@ class Workspace:
             classes.change(None, name)
 
     def _open(self, capture: Capture) -> _Opened:
-        with noting_warnings() as notes:
+        with collect_warnings() as notes:
             cube = self._study.open(capture)
             lines, samples, _ = cube.shape
             if lines * samples > _MOST_PIXELS or max(lines, samples) > _LONGEST_SIDE:
@@ -192,7 +192,7 @@ class Workspace:
         return {"value": self._drawings.change_class(value, name, role), **self.classes()}
 
     def train(self, recipe: str) -> dict[str, Any]:
-        with self._training, noting_warnings() as notes:
+        with self._training, collect_warnings() as notes:
             model, summary = train_on_drawings(self._study, self._drawings, recipe)
             model.save(self._own_model)
             self._model, self._model_file = model, self._own_model
@@ -203,7 +203,7 @@ class Workspace:
         if self._model is None:
             raise ValueError("There is no model yet. Label some pixels, and train.")
         leaves = self._drawings.read("leaves", capture, cube)
-        with noting_warnings() as notes:
+        with collect_warnings() as notes:
             found = self._model.map(cube, leaf_image=leaves, pixel_mm=capture.pixel_mm)
         image, legend = pictures.map_overlay(found, self._drawings.classes)
         table = found.leaves.filter(regex="^(leaf|area_.*|severity_percent|lesions|mean_value)$")

@@ -1,0 +1,66 @@
+"""Images that are means over a few bands. Only those bands are read."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from phytospec.aliases import Floats, Indices
+from phytospec.data.cube import Cube
+from phytospec.engine.pixels import Pixels
+from phytospec.engine.plan import Plan, read_pixels
+from phytospec.engine.stages import Affine
+
+MOST_REFLECTANCE = 1.5
+_PIXELS_AT_ONCE = 1 << 20
+
+
+def are_fractions(cube: Cube, values: Floats) -> bool:
+    """Whether some `values` of the cube are reflectance, and not counts or percentages."""
+    known = values[np.isfinite(values)]
+    return cube.calibrated or not len(known) or bool(np.median(known) <= MOST_REFLECTANCE)
+
+
+def bands_between(cube: Cube, low: float, high: float, slack: float) -> Indices | None:
+    """The bands from `low` to `high` nm, or else the nearest one within `slack` nm of them."""
+    if cube.wavelengths is None:
+        return None
+    distance = np.maximum(np.maximum(low - cube.wavelengths, cube.wavelengths - high), 0)
+    return np.flatnonzero(distance == distance.min()) if distance.min() <= slack else None
+
+
+def false_colour_bands(cube: Cube) -> list[Indices]:
+    """Three evenly spaced bands, to stand for red, green and blue."""
+    return [np.array([cube.shape[2] * sixths // 6]) for sixths in (5, 3, 1)]
+
+
+def band_means(cube: Cube, windows: Sequence[Indices], step: int = 1) -> Floats:
+    """Return (windows, lines, samples), of every `step`th line and sample.
+
+    A pixel that lacks some bands gets the mean of the rest.
+    """
+    bands = np.concatenate(windows)
+    member = np.repeat(np.arange(len(windows)), [len(window) for window in windows])
+    weights = (member == np.arange(len(windows))[:, None]).astype(np.float64)
+    pixels = cube.pixels.take_bands(bands)
+    plan = Plan(len(bands), [Affine.dense(weights / weights.sum(axis=1, keepdims=True))])
+    lines, samples, _ = pixels.shape
+    images = np.empty((len(windows), -(-lines // step), -(-samples // step)), pixels.dtype)
+    height = max(1, _PIXELS_AT_ONCE // samples // step)
+    for top in range(0, images.shape[1], height):
+        part = pixels.take_lines(slice(top * step, (top + height) * step))
+        means = plan.run(part).values
+        _mend(means, part, weights)
+        images[:, top : top + height] = np.moveaxis(means[::step, ::step], -1, 0)
+    return images
+
+
+def _mend(means: Floats, pixels: Pixels, weights: Floats) -> None:
+    broken = ~np.isfinite(means[..., 0])
+    for block in pixels.line_blocks() if broken.any() else []:
+        if broken[block].any():
+            values = read_pixels(pixels.take_lines(block), broken[block])[broken[block]]
+            finite = np.isfinite(values)
+            with np.errstate(invalid="ignore"):
+                means[block][broken[block]] = (
+                    np.where(finite, values, 0) @ weights.T / (finite @ weights.T)
+                )

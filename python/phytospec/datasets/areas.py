@@ -1,0 +1,33 @@
+"""The spectra within marked areas of a cube, read block by block."""
+
+import numpy as np
+
+from phytospec.aliases import Array, Floats, Indices
+from phytospec.data.cube import Cube
+from phytospec.engine.plan import read_pixels
+
+
+def area_pixels(cube: Cube, image: Array) -> Floats:
+    """The pixels where `image` is not 0, in its order."""
+    values, done = np.empty((np.count_nonzero(image), cube.shape[2]), cube.pixels.dtype), 0
+    for lines in cube.pixels.line_blocks(1 << 21):
+        inside = image[lines] != 0
+        if inside.any():
+            rows = read_pixels(cube.pixels.take_lines(lines), inside)[inside]
+            values[done : done + len(rows)] = rows
+            done += len(rows)
+    return values
+
+
+def neighbour_pairs(image: Array, member: Indices, counts: Indices) -> Indices:
+    """Up to `counts` random pixels of each area in turn, each with its neighbour to the right.
+
+    Pixels are given by their places among the marked ones, as in `member`.
+    """
+    has_neighbour = np.zeros(image.shape, bool)
+    has_neighbour[:, :-1] = image[:, :-1] == image[:, 1:]
+    places = np.random.default_rng(0).permutation(np.flatnonzero(has_neighbour[image != 0]))
+    places = places[member[places].argsort(kind="stable")]
+    owners = member[places]
+    places = places[np.arange(len(places)) - np.searchsorted(owners, owners) < counts[owners]]
+    return places[:, None] + [0, 1]

@@ -1,1 +1,0 @@
-"""The second runner: plans as jitted JAX programs. Only `choice` can be imported without JAX."""

@@ -1,0 +1,200 @@
+"""A plan: merged stages, ready to run on tables and cubes."""
+
+from collections.abc import Sequence
+from itertools import pairwise, takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from phytospec import _core
+from phytospec.aliases import Array, Floats, Indices, Mask
+from phytospec.engine.merge import merge
+from phytospec.engine.pixels import Pixels, float_type
+from phytospec.engine.stages import Affine, BlockStage, NativeStage, Stage, compiled
+from phytospec.progress import track
+from phytospec.threads import get_threads, prefetch
+
+MOST_CLASSES = np.iinfo(np.uint16).max
+_VALUES_PER_BLOCK = 1 << 21
+
+
+class QualityFlags(NamedTuple):
+    """Checks that ride along with a pass. They take `spectrum @ matrix`, of the bands it reads."""
+
+    matrix: Floats  # (bands, the checks' inputs), and mostly zeros
+    checks: "list[tuple[Plan, int]]"  # Each sets its bit in `flags` if any output is above 0.
+    flags: Array  # (lines, samples) of uint8
+    peaks: Array  # (lines, samples) of uint16, as `cpp/runner/quality.hpp` defines them
+    tops: list[float]  # Gains the largest stored value of each run.
+
+    def take_lines(self, lines: slice) -> "QualityFlags":
+        return self._replace(flags=self.flags[lines], peaks=self.peaks[lines])
+
+
+class Answer(NamedTuple):
+    values: Floats  # (lines, samples, outputs)
+    labels: Array | None  # (lines, samples): 1 + the largest output, or 0 for no answer
+
+
+class Plan:
+    """Runs stages in order. Each unbroken series of native stages is one fused pass."""
+
+    def __init__(self, inputs: int, stages: Sequence[Stage]) -> None:
+        sizes = [(inputs, inputs), *((stage.inputs, stage.outputs) for stage in stages)]
+        if any(before[1] != after[0] for before, after in pairwise(sizes)):
+            raise ValueError("A stage's size does not fit the stage before it.")
+        self.inputs, self.outputs = inputs, sizes[-1][1]
+        self.stages = tuple(stages)
+
+        # The loader does any leading band picking, so the other bands are never read.
+        picks = list(takewhile(lambda stage: isinstance(stage, Affine) and stage.is_pick, stages))
+        self._bands: Indices | None = None
+        for pick in picks:
+            assert isinstance(pick, Affine)
+            self._bands = pick.starts if self._bands is None else self._bands[pick.starts]
+
+        rest = self._fuse(stages[len(picks) :])
+        self._then: tuple[BlockStage, Plan] | None = None
+        if rest:
+            assert isinstance(rest[0], BlockStage)
+            self._then = rest[0], type(self)(rest[0].outputs, rest[1:])
+
+    def _fuse(self, stages: Sequence[Stage]) -> list[Stage]:
+        """Take as many stages as one pass can run, and return the others."""
+        lowered = [part for stage in stages for part in stage.lowered()]
+        native = list(takewhile(lambda stage: isinstance(stage, NativeStage), lowered))
+        self._native = merge(native)
+        self._programs: dict[np.dtype[Any], _core.Program32] = {}
+        return lowered[len(native) :]
+
+    @property
+    def bands_read(self) -> Indices:
+        return np.arange(self.inputs) if self._bands is None else self._bands
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.inputs, self.stages)
+
+    def program(self, dtype: np.dtype[Any]) -> _core.Program32:
+        """The first fused pass, compiled for float32 or float64."""
+        program = self._programs.get(dtype)
+        if program is None:
+            kind = _core.Program32 if dtype == np.float32 else _core.Program64
+            program = self._programs[dtype] = compiled(kind, len(self.bands_read), self._native)
+        return program
+
+    def transform(self, spectra: Array, out: Floats | None = None) -> Floats:
+        """Run on readable (..., bands). `out` is dense, and apart from `spectra`."""
+        if self._then is None:
+            program = self._programs.get(spectra.dtype) or self.program(float_type(spectra.dtype))
+            return program.transform(spectra, self._bands, out, get_threads())
+        return self._transform_as_pixels(spectra, out)
+
+    def _transform_as_pixels(self, spectra: Array, out: Floats | None) -> Floats:
+        lines = spectra if spectra.ndim == 3 else spectra.reshape(1, -1, self.inputs)
+        values = self.run(Pixels.of(lines), out=out).values
+        return values.reshape(*spectra.shape[:-1], self.outputs) if out is None else out
+
+    def run(
+        self,
+        pixels: Pixels,
+        mask: Mask | None = None,
+        *,
+        classify: bool = False,
+        out: Floats | None = None,
+        quality: QualityFlags | None = None,
+    ) -> Answer:
+        """Run on the pixels in `mask`. The others get NaN, or with `classify` zeros and label 0."""
+        pixels = self._picked(pixels)
+        lines, samples, _ = pixels.shape
+        shape = lines, samples, self.outputs
+        answer = Answer(
+            np.empty(shape, pixels.dtype) if out is None else out.reshape(shape),
+            np.zeros(shape[:2], np.uint16) if classify else None,
+        )
+        (self._run_fused if self._then is None else self._run_blocks)(pixels, mask, answer, quality)
+        return answer
+
+    def _picked(self, pixels: Pixels) -> Pixels:
+        return pixels if self._bands is None else pixels.take_bands(self._bands)
+
+    def _run_blocks(
+        self, pixels: Pixels, mask: Mask | None, answer: Answer, quality: QualityFlags | None
+    ) -> None:
+        assert self._then is not None
+        block_stage, _ = self._then
+        widest = max(stage.inputs for stage in self.stages)
+        step = max(1, _VALUES_PER_BLOCK // widest)
+
+        def features_of(lines: slice) -> Floats:
+            block = pixels.take_lines(lines)
+            features = np.empty((block.shape[0] * block.shape[1], block_stage.inputs), pixels.dtype)
+            inside, checked = (
+                None if mask is None else mask[lines],
+                quality and quality.take_lines(lines),
+            )
+            self._run_fused(block, inside, Answer(features, None), checked)
+            return features
+
+        # The next block is read and preprocessed while the block stage works on this one.
+        blocks = pixels.line_blocks(step * pixels.shape[2])
+        prepared = (prefetch if len(blocks) > 1 else iter)(map(features_of, blocks))
+        for lines, features in zip(track(blocks, "Mapping pixels"), prepared, strict=True):
+            values = answer.values[lines].reshape(-1, self.outputs)
+            labels = None if answer.labels is None else answer.labels[lines].reshape(-1)
+            # A table is one long line, which is cut up here.
+            for start in range(0, len(features), step):
+                part = slice(start, start + step)
+                self._finish(features[part], values[part], None if labels is None else labels[part])
+
+    def _finish(self, features: Floats, values: Floats, labels: Array | None) -> None:
+        """Run the block stage and all after it, on the finite rows."""
+        assert self._then is not None
+        block_stage, rest = self._then
+        wanted: Any = slice(None)
+        if not np.isfinite(features).all():
+            values[...] = np.nan if labels is None else 0
+            wanted = np.isfinite(features).all(axis=1)
+        elif labels is None and not rest.stages:
+            block_stage.write(features, values)
+            return
+        rows = features[wanted]
+        if len(rows):
+            results = np.asarray(block_stage(rows), features.dtype)
+            answer = rest.run(Pixels.of(results[None]), classify=labels is not None)
+            values[wanted] = answer.values[0]
+            if labels is not None and answer.labels is not None:
+                labels[wanted] = answer.labels[0]
+
+    def _run_fused(
+        self, pixels: Pixels, mask: Mask | None, answer: Answer, quality: QualityFlags | None
+    ) -> None:
+        if len(parts := pixels.parts) > 1:
+            values, labels = answer.values.reshape(*pixels.shape[:2], -1), answer.labels
+            for lines in parts:
+                some = Answer(values[lines], None if labels is None else labels[lines])
+                inside = None if mask is None else mask[lines]
+                self._run_fused(
+                    pixels.take_lines(lines), inside, some, quality and quality.take_lines(lines)
+                )
+            return
+        program, fill = self.program(pixels.dtype), np.nan if answer.labels is None else 0
+        checked = None
+        if quality is not None:
+            checks = [(check.program(pixels.dtype), bit) for check, bit in quality.checks]
+            checked = quality.matrix[self.bands_read], checks, quality.flags, quality.peaks
+        with pixels.source() as source:
+            frames = pixels.frame_sources()
+            top = program.run(source, frames, *answer, mask, fill, get_threads(), checked)
+        if quality is not None:
+            quality.tops.append(top)
+
+
+def check_quality(pixels: Pixels, mask: Mask | None, quality: QualityFlags) -> None:
+    """For a pass that runs elsewhere. The checks' matrix has a row for each of `pixels`' bands."""
+    bands = pixels.shape[2]
+    Plan(bands, [Affine.dense(np.zeros((1, bands)))]).run(pixels, mask, quality=quality)
+
+
+def read_pixels(pixels: Pixels, mask: Mask | None = None) -> Floats:
+    """The pixels' values, with NaN outside the mask."""
+    return Plan(pixels.shape[2], []).run(pixels, mask).values

@@ -1,0 +1,1 @@
+"""Scores on held-out groups, for one recipe or a grid of them."""

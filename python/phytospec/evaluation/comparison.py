@@ -1,0 +1,210 @@
+"""Comparing the pipelines of a grid on the same folds."""
+
+import warnings
+from dataclasses import dataclass, field, replace
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from phytospec.aliases import Mask, PathLike
+from phytospec.datasets.options import DataOptions
+from phytospec.evaluation.evaluate import Evaluation
+from phytospec.evaluation.folds import Fold, make_folds, pool_folds
+from phytospec.evaluation.grid_runs import FoldResult, Pipeline, run_pipelines
+from phytospec.evaluation.grids.grid import Grid, Row, Table, load_grid
+from phytospec.evaluation.readings import (
+    UnsuitableError,
+    as_infection,
+    healthy_classes,
+    leave_out,
+    recall_by_fold,
+    require_classes,
+)
+from phytospec.measure.severity import ClassNames
+from phytospec.training.samples import Samples, load_samples
+
+
+@dataclass(eq=False, repr=False)
+class ComparedTable:
+    """`scores` has a row for each pipeline: its choices, bands, scores and their intervals."""
+
+    title: str
+    axes: list[str]
+    scores: pd.DataFrame | None = None  # None if the data do not suit the table.
+    note: str = ""
+    # For each task, each row's evaluation, or None where it failed.
+    evaluations: dict[str, list[Evaluation | None]] = field(default_factory=dict)
+    labels: list[str] = field(default_factory=list)  # What tells each row from the others.
+
+
+@dataclass(eq=False, repr=False)
+class Comparison:
+    tables: dict[str, ComparedTable]
+    failures: list[str]
+    grid: Grid
+    samples: Samples
+    folds: int
+    seed: int
+    training: dict[str, Any]  # The arguments that networks were given.
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Every table's rows, with the table's name in front."""
+        found = {name: t.scores for name, t in self.tables.items() if t.scores is not None}
+        if not found:
+            return pd.DataFrame(columns=["table"])
+        joined = pd.concat(found, names=["table", None]).reset_index(0).reset_index(drop=True)
+        axes = dict.fromkeys(axis for name in found for axis in self.tables[name].axes)
+        return joined[["table", *axes, *joined.columns.drop(["table", *axes])]]
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {self.grid.name}: {', '.join(self.tables)}>"
+
+
+@dataclass(eq=False)
+class _Job:
+    """A task and its folds, with the pipelines that some table wants on them."""
+
+    samples: Samples
+    folds: list[Fold]
+    pipelines: list[Pipeline] = field(default_factory=list)
+    fold_results: dict[tuple[str, ...], list[FoldResult] | str] = field(default_factory=dict)
+
+
+class _Comparer:
+    def __init__(
+        self, samples: Samples, folds: list[Fold], seed: int, training: dict[str, Any]
+    ) -> None:
+        self._samples, self._folds, self._seed, self._training = samples, folds, seed, training
+        self.jobs: dict[tuple[str, bool], _Job] = {}
+        self.failures: list[str] = []
+
+    def _pipeline(self, row: Row, task: str) -> Pipeline:
+        training = self._training if row.recipe.has_epochs else {}
+        return Pipeline.of(row.recipe, row.recipe.steps(task, self._seed, **training))
+
+    def _tasks(self, table: Table, is_given: bool) -> list[str]:
+        samples = self._samples
+        is_countable = samples.task == "classify" and samples.y.dtype.kind in "iu"
+        can_regress = all("regress" in row.recipe.models for row in table.rows)
+        both = table.both_tasks and is_countable and can_regress and not is_given
+        return ["classify", "regress"] if both else [samples.task]
+
+    def plan(
+        self, table: Table, has_task: bool, unseen: str | None, healthy: ClassNames
+    ) -> tuple[list[_Job], Mask | None, str]:
+        """Add the table's pipelines to jobs. Return those, any healthy classes, and a note."""
+        samples, folds, classes, note = self._samples, self._folds, None, ""
+        if table.reading == "unseen":
+            folds, classes, note = leave_out(samples, folds, unseen, healthy)
+        elif table.reading == "healthy-or-infected":
+            classes = healthy_classes(samples, healthy)
+        elif table.reading == "by-class":
+            require_classes(samples)
+        if classes is not None and samples.classes is not None:
+            note += f" Counted as healthy: {', '.join(map(str, samples.classes[classes]))}."
+        jobs = []
+        for task in self._tasks(table, has_task or table.reading != "scores"):
+            if task != samples.task:
+                samples = replace(samples, task=task, y=samples.y.astype(np.float64))
+            key = task, table.reading == "unseen"
+            jobs.append(self.jobs.setdefault(key, _Job(samples, folds)))
+            jobs[-1].pipelines += [self._pipeline(row, task) for row in table.rows]
+        return jobs, classes, note.strip()
+
+    def _score(self, row: Row, job: _Job, healthy: Mask | None) -> tuple[Any, dict[str, Any]]:
+        fold_results = job.fold_results[self._pipeline(row, job.samples.task).keys]
+        if isinstance(fold_results, str):
+            self.failures.append(f"{row.recipe.name}: {fold_results}")
+            return None, {"error": fold_results}
+        answers, bands, curves = map(list, zip(*fold_results, strict=True))
+        held = pool_folds(job.samples, job.folds, answers)
+        held = held if healthy is None else as_infection(held, healthy)
+        result = Evaluation.of(held, curves, row.recipe, self._seed)
+        is_second = job.samples.task != self._samples.task
+        return result, {
+            "regression_bands" if is_second else "bands": np.mean(bands),
+            **result.scores,
+        }
+
+    def tabulate(
+        self, table: Table, jobs: list[_Job], healthy: Mask | None, note: str
+    ) -> ComparedTable:
+        names = pd.DataFrame([row.names for row in table.rows])
+        varying = names.loc[:, (names.nunique() > 1) | (len(names) == 1)]
+        labels = list(map(", ".join, varying.itertuples(index=False)))
+        compared = ComparedTable(table.title, list(names.columns), None, note, labels=labels)
+        rows: list[dict[str, Any]] = [{} for _ in table.rows]
+        for job in jobs:
+            results, cells = zip(
+                *(self._score(row, job, healthy) for row in table.rows), strict=True
+            )
+            compared.evaluations[job.samples.task] = list(results)
+            rows = [row | more for row, more in zip(rows, cells, strict=True)]
+        scores = pd.DataFrame(rows)
+        if table.reading == "by-class" and any(found := compared.evaluations["classify"]):
+            each = {
+                index: recall_by_fold(result.predictions)
+                for index, result in enumerate(found)
+                if result
+            }
+            scores = pd.concat(each).droplevel(1)
+        for axis in names.columns.intersection([*scores.columns, "table"]):
+            raise ValueError(f"An axis cannot be called {axis!r}: the results have such a column.")
+        compared.scores = names.join(scores, how="right").reset_index(drop=True)
+        return compared
+
+
+def compare(
+    data: Any,
+    target: str = "label",
+    group: str | None = None,
+    grid: Any = None,
+    seed: int = 0,
+    *,
+    recipe: Any = None,
+    folds: int = 5,
+    split: str = "grouped",
+    task: str | None = None,
+    epochs: int | None = None,
+    patience: int | None = None,
+    checkpoint: PathLike | None = None,
+    healthy: ClassNames = None,
+    unseen: str | None = None,
+    pixel_noise: bool = True,
+    **options: Unpack[DataOptions],
+) -> Comparison:
+    """Cross-validate every row of `grid` on the folds that `evaluate` would use.
+
+    `grid` is the name of a method or of one of its tables, a TOML file, or a dictionary of axes,
+    each a list of choices by name or of estimators. `recipe` gives the model of rows that name
+    none. Finished fits are kept in the folder `checkpoint`, and are not run again. `healthy` and
+    `unseen` serve the tables that need them. A row that fails is named, and the others go on.
+    """
+    if grid is None:
+        raise ValueError("Give a grid: a method's name, a TOML file, or a dictionary of axes.")
+    grid = load_grid(grid, recipe)
+    samples = load_samples(data, target, group, grid.recipe, seed, task, pixel_noise, **options)
+    samples = samples.split_by(split)
+    splits = make_folds(samples, folds, seed)
+    training = {"epochs": epochs, "patience": patience, "checkpoint": checkpoint}
+    comparer = _Comparer(samples, splits, seed, training)
+    plans: dict[str, Any] = {}
+    tables: dict[str, ComparedTable] = {}
+    for table in grid.tables:
+        try:
+            plans[table.name] = comparer.plan(table, task is not None, unseen, healthy)
+        except UnsuitableError as error:
+            warnings.warn(f"The table {table.name} is left out. {error}", stacklevel=2)
+            tables[table.name] = ComparedTable(table.title, [], None, f"Left out. {error}")
+    for job in comparer.jobs.values():
+        job.fold_results = run_pipelines(job.samples, job.folds, job.pipelines, checkpoint)
+    tables = {
+        table.name: tables.get(table.name) or comparer.tabulate(table, *plans[table.name])
+        for table in grid.tables
+    }
+    failures = list(dict.fromkeys(comparer.failures))
+    for failure in failures:
+        warnings.warn(f"A row failed. {failure}", stacklevel=2)
+    return Comparison(tables, failures, grid, samples, len(splits), seed, training)

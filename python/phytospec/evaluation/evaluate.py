@@ -1,0 +1,206 @@
+"""Cross-validation in which every step is refitted, and no group is split."""
+
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from phytospec.aliases import Array, Floats, Mask, PathLike
+from phytospec.datasets.options import DataOptions
+from phytospec.evaluation.folds import Fold, HeldOut, make_folds, pool_folds
+from phytospec.evaluation.grid_runs import Pipeline, Store, over_folds
+from phytospec.evaluation.metrics import class_scores, intervals, number_scores, reliability
+from phytospec.evaluation.permutation import permuted
+from phytospec.evaluation.readings import as_infection, leave_out, values_to_leave_out
+from phytospec.kernels.arrays import whole_number
+from phytospec.model.answers import answer_table
+from phytospec.progress import track
+from phytospec.training.methods_text import scoring_methods, training_methods
+from phytospec.training.recipes import Recipe, load_recipe
+from phytospec.training.samples import Samples, load_samples
+
+
+@dataclass(eq=False, repr=False)
+class Evaluation:
+    """Scores of the predictions that each fold made for its held-out rows, pooled."""
+
+    metrics: dict[str, float]
+    intervals: dict[str, tuple[float, float]]  # 95%, by a bootstrap of the groups.
+    predictions: pd.DataFrame  # The data's columns, then fold, truth, prediction, probabilities.
+    classes: Array | None
+    per_class: pd.DataFrame | None
+    confusion: Array | None  # Rows are true classes, and columns predicted ones.
+    curves: list[dict[str, list[float]]]  # Each fold's, if the recipe trains a network.
+    target: str
+    recipe: str
+    seed: int
+    grouping: str
+    groups: int
+    noun: str  # What its rows are, such as "spectra".
+    files: tuple[Path, ...]
+    cautions: tuple[str, ...]
+    # `evaluate` gives the rest.
+    baseline: "Evaluation | None" = None  # The `pls` recipe, on the same folds.
+    held_out: "dict[str, Evaluation]" = field(default_factory=dict)  # By "COLUMN=VALUE".
+    permuted: Floats | None = None  # The main score, for each permutation of the target.
+    methods: str = ""
+
+    @classmethod
+    def of(cls, held: HeldOut, curves: list[Any], recipe: Recipe, seed: int) -> "Evaluation":
+        samples, answer, fold, classes, noun = held
+        truth = samples.y
+        per_class = confusion = None
+        if classes is None:
+            metrics, guess = number_scores(truth, answer[:, 0]), answer[:, 0]
+        else:
+            truth, guess = np.searchsorted(classes, truth), answer.argmax(axis=1)
+            metrics, per_class, confusion = class_scores(truth, answer, classes)
+        ranges, by_class = intervals(truth, guess, samples.groups.scoring, seed)
+        per_class = None if per_class is None else per_class.join(by_class)
+        table = answer_table(samples.spectra.meta, answer, classes, fold=fold, truth=samples.y)
+        table.index = pd.Index(samples.rows)
+        return cls(
+            metrics,
+            ranges,
+            table,
+            classes,
+            per_class,
+            confusion,
+            [each for each in curves if each],
+            samples.target,
+            recipe.name,
+            seed,
+            samples.groups.description,
+            len(np.unique(samples.groups.scoring)),
+            noun,
+            samples.spectra.files + recipe.files,
+            samples.cautions,
+        )
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """Each metric, followed by NAME_low and NAME_high if it has an interval."""
+        cells: dict[str, float] = {}
+        for name, value in self.metrics.items():
+            ends = zip((f"{name}_low", f"{name}_high"), self.intervals.get(name, ()), strict=False)
+            cells |= {name: value, **dict(ends)}
+        return cells
+
+    @property
+    def probabilities(self) -> Floats:
+        """(rows, classes)"""
+        if self.classes is None:
+            raise ValueError("This is an evaluation of a number, so it has no classes.")
+        return self.predictions.iloc[:, -len(self.classes) :].to_numpy()
+
+    @property
+    def reliability(self) -> pd.DataFrame:
+        """The answers in bins of `probability`, each with its `count` and the share `right`."""
+        is_right = self.predictions["truth"] == self.predictions["prediction"]
+        return reliability(self.probabilities.max(axis=1), is_right.to_numpy())
+
+    @property
+    def main_metric(self) -> str:
+        return "r2" if self.classes is None else "balanced_accuracy"
+
+    def __repr__(self) -> str:
+        scores = ", ".join(f"{name} {value:.3g}" for name, value in self.metrics.items())
+        return f"<Evaluation of {self.recipe}: {scores}>"
+
+
+@dataclass(frozen=True)
+class _Scorer:
+    recipe: Recipe
+    training: tuple[Any, ...] = ()  # The epochs, patience and checkpoint.
+
+    def steps(self, samples: Samples) -> list[Any]:
+        return self.recipe.steps(samples.fitted_task, samples.seed, *self.training)
+
+    def score(self, samples: Samples, folds: list[Fold], healthy: Mask | None = None) -> Evaluation:
+        pipeline = Pipeline.of(self.recipe, self.steps(samples))
+        store = Store(self.training[-1] if self.training else None, samples)
+        fold_results = over_folds(
+            samples, folds, [pipeline], store, lambda run: run.result(pipeline)
+        )
+        answers, _, curves = map(list, zip(*fold_results, strict=True))
+        held = pool_folds(samples, folds, answers)
+        held = held if healthy is None else as_infection(held, healthy)
+        return Evaluation.of(held, curves, self.recipe, samples.seed)
+
+
+def _tests_apart(
+    scorer: _Scorer, samples: Samples, folds: list[Fold], values: list[str]
+) -> tuple[dict[str, Evaluation], list[str]]:
+    """Each value's test, and why any could not be made."""
+    found, problems = {}, []
+    for value in values:
+        try:
+            found[value] = scorer.score(samples, *leave_out(samples, folds, value, None)[:2])
+        except ValueError as error:
+            problems.append(f"There is no test on {value}. {error}")
+            warnings.warn(problems[-1], stacklevel=3)
+    return found, problems
+
+
+def evaluate(
+    data: Any,
+    target: str = "label",
+    group: str | None = None,
+    recipe: Any = "auto",
+    seed: int = 0,
+    *,
+    folds: int = 5,
+    split: str = "grouped",
+    hold_out: str | None = None,
+    permutations: int = 0,
+    task: str | None = None,
+    epochs: int | None = None,
+    patience: int | None = None,
+    checkpoint: PathLike | None = None,
+    pixel_noise: bool = True,
+    leaf_scores: bool = False,
+    **options: Unpack[DataOptions],
+) -> Evaluation:
+    """Cross-validate `recipe`, band selection included. The other arguments are those of `train`.
+
+    There are fewer than `folds` folds only if there are fewer groups. `split="random"` ignores the
+    groups. `hold_out` is a column such as the day or site, or "COLUMN=VALUE": each value is also
+    tested by models that never saw it. `permutations` repeats the evaluation so many times with
+    shuffled targets, and adds `p_value` to the metrics.
+    """
+    recipe, permutations = load_recipe(recipe), whole_number("permutations", permutations, 0)
+    samples = load_samples(
+        data, target, group, recipe, seed, task, pixel_noise, leaf_scores, **options
+    ).split_by(split)
+    values = [] if hold_out is None else values_to_leave_out(samples, hold_out)
+    splits = make_folds(samples, folds, seed)
+    scorer = _Scorer(recipe, (epochs, patience, checkpoint))
+    result = scorer.score(samples, splits)
+    result.held_out, problems = _tests_apart(scorer, samples, splits, values)
+    result.cautions += tuple(problems)
+    baseline = load_recipe("pls")
+    # Their warnings would repeat those of the evaluation itself.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        is_baseline = recipe.files == baseline.files
+        with suppress(ValueError):  # Such as too few bands for SNV.
+            result.baseline = (
+                replace(result) if is_baseline else _Scorer(baseline).score(samples, splits)
+            )
+        if permutations:
+            rng, name = np.random.default_rng(seed), result.main_metric
+            scorer = _Scorer(recipe, (epochs, patience, None))
+            shuffled = (
+                replace(samples, y=permuted(samples, rng))
+                for _ in track(range(permutations), "Permutations")
+            )
+            scores = (scorer.score(each, make_folds(each, folds, seed)) for each in shuffled)
+            result.permuted = np.array([each.metrics[name] for each in scores])
+            as_good = (result.permuted >= result.metrics[name]).sum()
+            result.metrics = result.metrics | {"p_value": float(1 + as_good) / (1 + permutations)}
+    result.methods = training_methods(samples, scorer.steps(samples), seed)
+    result.methods += scoring_methods(samples, len(splits), permutations)
+    return result

@@ -1,1 +1,0 @@
-"""Finding the leaves in a cube, and measuring them on its map."""

@@ -1,0 +1,1 @@
+"""What is on the leaves: a map and its regions give tables."""

@@ -1,0 +1,67 @@
+"""From a plan's outputs to class names and tables."""
+
+import warnings
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+
+from phytospec.aliases import Array, Floats, Indices, Mask
+from phytospec.data.columns import beside
+from phytospec.datasets.pixel_noise import COLUMN as NOISE_COLUMN
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Answers(NamedTuple):
+    meta: "pd.DataFrame"
+    values: Floats  # Probabilities or (n, 1) numbers, with NaN rows where there is no answer.
+    unfamiliar: Mask
+
+    def warned(self) -> Self:
+        if self.unfamiliar.any():
+            warnings.warn(
+                f"{self.unfamiliar.sum()} of {len(self.values)} rows are unfamiliar: they are "
+                "unlike the data that the model was trained on, so their answers may be far off.",
+                stacklevel=3,
+            )
+        return self
+
+    def table(self, classes: Array | None) -> "pd.DataFrame":
+        import pandas as pd
+
+        marks = pd.DataFrame({"unfamiliar": self.unfamiliar})
+        return beside(answer_table(self.meta, self.values, classes), marks)
+
+
+def decide(answer: Floats, classes: Array | None) -> Array:
+    """Each row's number, or its likeliest class. A row of NaN gives NaN or None."""
+    if classes is None:
+        return answer[:, 0]
+    names: Array = classes[answer.argmax(axis=1)]
+    missing = np.isnan(answer[:, 0])
+    if missing.any():
+        names = names.astype(object)
+        names[missing] = None
+    return names
+
+
+def pooled(answer: Floats, units: Indices) -> tuple[Indices, Floats]:
+    """Each unit's first row, and the mean of its rows that have an answer."""
+    known = np.isfinite(answer).all(axis=1)
+    sums = np.zeros((units.max() + 1, answer.shape[1]))
+    np.add.at(sums, units[known], answer[known])
+    with np.errstate(invalid="ignore"):
+        return np.unique(units, return_index=True)[1], sums / np.bincount(units, known)[:, None]
+
+
+def answer_table(
+    meta: "pd.DataFrame", answer: Floats, classes: Array | None, **first: Array
+) -> "pd.DataFrame":
+    """`meta`, the columns `first`, `prediction`, and `probability_CLASS` for each class."""
+    import pandas as pd
+
+    columns = {**first, "prediction": decide(answer, classes)}
+    for index, name in enumerate([] if classes is None else classes):
+        columns[f"probability_{name}"] = answer[:, index]
+    return beside(meta.drop(columns=NOISE_COLUMN, errors="ignore"), pd.DataFrame(columns))

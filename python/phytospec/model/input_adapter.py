@@ -1,0 +1,94 @@
+"""Bringing data to a model's bands and scale where that is certain, and refusing the rest."""
+
+import warnings
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from phytospec.aliases import Floats, Mask
+from phytospec.data.bands import are_same_wavelengths, describe_bands, require_same_bands
+from phytospec.data.cube import Cube
+from phytospec.engine.plan import Plan
+from phytospec.engine.stages import Affine
+from phytospec.kernels.resampling import resample_stages
+from phytospec.model.intensity import IntensityRange, sample_of
+from phytospec.model.novelty import NoveltyDetector
+
+if TYPE_CHECKING:
+    from phytospec.data.spectra import Spectra
+
+# A leaf's spectrum is about straight over this many nanometres.
+_STRAIGHT_NM = 12.0
+_WIDEST_GAP_STEPS = 3.1
+
+
+def _uncovered(wanted: Floats, given: Floats, step: float) -> Floats:
+    """The `wanted` wavelengths that lie beyond the `given` ones, or in a wide gap between them."""
+    source, step = np.unique(given), min(step, _STRAIGHT_NM)
+    after = np.searchsorted(source, wanted)
+    lower, upper = source[(after - 1).clip(0)], source[after.clip(max=len(source) - 1)]
+    is_near = np.minimum(abs(wanted - lower), abs(wanted - upper)) <= max(step, 1) * 0.501
+    is_bridged = (lower < upper) & (upper - lower <= max(_WIDEST_GAP_STEPS * step, _STRAIGHT_NM))
+    return wanted[~(is_near | is_bridged)]
+
+
+class InputAdapter(NamedTuple):
+    """What a model takes. Each method gives the plan from some data to that, which may be empty."""
+
+    plan: Plan
+    wavelengths: Floats | None
+    level: IntensityRange
+    familiarity: NoveltyDetector | None
+    converts: bool
+
+    def of_bands(self, name: str, bands: int, given: Floats | None) -> Plan:
+        known = self.wavelengths
+        if (
+            given is None
+            or known is None
+            or not self.converts
+            or are_same_wavelengths(given, known)
+        ):
+            require_same_bands((name, bands, given), ("the model", self.plan.inputs, known))
+            return Plan(bands, [])
+        sides = (
+            f"{name} has {describe_bands(bands, given)}, and the model has "
+            f"{describe_bands(len(known), known)}."
+        )
+        read = self.plan.bands_read
+        step = float(np.median(np.diff(np.unique(known)))) if np.ptp(known) else 0.0
+        if len(missing := _uncovered(known[read], given, step)):
+            span = f"{missing.min():g}" + (f" to {missing.max():g}" if len(missing) > 1 else "")
+            raise ValueError(
+                f"{sides} The data's wavelengths do not cover the model's at {span} nm. Train a "
+                "model on the range and spacing that both have."
+            )
+        warnings.warn(f"{sides} The data are resampled.", stacklevel=3)
+        # Bands that the model passes over need not be covered.
+        wanted = known.clip(known[read].min(), known[read].max()).clip(given.min(), given.max())
+        return Plan(bands, resample_stages(bands, given, wanted))
+
+    def _rescaled(self, name: str, rows: Floats, before: Plan) -> Plan:
+        def is_familiar(factor: float) -> bool:
+            if self.familiarity is None or not self.converts:
+                return False
+            strange = self.familiarity.unfamiliar(before.transform(rows) * factor, True)
+            return bool(strange.mean() < 0.5)
+
+        factors = np.full(before.outputs, self.level.factor(rows, name, is_familiar))
+        return Plan(before.inputs, [*before.stages, Affine.diagonal(factors)])
+
+    def of_table(self, spectra: "Spectra") -> Plan:
+        name = str(spectra.files[0]) if spectra.files else "The table"
+        plan = self.of_bands(name, spectra.bands, spectra.wavelengths)
+        if self.level.suits_rows(spectra.values):
+            return plan
+        return self._rescaled(name, spectra.values, plan)
+
+    def require_exact(self, spectra: "Spectra") -> None:
+        self._replace(converts=False).of_table(spectra)
+
+    def of_cube(self, cube: Cube, mask: Mask | None, of_bands: Plan) -> Plan:
+        if self.level.suits_cube(cube.pixels, mask):
+            return of_bands
+        return self._rescaled(cube.name, sample_of(cube.pixels, mask), of_bands)

@@ -1,1 +1,0 @@
-"""Stages that describe fitted steps, the planner that merges them, and their runner."""

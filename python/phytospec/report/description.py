@@ -1,0 +1,242 @@
+"""What a file holds, and every assumption that is made in reading it."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phytospec import _core
+from phytospec.aliases import Floats, PathLike
+from phytospec.data.band_images import MOST_REFLECTANCE
+from phytospec.data.bands import describe_bands
+from phytospec.data.cube import Cube, scene_settings
+from phytospec.data.spectra import Spectra
+from phytospec.data.spectra_files import is_library_file, read_sources
+from phytospec.data.study import read_study
+from phytospec.datasets.inputs import as_study, spectra_source
+from phytospec.engine.plan import read_pixels
+from phytospec.io.cubes.capture_folder import Scene, scenes_in
+from phytospec.io.cubes.envi import read_library
+from phytospec.io.cubes.opening import read_cube
+from phytospec.io.cubes.raw import RawFile
+from phytospec.io.cubes.stored import StoredCube
+from phytospec.io.geography import Geography
+from phytospec.io.guards import in_words
+from phytospec.io.images import read_grey
+from phytospec.io.label_files import OUTLINES, read_outlines
+from phytospec.io.spectrometers.opening import is_spectrometer_file, read_spectrometer_file
+from phytospec.io.table import TABLE_SUFFIXES, Table
+from phytospec.model.model import load_model
+
+Facts = Iterator[tuple[str, Any]]
+_MOST_LISTED = 12
+_SAMPLED_VALUES = 4_000_000
+
+
+def _listed(items: Iterable[Any]) -> str:
+    texts = list(map(str, items))
+    more = f", and {len(texts) - _MOST_LISTED} more" * (len(texts) > _MOST_LISTED)
+    return ", ".join(texts[:_MOST_LISTED]) + more or "none"
+
+
+def _bands(count: int, wavelengths: Floats | None) -> Facts:
+    unknown = ", of unknown wavelengths" * (wavelengths is None)
+    yield "bands", describe_bands(count, wavelengths) + unknown
+    if wavelengths is not None and len(back := np.flatnonzero(np.diff(wavelengths) <= 0)):
+        yield "note", f"The wavelengths do not rise after band {_listed(back + 1)}."
+
+
+def _values(values: Floats, quantity: str | None = None) -> Facts:
+    known = values[np.isfinite(values)]
+    if not known.size:
+        yield "values", "none: all are missing"
+        return
+    missing = f"; {1 - known.size / values.size:.2%} missing" * (known.size < values.size)
+    yield "values", f"{known.min():.6g} to {known.max():.6g}{missing}"
+    low, high = np.quantile(known, [0.05, 0.95])
+    if not (known % 1).any() and high > 1:
+        guess = "counts, or reflectance in whole numbers"
+    elif low < -0.2 * abs(high):
+        guess = "neither counts nor reflectance"
+    else:
+        guess = (
+            "reflectance as a fraction, or absorbance"
+            if high <= MOST_REFLECTANCE
+            else "percentages or radiance"
+        )
+        guess = guess if high <= 120 else "counts or radiance"
+    yield "holds", quantity or f"{guess}, to judge by the values"
+
+
+def _storage(stored: StoredCube) -> Facts:
+    data = stored.data
+    yield "format", stored.kind
+    if isinstance(data, RawFile):
+        order = "big-endian" if data.dtype.str[0] == ">" else "little-endian"
+        yield (
+            "storage",
+            f"{data.dtype.name}, {order}, {data.interleave.upper()}, "
+            f"from byte {data.offset} of {data.path.name}",
+        )
+    else:
+        size = in_words(int(np.prod(data.shape)) * data.dtype.itemsize)
+        yield "storage", f"{data.stored_type.name}, {size} when unpacked"
+    offset = f", plus {stored.offset:g}" * bool(stored.offset)
+    yield (
+        "scale",
+        f"stored values are divided by {stored.scale:g}{offset}"
+        if stored.scale != 1 or offset
+        else "none stated",
+    )
+    yield "no data", "none stated" if stored.no_data is None else f"{stored.no_data:g}"
+    yield "bad bands", _listed(band + 1 for band in stored.bad_bands)
+    yield from (("assumed", note) for note in stored.notes)
+
+
+def _sample(cube: Cube) -> Floats:
+    lines, samples, bands = cube.shape
+    count = max(1, min(lines, _SAMPLED_VALUES // (samples * bands)))
+    chosen = np.linspace(0, lines - 1, count).round().astype(int).tolist()
+    step = 1 + samples * bands // _SAMPLED_VALUES
+    return np.vstack(
+        [read_pixels(cube.pixels.take_lines(slice(at, at + 1)))[:, ::step] for at in chosen]
+    )
+
+
+def _cube(scene: Scene) -> Facts:
+    stored = read_cube(scene.path)
+    cube = Cube(stored)
+    yield "cube", "{} lines x {} samples x {} bands".format(*cube.shape)
+    yield from _bands(cube.shape[2], cube.wavelengths)
+    yield from _storage(stored)
+    if (
+        stored.wavelengths is not None
+        and cube.wavelengths is not None
+        and stored.wavelengths[0] != cube.wavelengths[0]
+    ):
+        yield "assumed", "The wavelengths descend, so the bands are reversed."
+    if cube.geography:
+        yield "map", cube.geography.describe()
+    sample = _sample(cube)
+    if len(sample) < cube.shape[0]:
+        yield "sampled", f"{len(sample)} lines, for what follows"
+    yield from _values(sample, "reflectance, by its scale" if stored.scale != 1 else None)
+    if _core.is_ceiling(top := float(np.nan_to_num(sample).max())):
+        yield "saturated", f"{(sample == top).any(axis=2).mean():.2%} of pixels reach {top:g}"
+    if (
+        len(
+            flat := np.flatnonzero(
+                ~(np.fmax.reduce(sample, (0, 1)) > np.fmin.reduce(sample, (0, 1)))
+            )
+        )
+        and sample[..., 0].size > 1
+    ):
+        yield "flat bands", _listed(flat + 1)
+    settings = scene_settings(scene)
+    yield from (
+        (name.replace("_", " "), getattr(value, "name", value)) for name, value in settings.items()
+    )
+    if scene.white:
+        yield "calibrated", dict(_values(_sample(cube.calibrate(**settings))))["values"]
+
+
+def _spectra(spectra: Spectra, quantity: str | None = None) -> Facts:
+    yield "spectra", len(spectra)
+    yield from _bands(spectra.bands, spectra.wavelengths)
+    yield from _values(spectra.values, quantity)
+    yield "columns", _listed(spectra.meta.columns)
+
+
+def _spectra_in(source: Path | Table) -> Facts:
+    if isinstance(source, Table):
+        source = source.with_spectra_in_rows()
+    spectra = read_sources([source])
+    first = spectra.files[0]
+    if is_spectrometer_file(first):
+        reading = read_spectrometer_file(first)
+        yield "format", reading.kind
+        yield from _spectra(spectra, reading.quantity)
+        yield "detector joins", _listed(f"{join:g} nm" for join in reading.joins)
+        yield from (("assumed", note) for note in reading.notes)
+        return
+    yield from _spectra(spectra)
+    if is_library_file(first):
+        yield from _storage(read_library(first)[1])
+    if isinstance(source, Table):
+        yield from (("assumed", note) for note in source.describe())
+        if spectra.wavelengths is not None:
+            yield "assumed", "Wavelengths below 100 are in µm, and others in nm."
+
+
+def _study(path: Path) -> Facts:
+    study = read_study(path)
+    yield "study", f"{len(study)} cubes"
+    given = Counter(name for capture in study for name in capture.settings)
+    yield "given", _listed(f"{name} for {count}" for name, count in given.items())
+    if drawn := sum(bool(each.drawn and each.drawn.labels.is_file()) for each in study):
+        yield "drawn labels", f"for {drawn}, which come before the sheet's"
+    yield "columns", _listed(study.meta.columns[1:])
+    yield "missing files", _listed(dict.fromkeys(each for each in study.paths if not each.exists()))
+
+
+def _model(path: Path) -> Facts:
+    model = load_model(path)
+    yield "model", f"the recipe {model.recipe}, to {model.task} {model.target}"
+    yield from _bands(model.plan.inputs, model.wavelengths)
+    yield "trained on", f"values of about {model.level.low:.3g} to {model.level.high:.3g}"
+    if model.classes is not None:
+        yield "classes", _listed(model.classes)
+        yield "severity", model.severity.describe(model.classes)
+    yield "methods", model.methods or "not recorded"
+
+
+def _is_model(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(40)[30:] == b"model.json"  # The first member of its zip.
+
+
+def _facts(path: Path) -> Facts:
+    suffix = path.suffix.lower()
+    if path.is_file() and _is_model(path):
+        yield from _model(path)
+    elif suffix in OUTLINES and not path.is_dir():
+        shapes = read_outlines(path, None, Geography((0, 1, 0, 0, 0, 1)))
+        yield "format", OUTLINES[suffix]
+        yield (
+            "shapes",
+            _listed(f"{n} of {name}" for name, n in Counter(s.name for s in shapes).items()),
+        )
+    elif suffix in (".png", ".bmp", ".pgm") and (image := read_grey(path)) is not None:
+        yield "image", "{} lines x {} samples".format(*image.shape)
+        yield "values", _listed(np.unique(image))
+    elif (source := spectra_source(path)) is not None:
+        yield from _spectra_in(source)
+    elif suffix in TABLE_SUFFIXES and not path.is_dir():
+        yield from _study(path)
+    elif not path.is_dir():
+        yield from _cube(Scene(path))
+    elif len(scenes := scenes_in(path)) == 1:
+        yield from _cube(scenes[0])
+    else:
+        yield "cubes", _listed(Path(capture.name).name for capture in as_study([path]))
+
+
+def lines_about(path: Path) -> Iterator[str]:
+    """What is known comes out before any error."""
+    yield str(path)
+    facts = _facts(path)
+    while True:
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+            fact = next(facts, None)
+        for name, value in [*(("warning", each.message) for each in caught), *filter(None, [fact])]:
+            yield f"  {name + ':':<16}{''.join(c if c.isprintable() else ' ' for c in str(value))}"
+        if fact is None:
+            return
+
+
+def info(path: PathLike) -> str:
+    """Describe a cube, spectra, a study, labels, a model or a folder."""
+    return "\n".join(lines_about(Path(path)))

@@ -1,0 +1,141 @@
+"""Numbering the leaves of a mask. Those that touch are parted at their neck, by watershed."""
+
+import numpy as np
+
+from phytospec.aliases import Array, Floats, Mask
+from phytospec.segment.leaf_mask import NEIGHBOURS
+
+# A leaf's radius is that of the largest disc in it.
+_WIDEST_NECK = 0.9  # As a share of the smaller leaf's width.
+_SMALLEST_RADIUS, _SMALLEST_SHARE = 4, 0.3  # In pixels, and of the largest radius that it touches.
+_WIDEST_NOTCH = 0.4  # The share of background around its tip. A straight edge has half.
+_PLAIN_NECK = 0.5  # One this narrow needs no notches.
+_MOST_HOLLOW_LEFT = 0.5  # By a cut, as a share of what the hull of both sides adds to them.
+_LARGEST_HOLE = 0.1  # As a share of the piece.
+_WORKING_RADIUS = 24  # Larger leaves are looked at on a coarser grid.
+
+
+def number_leaves(mask: Mask, split: bool = True) -> Array:
+    """Each pixel's leaf, from 1, or 0. Without `split`, a leaf is a connected piece of the mask."""
+    from scipy import ndimage
+
+    pieces, count = ndimage.label(mask, NEIGHBOURS)
+    owners = list(range(count + 1))
+    for number, box in enumerate(ndimage.find_objects(pieces) if split else [], 1):
+        if min(pieces[box].shape) < 2 * _SMALLEST_RADIUS:
+            continue
+        piece = pieces[box] == number
+        if (parts := _parts(piece)) is not None:
+            found = np.unique(parts[piece])
+            numbers = np.full(found[-1] + 1, number, np.int32)
+            numbers[found[1:]] = len(owners) + np.arange(len(found) - 1)
+            owners += [number] * (len(found) - 1)
+            np.copyto(pieces[box], numbers[parts.clip(max=found[-1])], where=piece)
+    if len(owners) == count + 1:
+        return pieces
+    # The leaves of one piece are numbered in a row.
+    return np.argsort(np.argsort(owners, kind="stable")).astype(np.int32)[pieces]
+
+
+def _parts(piece: Mask) -> Array | None:
+    """None if it is one leaf."""
+    from scipy import ndimage
+
+    edges = (int(np.count_nonzero(each[1:] != each[:-1])) for each in (piece, piece.T))
+    radius = 2 * int(np.count_nonzero(piece)) // (sum(edges) + sum(piece.shape) // 2)  # Roughly.
+    step = max(1, radius // _WORKING_RADIUS)
+    solid = _without_holes(np.pad(piece[::step, ::step], 1))
+    depth = ndimage.distance_transform_edt(solid)
+    seeds = _seeds(depth)
+    if len(seeds) < 2:
+        return None
+    from skimage.segmentation import watershed
+
+    markers = np.zeros(solid.shape, np.int32)
+    markers.flat[seeds] = np.arange(1, len(seeds) + 1)
+    parts = watershed(-depth, markers, connectivity=2, mask=solid)
+    parts = _joined_unless_leaves(parts, depth, depth.flat[seeds])
+    largest = np.argwhere(parts == np.bincount(parts[solid]).argmax())
+    if _hollow(largest) > len(largest):  # A branching plant, whose blades narrow where they twist.
+        return None
+    nearest = ndimage.distance_transform_edt(
+        parts == 0, return_distances=False, return_indices=True
+    )
+    parts = parts[tuple(nearest)].astype(np.min_scalar_type(len(seeds)))
+    lines, samples = (1 + (np.arange(size) + step // 2) // step for size in piece.shape)
+    return parts[lines][:, samples]
+
+
+def _without_holes(piece: Mask) -> Mask:
+    """A shot hole would make two necks of the blade beside it. `piece` has an empty border."""
+    from scipy import ndimage
+
+    gaps, _ = ndimage.label(~piece)
+    sizes = np.bincount(gaps.ravel())
+    is_solid = sizes < _LARGEST_HOLE * sizes[0]
+    is_solid[:2] = True, False
+    # A hole fills its ellipse, which is 0.79 of that product. The gap amid three leaves does not.
+    doubtful = is_solid & (sizes >= max(12, 0.001 * sizes[0]))
+    if doubtful[2:].any():
+        from skimage.measure import regionprops
+
+        for gap in regionprops(gaps * doubtful[gaps]):
+            is_solid[gap.label] = gap.area > 0.7 * gap.axis_major_length * gap.axis_minor_length
+    return is_solid[gaps]
+
+
+def _seeds(depth: Floats) -> list[int]:
+    """The deepest pixel of each leaf: one that only a neck joins to any deeper pixel."""
+    from scipy import ndimage
+
+    least = max(_SMALLEST_RADIUS, _SMALLEST_SHARE * depth.max())
+    peaks = np.flatnonzero((depth >= least) & (depth == ndimage.maximum_filter(depth, 3)))
+    peaks = peaks[np.argsort(-depth.flat[peaks], kind="stable")]
+    # Depths are whole pixels, so a neck must be narrower by more than their rounding.
+    necks = np.minimum(_WIDEST_NECK * depth.flat[peaks], depth.flat[peaks] - 1.5)
+    levels = np.floor(30 * np.log(necks))
+    seeds: list[int] = []
+    for level in np.unique(levels)[::-1]:
+        cores = ndimage.label(depth > np.exp(level / 30), NEIGHBOURS)[0].flat[peaks]
+        deepest = np.sort(np.unique(cores, return_index=True)[1])
+        seeds += peaks[deepest[levels[deepest] == level]].tolist()
+    return seeds
+
+
+def _background_around(parts: Array, place: Array, radius: int) -> float:
+    disc = np.argwhere(np.hypot(*np.ogrid[-radius : radius + 1, -radius : radius + 1]) <= radius)
+    around = (disc + place - radius).clip(0, np.subtract(parts.shape, 1))
+    return float(np.mean(parts[tuple(around.T)] == 0))
+
+
+def _hollow(pixels: Array) -> float:
+    """What their convex hull adds to them."""
+    from scipy.spatial import ConvexHull
+
+    return float(ConvexHull(pixels, qhull_options="QJ").volume - len(pixels))
+
+
+def _joined_unless_leaves(parts: Array, depth: Floats, radii: Floats) -> Array:
+    """Undo the cuts that do not run between two leaves.
+
+    Such a cut makes both sides much more convex. Unless the neck is narrow, it also has a sharp
+    notch at both ends. A bite or a tear makes one notch, and a wavy margin makes blunt ones.
+    """
+    from scipy import ndimage
+
+    lower = ndimage.minimum_filter(np.where(parts, parts, len(radii) + 1), 3)
+    on_cut = lower < parts
+    pairs, places = np.stack([lower[on_cut], parts[on_cut]], axis=1), np.argwhere(on_cut)
+    pixels = {k: np.stack(v, 1) for k, v in ndimage.value_indices(parts, ignore_value=0).items()}
+    owners = np.arange(len(radii) + 1)
+    for pair in np.unique(pairs, axis=0):
+        cut, radius = places[(pairs == pair).all(axis=1)], radii[pair - 1].min()
+        along = cut[:, np.ptp(cut, axis=0).argmax()]
+        is_neck = depth[tuple(cut.T)].max() < _PLAIN_NECK * radius or all(
+            _background_around(parts, end, max(3, round(0.4 * radius))) <= _WIDEST_NOTCH
+            for end in cut[[along.argmin(), along.argmax()]]
+        )
+        sides = [pixels[each] for each in pair]
+        if not is_neck or sum(map(_hollow, sides)) > _MOST_HOLLOW_LEFT * _hollow(np.vstack(sides)):
+            owners[np.isin(owners, owners[pair])] = owners[pair].min()
+    return owners[parts]

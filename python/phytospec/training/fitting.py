@@ -1,0 +1,108 @@
+"""Fitting steps in turn, so that pipelines with a common start can share it."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import has_fit_parameter
+
+from phytospec.aliases import Floats
+from phytospec.data.spectra import Spectra
+from phytospec.engine.plan import Plan
+from phytospec.engine.stages import Affine, Stage
+from phytospec.estimators.adapters import stages_of, wavelengths_after
+from phytospec.estimators.base import StagedEstimator
+from phytospec.measure.severity import Severity
+from phytospec.model.intensity import IntensityRange
+from phytospec.model.model import Model
+from phytospec.nn.catalogue import Takes
+from phytospec.nn.feed import ArrayFeed
+from phytospec.training.recipes import Recipe
+from phytospec.training.samples import Samples
+
+
+@dataclass(frozen=True, eq=False)
+class FittedSteps:
+    """Some fitted steps, and what they make of the training samples."""
+
+    samples: Samples
+    level: IntensityRange
+    x: Floats  # The same number of rows for each sample.
+    wavelengths: Floats | None
+    steps: tuple[Any, ...] = ()
+    stages: tuple[Stage, ...] = ()
+
+    @classmethod
+    def start(cls, samples: Samples) -> "FittedSteps":
+        data, bands = samples.data, samples.bands
+        if data.layout is not None:
+            samples = replace(samples, data=data._replace(layout=data.layout.fitted(data)))
+        x, wavelengths, stages = data.step_rows(), data.spectra.wavelengths, list[Stage]()
+        if len(bands) < data.spectra.bands:
+            stages.append(Affine.pick(data.spectra.bands, bands))
+            x, wavelengths = x[:, bands], None if wavelengths is None else wavelengths[bands]
+        return cls(samples, IntensityRange.of(x), x, wavelengths, (), tuple(stages))
+
+    @property
+    def rows_per_sample(self) -> int:
+        return len(self.x) // len(self.samples.y)
+
+    @property
+    def spectra(self) -> Spectra:
+        spectra = Spectra(self.x)
+        spectra.wavelengths = self.wavelengths  # The constructor would reverse a descent.
+        return spectra
+
+    def _fit(self, step: Any, given: Any, repeats: int) -> None:
+        y, groups = self.samples.y.repeat(repeats), self.samples.groups.tuning.repeat(repeats)
+        # One group cannot be split, and training never refuses for that.
+        with_groups = has_fit_parameter(step, "groups") and np.ptp(groups) > 0
+        step.fit(given, y, **({"groups": groups} if with_groups else {}))
+
+    def then(self, step: Any) -> "FittedSteps":
+        """Fit a transformer."""
+        samples, repeats = self.samples, self.rows_per_sample
+        self._fit(step, self.spectra if isinstance(step, StagedEstimator) else self.x, repeats)
+        added = stages_of(step, self.x[:2], False)
+        x = Plan(self.x.shape[1], added).transform(self.x)
+        finite = np.isfinite(x).reshape(len(samples.y), -1).all(axis=1)
+        if not finite.all():
+            warnings.warn(
+                f"{(~finite).sum()} spectra are left out: {type(step).__name__} gives NaN.",
+                stacklevel=4,
+            )
+            samples, x = samples.take(np.flatnonzero(finite)), x[finite.repeat(repeats)]
+        wavelengths = wavelengths_after(step, self.wavelengths)
+        return FittedSteps(
+            samples, self.level, x, wavelengths, (*self.steps, step), (*self.stages, *added)
+        )
+
+    def finish(self, last: Any, recipe: Recipe, severity: Severity) -> Model:
+        """Fit the classifier or regressor."""
+        samples, data = self.samples, self.samples.data
+        plan, head = Plan(data.spectra.bands, self.stages), None
+        given: Any = self.x
+        if data.layout is not None:
+            feed = data.layout.feed(data, plan, self.x, getattr(last, "takes", Takes.SPECTRUM))
+            given = feed.values if isinstance(feed, ArrayFeed) and not feed.image else feed
+        self._fit(last, given, 1)
+        added = stages_of(last, given[:2] if isinstance(given, np.ndarray) else self.x, True)
+        if data.layout is None:
+            plan = Plan(plan.inputs, [*self.stages, *added])
+        else:
+            head = Plan(added[0].inputs, added)
+        return Model(
+            plan,
+            data.spectra.wavelengths,
+            samples.classes,
+            samples.target,
+            recipe.name,
+            severity,
+            self.level,
+            data.layout,
+            head,
+            getattr(last, "curves_", {}),
+            [*self.steps, last],
+            data.spectra.files + recipe.files,
+        )

@@ -1,0 +1,87 @@
+"""What was done, in words that a paper can use."""
+
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+
+from phytospec import __version__
+from phytospec.data.bands import describe_bands
+from phytospec.models.auto import AutoClassifier, AutoRegressor
+from phytospec.training.samples import Samples
+
+_MOST_CLASSES_NAMED = 12
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def _data(samples: Samples) -> str:
+    spectra = samples.spectra
+    cubes = f" from {spectra.column('cube').nunique():,} cubes" if spectra.has("cube") else ""
+    bands = describe_bands(spectra.bands, spectra.wavelengths)
+    if samples.classes is None:
+        kind = f"which ranged from {samples.y.min():.4g} to {samples.y.max():.4g}"
+    elif len(samples.classes) > _MOST_CLASSES_NAMED:
+        kind = f"with {len(samples.classes)} classes"
+    else:
+        counts = zip(*np.unique(samples.y, return_counts=True), strict=True)
+        kind = "with the classes " + _listed([f"{name} (n = {count:,})" for name, count in counts])
+    return (
+        f"The data were {len(spectra):,} {samples.data.noun}{cubes}, of {bands}. "
+        f"The target was {samples.target}, {kind}."
+    )
+
+
+def _preparation(samples: Samples) -> str:
+    if samples.has_leaf_scores:
+        return (
+            " Pixels were model-labelled from the cubes' scores: they were ranked by PLS, and "
+            "the scored share of each cube's worst pixels was labelled diseased."
+        )
+    if samples.has_pixel_noise:
+        return (
+            " The spectra were means of areas, so training added copies of them with the "
+            "variation that was measured between the areas' pixels."
+        )
+    return ""
+
+
+def _step(step: Any) -> str:
+    if not isinstance(step, AutoClassifier | AutoRegressor):
+        with config_context(print_changed_only=False):
+            return " ".join(repr(step).split())
+    fits = getattr(step, "n_fits_", f"up to {step.budget}")
+    members = f"{len(step.members_)} of them" if hasattr(step, "members_") else "them"
+    calibrated = (
+        " Classes were weighted equally, and probabilities were calibrated on the held-out answers"
+    )
+    return (
+        f"a search over {fits} ridge and Gaussian kernel ridge regressions, which differed in "
+        "preprocessing (SNV, absorbance, Savitzky-Golay derivatives, scaling and whitening) and "
+        "in their range of bands. Each was tuned by inner cross-validation, and the final model "
+        f"was a blend of {members} by penalised non-negative stacking"
+        + ("." + calibrated if isinstance(step, AutoClassifier) else "")
+    )
+
+
+def training_methods(samples: Samples, steps: list[Any], seed: int) -> str:
+    return (
+        f"{_data(samples)}{_preparation(samples)} Models were fitted with phytospec {__version__} "
+        f"(seed {seed}), by {', then '.join(map(_step, steps))}."
+    )
+
+
+def scoring_methods(samples: Samples, folds: int, permutations: int) -> str:
+    groups = samples.groups
+    tested = (
+        f" Significance was tested by repeating all of this for {permutations} permutations of "
+        "the target."
+    )
+    return (
+        f" Performance was estimated by {folds}-fold cross-validation with groups by "
+        f"{groups.description} ({len(np.unique(groups.scoring)):,} groups). No group was split, "
+        "and every step, tuning included, was refitted in each fold. Held-out predictions were "
+        "pooled, and 95% intervals are from a Bayesian bootstrap of the groups."
+    ) + tested * bool(permutations)

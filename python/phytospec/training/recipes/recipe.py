@@ -1,0 +1,156 @@
+"""Reading a recipe, and making its unfitted steps."""
+
+import os
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.pipeline import Pipeline
+
+from phytospec.aliases import PathLike
+from phytospec.datasets.kinds.base import CubeKind
+from phytospec.datasets.kinds.patches import Patches
+from phytospec.datasets.kinds.plant import Plant
+from phytospec.estimators.sklearn_models import SKLEARN_MODELS, has_stages
+from phytospec.io.text import read_text
+from phytospec.select.base import SupervisedSelector
+from phytospec.training.recipes.files import recipe_path
+from phytospec.training.recipes.steps import make_step
+
+Parsed = TypeVar("Parsed")
+
+_TASKS = {"classify": is_classifier, "regress": is_regressor}
+_INPUTS: dict[str, tuple[Any, set[str]]] = {
+    "spectra": (None, {"per", "regions", "size"}),
+    "plant": (Plant, {"size"}),
+    "patches": (Patches, {"size", "stride", "cover"}),
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    transformers: list[Any]
+    models: dict[str, Any]  # The last step, for each task that the recipe can do.
+    files: tuple[Path, ...] = ()
+    layout: CubeKind | None = None
+    extraction: dict[str, Any] = field(default_factory=dict)  # Its defaults for `extract`.
+
+    @property
+    def only_task(self) -> str | None:
+        return next(iter(self.models)) if len(self.models) == 1 else None
+
+    @property
+    def has_epochs(self) -> bool:
+        return any("epochs" in model.get_params() for model in self.models.values())
+
+    def require_saving(self, task: str) -> None:
+        """Of the steps that a file can name, only scikit-learn's models may have no stages."""
+        model = self.models.get(task)
+        if type(model) in SKLEARN_MODELS and not has_stages(model):
+            raise ValueError(
+                f"The step {type(model).__name__} cannot be saved with these settings. evaluate "
+                "and compare can still run it."
+            )
+
+    def steps(
+        self,
+        task: str,
+        seed: int,
+        epochs: int | None = None,
+        patience: int | None = None,
+        checkpoint: PathLike | None = None,
+    ) -> list[Any]:
+        """Fresh estimators. `seed` goes to each step that has no seed of its own."""
+        if task not in self.models:
+            raise ValueError(
+                f"The recipe {self.name} cannot {task}. Give another, or another task."
+            )
+        steps = [clone(step) for step in (*self.transformers, self.models[task])]
+        known = steps[-1].get_params()
+        for name, value in {
+            "epochs": epochs,
+            "patience": patience,
+            "checkpoint": checkpoint,
+        }.items():
+            if value is not None and name in known:
+                steps[-1].set_params(**{name: value})
+            elif value is not None and name != "checkpoint":
+                raise ValueError(f"The recipe {self.name} trains no network, so it has no {name}.")
+        return [seeded(step, task, seed) for step in steps]
+
+
+def seeded(step: Any, task: str, seed: int) -> Any:
+    for name, value in step.get_params().items():
+        if value is None and name.rpartition("__")[2] == "random_state":
+            step.set_params(**{name: seed})
+        if value is None and name == "task" and isinstance(step, SupervisedSelector):
+            step.set_params(task=task)
+    return step
+
+
+def read_toml(path: Path, parse: Callable[[dict[str, Any]], Parsed]) -> Parsed:
+    try:
+        return parse(tomllib.loads(read_text(path)))
+    except (ValueError, TypeError, AttributeError) as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+def load_recipe(recipe: Any) -> Recipe:
+    """Take a built-in name, a TOML file, or a scikit-learn estimator or Pipeline."""
+    if isinstance(recipe, Recipe):
+        return recipe
+    if isinstance(recipe, str | os.PathLike):
+        path = recipe_path(recipe)
+        loaded = read_toml(path, lambda tables: from_tables(path.stem, tables, (path,)))
+        if not loaded.models:
+            raise ValueError(f"{path}: A recipe needs a model, under [classify] or [regress].")
+        return loaded
+    loaded = from_estimator(recipe)
+    if not loaded.models:
+        raise ValueError(f"A recipe ends in a classifier or a regressor, and {recipe!r} does not.")
+    return loaded
+
+
+def from_tables(name: str, tables: dict[str, Any], files: tuple[Path, ...] = ()) -> Recipe:
+    """A recipe, or a part of one that has no model."""
+    for key in tables.keys() - {"input", "steps", *_TASKS}:
+        raise ValueError(f"{key!r} is none of [input], [[steps]], [classify] and [regress].")
+    transformers = [make_step(table) for table in tables.get("steps", [])]
+    for step in transformers:
+        if not hasattr(step, "transform") or hasattr(step, "predict"):
+            raise ValueError(f"{type(step).__name__} belongs under [classify] or [regress].")
+    last = {task: make_step(tables[task]) for task in _TASKS if task in tables}
+    for task, model in last.items():
+        if not _TASKS[task](model):
+            raise ValueError(f"{type(model).__name__} cannot {task}.")
+    settings = dict(tables.get("input", {}))
+    kind = settings.pop("kind", "spectra")
+    if kind not in _INPUTS:
+        raise ValueError(f"An input's kind is one of {', '.join(_INPUTS)}, not {kind!r}.")
+    layout, allowed = _INPUTS[kind]
+    for key in settings.keys() - allowed:
+        raise ValueError(f"An input of {kind} takes {', '.join(sorted(allowed))}, not {key!r}.")
+    if layout is None:
+        return Recipe(name, transformers, last, files, extraction=settings)
+    return Recipe(name, transformers, last, files, layout(**settings))
+
+
+def _flatten(estimator: Any) -> list[Any]:
+    if isinstance(estimator, Pipeline):
+        return [step for _, part in estimator.steps for step in _flatten(part)]
+    return [] if estimator in (None, "passthrough") else [estimator]
+
+
+def from_estimator(estimator: Any) -> Recipe:
+    """A recipe, or a part of one that has no model."""
+    steps = _flatten(estimator)
+    name = ", ".join(type(step).__name__ for step in steps) or "none"
+    if not steps or not hasattr(steps[-1], "predict"):
+        return Recipe(name, steps, {})
+    return Recipe(
+        name, steps[:-1], {"classify" if is_classifier(steps[-1]) else "regress": steps[-1]}
+    )

@@ -1,1 +1,0 @@
-"""What users do: extract, train, evaluate, predict and map."""

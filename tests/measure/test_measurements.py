@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+from skimage.measure import label, regionprops
+
+import phytospec as ps
+from phytospec.measure.disease_map import DiseaseMap
+from phytospec.measure.severity import Severity
+
+CLASSES = np.array(["healthy", "rust", "shadow"])
+LABELS = np.array([[1, 2, 2, 0, 2], [1, 3, 2, 0, 1], [1, 2, 0, 0, 1]], np.uint8)
+MASK = np.array([[1, 1, 1, 0, 1]] * 3, bool)
+
+
+def leaves(**choice):
+    severity = Severity.default(CLASSES).choose(
+        CLASSES, choice.get("healthy"), choice.get("ignore")
+    )
+    return DiseaseMap(
+        LABELS, choice.get("flags", 0 * LABELS), None, None, CLASSES, MASK, severity, 0.5
+    ).leaves
+
+
+def test_severity_leaves_out_ignored_and_missing_pixels():
+    table = leaves(healthy="Healthy", ignore=["shadow"])
+    assert table["area_px"].tolist() == [9, 3]
+    assert table["area_mm2"].tolist() == [2.25, 0.75]
+    assert table["severity_percent"].tolist() == pytest.approx([100 * 4 / 7, 100 / 3])
+    assert table["lesions"].tolist() == [1, 0]
+    assert table["no_data_px"].tolist() == [1, 0]
+
+
+def test_flagged_pixels_are_counted_and_left_out():
+    flags = np.zeros_like(LABELS)
+    flags[0, 1:3] = 1 + 2, 4
+    first = leaves(healthy="healthy", ignore="shadow", flags=flags).iloc[0]
+    assert first["severity_percent"] == pytest.approx(100 * 2 / 5)
+    counts = ["area", "no_data", "flagged", "saturated", "glare", "unfamiliar"]
+    assert [first[f"{name}_px"] for name in counts] == [9, 1, 2, 1, 1, 1]
+
+
+def test_healthy_is_never_guessed_among_three_classes():
+    table = leaves()
+    assert table["severity_percent"].isna().all()
+    assert table["share_rust_percent"].tolist() == pytest.approx([50, 100 / 3])
+
+
+@pytest.mark.parametrize(
+    ("classes", "healthy"),
+    [
+        (["Control", "rust"], (0,)),
+        (["blight", "healthy"], (1,)),
+        ([0, 1], (0,)),
+        ([1, 2], ()),
+        (["a", "b"], ()),
+    ],
+)
+def test_the_default_for_two_classes(classes, healthy):
+    assert Severity.default(np.array(classes)).healthy == healthy
+
+
+def test_an_unknown_class_is_named():
+    with pytest.raises(ValueError, match="'green' is not one of the classes healthy, rust, shadow"):
+        leaves(healthy="green")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_lesions_and_spectra_match_a_leaf_by_leaf_count(seed):
+    rng = np.random.default_rng(seed)
+    labels = 1 + (ndimage.gaussian_filter(rng.normal(size=(40, 50)), 1) > 0.1).astype(np.uint8)
+    numbers = np.repeat([[2] * 20 + [7] * 20 + [0] * 10], 40, axis=0)
+    flags = rng.choice(np.array([0, 1, 2, 4], np.uint8), labels.shape, p=[0.97, 0.01, 0.01, 0.01])
+    cube = ps.Cube(rng.random((40, 50, 61)), np.linspace(400, 1000, 61))
+    rest = CLASSES[:2], numbers > 0, Severity((0,), ()), 0.5
+    found = DiseaseMap(labels * (numbers > 0), flags, None, None, *rest, given_leaves=numbers)
+    spectra = found.leaf_spectra(cube)
+    assert found.leaves["leaf"].tolist() == spectra.meta["leaf"].tolist() == [2, 7]
+    for row, number in enumerate((2, 7)):
+        spots = label((labels == 2) & (numbers == number) & (flags == 0))
+        expected = [each for each in regionprops(spots) if each.area >= 4]
+        areas, leaf = [each.area for each in expected], found.leaves.iloc[row]
+        lesions = found.lesions[found.lesions["leaf"] == number]
+        assert sorted(lesions["area_mm2"] * 4) == sorted(areas)
+        centres = sorted(np.round(each.centroid).tolist() for each in expected)
+        assert sorted(lesions[["line_px", "sample_px"]].to_numpy().tolist()) == centres
+        assert [leaf["lesions"], leaf["largest_lesion_px"]] == [len(areas), max(areas)]
+        assert leaf["mean_lesion_mm2"] == pytest.approx(np.mean(areas) / 4)
+        mean = cube.read()[(numbers == number) & (flags % 4 == 0)].mean(axis=0)
+        np.testing.assert_allclose(spectra.values[row], mean)
+        ndvi = (mean[40] - mean[27]) / (mean[40] + mean[27])
+        assert spectra.meta["NDVI"][row] == pytest.approx(ndvi)
+
+    counts = ps.Cube(cube.read() * 4000, cube.wavelengths)
+    assert list(found.leaf_spectra(counts).meta) == ["leaf"]
+    with pytest.raises(ValueError, match="Indices need reflectance"):
+        found.leaf_spectra(counts, ["NDVI"])

@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 
 import phytospec as ps
 from bench.measure import Command
-from phytospec.io.cubes.writing import Raster, write_envi
+from phytospec.io.cubes.writing import write_envi
 from phytospec.models import NetClassifier
 from phytospec.preprocess import MSC
 from phytospec.select import FixedBands
@@ -32,8 +32,7 @@ class Scene:
         counts = np.tile(camera.record(leaf.reflectance(self.wavelengths)), (repeats, 1, 1))
         self.truth = np.tile(leaf.truth, (repeats, 1))
         for name, values in {"leaf": counts, **self.references}.items():
-            raster = Raster.of(values, wavelengths=self.wavelengths)
-            write_envi(folder / f"{name}.hdr", raster, interleave, "Simulated")
+            write_envi(folder / f"{name}.hdr", values, self.wavelengths, interleave, "Simulated")
 
     def open(self):
         return ps.open_cube(self.folder / "leaf.hdr").calibrate(**self.references)

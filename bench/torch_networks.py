@@ -189,7 +189,14 @@ def mapper(model, cube):
     correction, pick, scaling, network, *_ = model.plan.stages
     module = convert(restore(network.architecture, network.weights, training=False))
     module.to(DEVICE).eval()
-    constants = *cube.pixels.frames, correction.slope_weights, scaling.weights[:, 0], scaling.bias
+    frames = cube.pixels.calibration
+    constants = (
+        frames.dark,
+        frames.gain,
+        correction.slope_weights,
+        scaling.weights[:, 0],
+        scaling.bias,
+    )
     dark, gain, slope, scale, shift = (
         torch.tensor(c, dtype=torch.float32, device=DEVICE) for c in constants
     )

@@ -109,7 +109,7 @@ def models(content):
         archive.writestr("model.json", json.dumps(saved))
         archive.writestr("arrays.safetensors", safetensors.numpy.save(arrays))
     loaded = model.load_model(written("m.phytospec", packed.getvalue()))
-    if loaded.layout is None and (loaded.network is None or loaded.network.outline):
+    if loaded.kind.is_one_spectrum and (loaded.network is None or loaded.network.outline):
         loaded.map(np.full((2, 35, loaded.plan.inputs), 0.3, np.float32), None).leaves.to_csv()
 
 

@@ -2,7 +2,7 @@
 
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -45,3 +45,9 @@ def in_words(error: Exception) -> str:
         return "There is not enough memory for these data."
     is_worded = isinstance(error, ValueError | OSError)
     return str(error) if is_worded else f"{type(error).__name__}: {error}"
+
+
+def first_few(items: Iterable[Any]) -> str:
+    """Examples for a message."""
+    names = list(map(str, items))
+    return ", ".join(names if len(names) <= 3 else [*names[:3], "..."])

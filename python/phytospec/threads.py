@@ -115,7 +115,7 @@ def map_on_threads(
         pool.shutdown(cancel_futures=True)
 
 
-def prefetch(items: Iterable[Item]) -> Iterator[Item]:
+def prefetch(items: Iterable[Item]) -> Generator[Item, None, None]:
     """Yield `items`, while another thread makes the next. None of them may be None."""
     from concurrent.futures import ThreadPoolExecutor
 

@@ -1,6 +1,7 @@
 import pytest
 
 import phytospec as ps
+from phytospec.options.cubes import CubeOptions
 from tests import planted
 
 
@@ -10,7 +11,9 @@ def test_a_sheet_as_people_save_it(tmp_path):
         "day 1\\é.hdr;w.hdr;50%;0,25;007\n;;;;\nb.hdr;;;;008\n",
         "utf-16",
     )
-    first, second = ps.read_study(tmp_path / "study.csv").with_defaults(white="other.hdr")
+    first, second = ps.read_study(tmp_path / "study.csv").with_defaults(
+        CubeOptions(white="other.hdr")
+    )
     assert first.cube == tmp_path / "day 1/é.hdr"
     assert first.settings == {
         "white": tmp_path / "w.hdr",

@@ -13,19 +13,22 @@ from sklearn.svm import SVC
 
 import phytospec as ps
 from phytospec.data.capture import Capture
+from phytospec.datasets.dataset import Request
 from phytospec.datasets.kinds import patch_feed
 from phytospec.datasets.kinds.patches import Patches
 from phytospec.datasets.kinds.plant import Plant
 from phytospec.engine.plan import Plan
 from phytospec.evaluation.folds import make_folds
+from phytospec.options.data import DataOptions
+from phytospec.options.training import SampleOptions
 from phytospec.preprocess import SavitzkyGolay
 from phytospec.training.recipes import Recipe
 from phytospec.training.samples import load_samples
 from tests import planted
 
 
-def by_svm(layout):
-    return Recipe("svm", [], {"classify": SVC(C=100)}, layout=layout)
+def by_svm(kind):
+    return Recipe("svm", [], {"classify": SVC(C=100)}, kind=kind)
 
 
 def test_a_plant_is_its_masked_mean_and_its_three_bands(rng):
@@ -33,11 +36,11 @@ def test_a_plant_is_its_masked_mean_and_its_three_bands(rng):
     mask[4:12, 10:18] = True
     mask[4, 10] = False
     study = ps.Study([Capture.of(ps.Cube(values, planted.WAVELENGTHS))])
-    read = Plant(8).read(study, mask, "label")
+    read = Plant(8).read_study(study, Request(DataOptions(mask=mask), True))
     assert_allclose(read.spectra.values[0], values[mask].mean(axis=0))
     bands = [np.abs(planted.WAVELENGTHS - centre).argmin() for centre in (698, 548, 461)]
     assert_allclose(read.detail[0], (values * mask[..., None])[4:12, 10:18, bands], rtol=1e-6)
-    assert Plant().read(study, mask, "label").layout.size == 20
+    assert Plant().read_study(study, Request(DataOptions(mask=mask), True)).kind.size == 20
 
 
 def test_lab_is_that_of_standard_srgb():
@@ -61,10 +64,10 @@ def test_photographs_of_coffee_leaves_are_masked(shared):
     assert np.mean(overlaps) > 0.95
 
 
-@pytest.mark.parametrize("layout", [Plant(), Patches()])
-def test_each_cube_gets_one_answer_and_an_empty_one_none(layout):
+@pytest.mark.parametrize("kind", [Plant(), Patches()])
+def test_each_cube_gets_one_answer_and_an_empty_one_none(kind):
     study = planted.study(20)
-    model = ps.train(study, recipe=by_svm(layout))
+    model = ps.train(study, recipe=by_svm(kind))
     captures = list(study[:4])
     captures[1] = replace(captures[1], cube=ps.Cube(np.full((8, 8, 24), 0.2), planted.WAVELENGTHS))
     captures[2] = replace(
@@ -72,7 +75,7 @@ def test_each_cube_gets_one_answer_and_an_empty_one_none(layout):
     )
     with pytest.warns(UserWarning, match="empty mask"):
         assert model.predict(ps.Study(captures)).tolist() == ["healthy", None, "healthy", "sick"]
-    assert ps.train(study, recipe=by_svm(layout), mask=None).predict(ps.Study(captures))[1]
+    assert ps.train(study, recipe=by_svm(kind), mask=None).predict(ps.Study(captures))[1]
 
 
 @pytest.mark.parametrize("room", [1 << 26, 3000])
@@ -81,7 +84,9 @@ def test_patches_are_the_smoothed_cubes_in_memory_or_streamed(rng, monkeypatch, 
     monkeypatch.setattr(patch_feed, "_VALUES_PER_STRIP", 500)
     cubes = rng.random((3, 16, 19, 9)).astype(np.float32)
     mask = np.hypot(*np.ogrid[-8:8, -9:10]) < 7.5
-    read = Patches(4, 2, 0.75).read(ps.Study(map(Capture.of, cubes)), mask, "label")
+    read = Patches(4, 2, 0.75).read_study(
+        ps.Study(map(Capture.of, cubes)), Request(DataOptions(mask=mask), True, "label")
+    )
     steps = SavitzkyGolay(5, 2).fit(cubes[0, 0]).plan_
     feed = patch_feed.PatchFeed(read.detail, steps, read.spectra.values)
     smooth = np.where(mask[..., None], savgol_filter(cubes, 5, 2), np.nan)
@@ -103,7 +108,7 @@ def test_patches_are_the_smoothed_cubes_in_memory_or_streamed(rng, monkeypatch, 
 def test_streaming_holds_a_small_part_of_a_study(rng, monkeypatch):
     monkeypatch.setattr(patch_feed, "_VALUES_IN_MEMORY", 1 << 18)
     study = ps.Study([Capture.of(rng.random((64, 64, 32)).astype(np.float32))] * 40)
-    read = Patches().read(study, None, "label")
+    read = Patches().read_study(study, Request(DataOptions(mask=None), True, "label"))
     feed = patch_feed.PatchFeed(read.detail, Plan(32, []), read.spectra.values)
     tracemalloc.start()
     total = sum(values.nbytes for _, values in feed.chunks(np.arange(len(feed)), 16, rng))
@@ -128,7 +133,7 @@ def test_a_plants_patches_stay_together_and_are_scored_as_cubes():
 def test_patches_of_one_scene_share_no_pixel_across_folds(rng):
     labels = 1 + (np.add.outer(np.arange(80), np.arange(80)) // 20) % 2
     cube = ps.Cube(planted.leaf_spectra(rng, labels - 1), planted.WAVELENGTHS)
-    samples = load_samples(cube, "label", None, by_svm(Patches()), 0, None, labels=labels)
+    samples = load_samples(cube, by_svm(Patches()), SampleOptions(labels=labels))
     meta = samples.spectra.meta
     assert_array_equal(samples.y, labels[meta["line_px"], meta["sample_px"]])
     assert samples.groups.description.startswith("tiles")
@@ -149,7 +154,7 @@ def test_the_commands_on_a_study(cli, tmp_path, trial):
     recipe.write_text("[input]\nkind = 'patches'\n[classify]\nstep = 'PLSDA'")
     flags = "--target", "treatment", "--recipe", recipe, "--size", 6, "--stride", 4
     assert "patches" in cli("train", trial, *flags, "--out", tmp_path / "m")
-    assert ps.load_model(tmp_path / "m").layout == Patches(6, 4)
+    assert ps.load_model(tmp_path / "m").kind == Patches(6, 4)
     cli("predict", tmp_path / "m", trial, "--out", tmp_path / "p.csv")
     assert (
         pd.read_csv(tmp_path / "p.csv")["cube"].tolist()

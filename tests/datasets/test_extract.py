@@ -4,7 +4,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import phytospec as ps
+from phytospec.datasets.dataset import Request
+from phytospec.datasets.kinds.spectrum import Spectrum
 from phytospec.datasets.reading import read_dataset
+from phytospec.options.data import DataOptions
 
 
 @pytest.fixture
@@ -72,6 +75,6 @@ def test_a_study_brings_its_columns(trial):
 def test_a_studys_own_columns_are_not_taken_for_ours(tmp_path, trial):
     cube = trial.parent / "cubes/plant01_day06.hdr"
     (tmp_path / "study.csv").write_text(f"cube,R1,R2,line,sample,region\n{cube},3,4,B73,9,north\n")
-    spectra = read_dataset(tmp_path / "study.csv").spectra
+    spectra = read_dataset(tmp_path / "study.csv", Spectrum(), Request(DataOptions())).spectra
     assert spectra.bands == 40
     assert spectra.meta.loc[0, ["line", "sample", "region"]].tolist() == ["B73", 9, "north"]

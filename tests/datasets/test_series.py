@@ -18,7 +18,7 @@ def test_series_come_in_order_of_first_appearance_whatever_the_rows(rng):
     shuffled = table[rng.permutation(len(table))]
     order = shuffled.meta["plant"].unique()
     assert_allclose(model.predict_proba(shuffled), model.predict_proba(table)[order])
-    assert model.head.inputs == 3 * 24
+    assert model.plans.head.inputs == 3 * 24
 
 
 def test_missing_days_are_filled_in_time_and_counted():
@@ -38,7 +38,7 @@ def test_missing_days_are_filled_in_time_and_counted():
 def test_days_are_the_channels_of_a_field():
     stacked = Series("plant", "day").stack(planted.table(4))
     fields = ps.kernels.gaf(stacked.detail)
-    feed = stacked.layout.feed(stacked, None, fields.reshape(12, -1), Takes.IMAGE)
+    feed = stacked.kind.feed(stacked, None, fields.reshape(12, -1), Takes.IMAGE)
     assert_array_equal(feed.values.reshape(4, *feed.image)[2, :, :, 1], fields[2, 1])
 
 

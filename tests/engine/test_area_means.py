@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import phytospec as ps
-from phytospec.io.cubes.writing import Raster, write_envi
+from phytospec.io.cubes.writing import write_envi
 
 
 @pytest.mark.parametrize("storage", ["memory", "bil", "bsq", "bip"])
@@ -17,7 +17,7 @@ def test_they_match_numpy(tmp_path, rng, instruction_set, on_threads, storage, s
     white, dark = rng.uniform(3000, 4000, shape[1:]), rng.uniform(50, 90, shape[1:])
     cube = ps.Cube(raw)
     if storage != "memory":
-        write_envi(tmp_path / "c.hdr", Raster.of(raw), storage)
+        write_envi(tmp_path / "c.hdr", raw, 400.0 + np.arange(shape[2]), storage, "")
         cube = ps.open_cube(tmp_path / "c.hdr")
     areas = rng.integers(0, 4, shape[:2])
     areas[shape[0] // 3 :] = areas[0]

@@ -19,11 +19,9 @@ from sklearn.svm import SVC
 import phytospec as ps
 from phytospec import preprocess as pre
 from phytospec.datasets.kinds.patches import Patches
-from phytospec.engine import jax_runner
+from phytospec.engine import jax_ops, jax_runner
 from phytospec.engine.backends import on_backend
-from phytospec.engine.jax_ops import JAX_OPS
-from phytospec.engine.stages import NativeStage
-from phytospec.model.stage_records import _KINDS
+from phytospec.engine.stages import SAVED_STAGES, NativeStage
 from phytospec.models import PLS, PLSDA, AutoClassifier, NetClassifier
 from phytospec.select import FixedBands
 from phytospec.training.recipes import Recipe
@@ -76,8 +74,10 @@ def test_every_stage(rng, table, name):
     assert_allclose(model.answer(rows, "jax")[1], model.answer(rows, "native")[1], atol=exact)
 
 
-def test_every_saved_native_stage_has_a_form():
-    assert {kind for kind in _KINDS.values() if issubclass(kind, NativeStage)} <= JAX_OPS.keys()
+def test_every_saved_native_stage_has_a_jax_op():
+    assert {
+        kind for kind in SAVED_STAGES.values() if issubclass(kind, NativeStage)
+    } <= jax_ops._OPS.keys()
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_arrays_in_any_layout(rng, table):
 
 def test_patches(rng):
     model = ps.train(
-        planted.study(10), recipe=Recipe("", [pre.SNV()], {"classify": SVC()}, layout=Patches())
+        planted.study(10), recipe=Recipe("", [pre.SNV()], {"classify": SVC()}, kind=Patches())
     )
     assert_same_maps(model, planted.leaf_spectra(rng, rng.random((9, 13))), None)
 

@@ -166,24 +166,31 @@ def test_a_wrong_grid_is_named(tmp_path, text, message):
         load_grid(tmp_path / "grid.toml")
 
 
-def test_scores_equal_scikit_learns(rng):
+@pytest.mark.parametrize("heaviest", [1, 9])
+def test_scores_equal_scikit_learns(rng, heaviest):
+    weights = rng.uniform(1, heaviest, 200)
+    weighed = {"sample_weight": weights}
     truth = rng.integers(3, size=200)
     probability = (rng.random((200, 3)) + 0.4 * np.eye(3)[truth]).round(1)
     called = probability.argmax(axis=1)
-    found, _, _ = class_scores(truth, probability, np.arange(3))
-    expected = metrics.precision_recall_fscore_support(truth, called, average="macro")[:3]
+    found, _, _ = class_scores(truth, probability, np.arange(3), weights)
+    expected = metrics.precision_recall_fscore_support(truth, called, average="macro", **weighed)[
+        :3
+    ]
     assert_allclose([found[name] for name in ("precision", "recall", "f1")], expected)
-    assert found["auc"] == pytest.approx(metrics.roc_auc_score(np.eye(3)[truth], probability))
-    x, y = 1e6 + rng.normal(size=(2, 50))
-    expected = metrics.root_mean_squared_error(x, y), metrics.r2_score(x, y)
-    assert_allclose(list(number_scores(x, y).values()), expected)
+    assert found["auc"] == pytest.approx(
+        metrics.roc_auc_score(np.eye(3)[truth], probability, **weighed)
+    )
+    x, y = 1e6 + rng.normal(size=(2, 200))
+    expected = metrics.root_mean_squared_error(x, y, **weighed), metrics.r2_score(x, y, **weighed)
+    assert_allclose(list(number_scores(x, y, weights).values()), expected)
 
 
 def test_intervals_count_groups_not_rows(rng):
     truth = np.arange(100) % 2
     called = np.where(np.arange(100) < 80, truth, 1 - truth)
-    copies = [np.repeat(part, 30) for part in (truth, called, np.arange(100))]
+    copies = [np.repeat(part, 30) for part in (truth, called, np.ones(100), np.arange(100))]
     low, high = intervals(*copies, 0)[0]["accuracy"]
     assert (low, high) == pytest.approx((0.8 - 1.96 * 0.04, 0.8 + 1.96 * 0.04), abs=0.015)
-    low, high = intervals(*copies[:2], np.arange(3000), 0)[0]["accuracy"]
+    low, high = intervals(*copies[:3], np.arange(3000), 0)[0]["accuracy"]
     assert high - low == pytest.approx(2 * 1.96 * 0.04 / 30**0.5, rel=0.2)

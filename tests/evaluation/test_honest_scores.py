@@ -11,6 +11,7 @@ import phytospec as ps
 from phytospec.evaluation.folds import make_folds
 from phytospec.evaluation.permutation import permuted
 from phytospec.models import AutoClassifier
+from phytospec.options.training import SampleOptions
 from phytospec.training.recipes import load_recipe
 from phytospec.training.samples import load_samples
 from tests import planted
@@ -84,7 +85,7 @@ def test_default_groups_are_plants_then_cubes_then_tiles_then_distinct_spectra(t
 def test_identical_spectra_of_different_groups_are_never_on_both_sides(alike, groups):
     table = alike[np.r_[:400, 0:40:4]]
     table.meta["tree"] = np.append(alike.meta["tree"], np.arange(50, 60)) % groups
-    samples = load_samples(table, "label", "tree", load_recipe("pls"), 0, None)
+    samples = load_samples(table, load_recipe("pls"), SampleOptions("label", "tree"))
     folds = make_folds(samples, 5, 0)
     assert len(folds) == min(groups, 5)
     for training, held_out in folds:
@@ -109,7 +110,7 @@ def test_a_permutation_test_moves_whole_plants(rng):
     assert real.metrics["p_value"] == 1 / 20 < false.metrics["p_value"]
     assert real.permuted.mean() == pytest.approx(0.5, abs=0.07)
     for target, column in (("label", "plant"), ("day", "day")):
-        samples = load_samples(table, target, "plant", load_recipe("pls"), 0, None)
+        samples = load_samples(table, load_recipe("pls"), SampleOptions(target, "plant"))
         by_plant = pd.Series(permuted(samples, rng)).groupby(table.meta["plant"])
         assert set(by_plant.nunique()) == {1 if column == "plant" else 3}
 

@@ -11,7 +11,7 @@ from scipy.io import savemat
 
 import phytospec as ps
 from phytospec.engine.pixels import Pixels
-from phytospec.io.cubes import packed
+from phytospec.io.cubes import chunked
 from tests.reference import write_envi
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
@@ -163,9 +163,8 @@ def test_a_large_packed_cube_is_mapped_in_parts(tmp_path, monkeypatch, model, tr
         )
     whole = model.map(tmp_path / "c.h5")
     assert (whole.labels != model.map(cube).labels).mean() < 0.002
-    monkeypatch.setattr(packed, "_MOST_KEPT_BYTES", 1000)
-    blocks = Pixels.line_blocks
-    monkeypatch.setattr(Pixels, "line_blocks", lambda self, _=0: blocks(self, 20_000))
+    monkeypatch.setattr(chunked, "_MOST_KEPT_BYTES", 1000)
+    monkeypatch.setattr(chunked, "_BYTES_PER_PART", 20_000)
     parts = model.map(tmp_path / "c.h5")
     assert parts.labels[24, 30] == 0
     for name in ("labels", "probability", "flags"):
@@ -230,7 +229,6 @@ PLACES = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:The ENVI header has the map coordinates")
 @pytest.mark.parametrize("place", PLACES)
 @pytest.mark.parametrize("source", ["in.tif", "in.img"])
 @pytest.mark.parametrize("kind", ["tiff", "envi"])
@@ -253,8 +251,7 @@ def test_gdal_reads_back_cubes_and_maps_in_their_place(tmp_path, rng, place, sou
         with rasterio.open(tmp_path / f"{name}.{end}") as file:
             assert_array_equal(file.read().transpose(1, 2, 0), np.atleast_3d(values))
             assert_allclose(file.transform, transform, atol=1e-7)
-            if (place, source, kind) != ("national", "in.tif", "envi"):
-                assert file.crs.to_epsg() == int(crs[5:])
+            assert file.crs.to_epsg() == int(crs[5:])
             if name == "out":
                 assert [
                     float(file.tags(band)["wavelength"]) for band in file.indexes

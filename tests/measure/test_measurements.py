@@ -4,21 +4,21 @@ from scipy import ndimage
 from skimage.measure import label, regionprops
 
 import phytospec as ps
+from phytospec.engine.windows import Windows
 from phytospec.measure.disease_map import DiseaseMap
 from phytospec.measure.severity import Severity
+from phytospec.measure.sinks import MapInfo
+from phytospec.segment.regions import NumberedRegions, Regions
 
 CLASSES = np.array(["healthy", "rust", "shadow"])
 LABELS = np.array([[1, 2, 2, 0, 2], [1, 3, 2, 0, 1], [1, 2, 0, 0, 1]], np.uint8)
 MASK = np.array([[1, 1, 1, 0, 1]] * 3, bool)
 
 
-def leaves(**choice):
-    severity = Severity.default(CLASSES).choose(
-        CLASSES, choice.get("healthy"), choice.get("ignore")
-    )
-    return DiseaseMap(
-        LABELS, choice.get("flags", 0 * LABELS), None, None, CLASSES, MASK, severity, 0.5
-    ).leaves
+def leaves(healthy=None, ignore=None, flags=0 * LABELS):
+    severity = Severity((), ()).choose(CLASSES, healthy, ignore)
+    info = MapInfo(Regions(Windows.of(MASK.shape), MASK), CLASSES, severity, 0.5)
+    return DiseaseMap(info, LABELS, flags, np.zeros((3, 5, 3))).leaves
 
 
 def test_severity_leaves_out_ignored_and_missing_pixels():
@@ -39,24 +39,30 @@ def test_flagged_pixels_are_counted_and_left_out():
     assert [first[f"{name}_px"] for name in counts] == [9, 1, 2, 1, 1, 1]
 
 
-def test_healthy_is_never_guessed_among_three_classes():
+def test_without_a_healthy_class_there_are_only_shares():
     table = leaves()
     assert table["severity_percent"].isna().all()
     assert table["share_rust_percent"].tolist() == pytest.approx([50, 100 / 3])
 
 
 @pytest.mark.parametrize(
-    ("classes", "healthy"),
+    ("classes", "given", "healthy", "ignore"),
     [
-        (["Control", "rust"], (0,)),
-        (["blight", "healthy"], (1,)),
-        ([0, 1], (0,)),
-        ([1, 2], ()),
-        (["a", "b"], ()),
+        (["Control", "rust"], None, (0,), ()),
+        (["blight", "healthy"], None, (1,), ()),
+        ([0, 1], None, (0,), ()),
+        ([1, 2], None, (), ()),
+        (["a", "b"], None, (), ()),
+        ([0, 1, 2], None, (), ()),
+        (["blight", "Healthy", "rust"], None, (1,), ()),
+        (["background", "leaf", "symptom"], None, (1,), (0,)),
+        (["background", "leaf"], None, (), ()),
+        (["Background", "healthy", "rust", "shadows"], None, (1,), (0, 3)),
+        (["background", "green", "rust", "shadow"], "green", (1,), (0,)),
     ],
 )
-def test_the_default_for_two_classes(classes, healthy):
-    assert Severity.default(np.array(classes)).healthy == healthy
+def test_the_default_roles(classes, given, healthy, ignore):
+    assert Severity.of_training(np.array(classes), given, None) == (healthy, ignore)
 
 
 def test_an_unknown_class_is_named():
@@ -64,15 +70,17 @@ def test_an_unknown_class_is_named():
         leaves(healthy="green")
 
 
+@pytest.mark.parametrize("window", [None, 1, 7])
 @pytest.mark.parametrize("seed", range(5))
-def test_lesions_and_spectra_match_a_leaf_by_leaf_count(seed):
+def test_lesions_and_spectra_match_a_leaf_by_leaf_count(seed, window):
     rng = np.random.default_rng(seed)
     labels = 1 + (ndimage.gaussian_filter(rng.normal(size=(40, 50)), 1) > 0.1).astype(np.uint8)
     numbers = np.repeat([[2] * 20 + [7] * 20 + [0] * 10], 40, axis=0)
     flags = rng.choice(np.array([0, 1, 2, 4], np.uint8), labels.shape, p=[0.97, 0.01, 0.01, 0.01])
     cube = ps.Cube(rng.random((40, 50, 61)), np.linspace(400, 1000, 61))
-    rest = CLASSES[:2], numbers > 0, Severity((0,), ()), 0.5
-    found = DiseaseMap(labels * (numbers > 0), flags, None, None, *rest, given_leaves=numbers)
+    regions = NumberedRegions(Windows.of(labels.shape, window), numbers)
+    info = MapInfo(regions, CLASSES[:2], Severity((0,), ()), 0.5)
+    found = DiseaseMap(info, labels * (numbers > 0), flags, np.zeros((40, 50, 2)))
     spectra = found.leaf_spectra(cube)
     assert found.leaves["leaf"].tolist() == spectra.meta["leaf"].tolist() == [2, 7]
     for row, number in enumerate((2, 7)):

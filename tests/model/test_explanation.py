@@ -35,7 +35,7 @@ def test_grad_cam_lights_the_lesion(rng):
         captures.append(Capture(cube, str(plant), columns={"label": plant % 2}))
     study = ps.Study(captures)
     network = NetClassifier("resnet-2d", 25, net_options={"depth": 1})
-    model = ps.train(study, recipe=Recipe("", [], {"classify": network}, layout=Plant()), mask=None)
+    model = ps.train(study, recipe=Recipe("", [], {"classify": network}, kind=Plant()), mask=None)
     found = ps.grad_cam(model, study[1::2], 32)
     inside = lesions[1::2][found.rows]
     assert found.heat[inside].mean() > 3 * found.heat[~inside].mean()

@@ -47,7 +47,7 @@ def test_flags_equal_numpys(tmp_path, rng, instruction_set, wide_model, interlea
     cube, mask = ps.open_cube(header).calibrate(np.full(150, top)), rng.random((37, 45)) < 0.9
     flags = wide_model.map(cube, mask).flags
     assert_array_equal(flags & SATURATED, (raw == top).any(axis=2) & mask)
-    by_rows = wide_model.familiarity.unfamiliar(cube.read().reshape(-1, 150), True)
+    by_rows = wide_model.novelty.unfamiliar(cube.read().reshape(-1, 150), True)
     assert by_rows.any()
     assert_array_equal(flags & UNFAMILIAR > 0, by_rows.reshape(37, 45) & mask)
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from tests.workflows.test_format_2 import ANSWERS, examples
 
 import phytospec as ps
+from tests.model.test_format_2 import ANSWERS, examples
 
 FOLDER = Path(__file__).with_name("format_3")
 EXPECTED = json.loads((FOLDER / "answers.json").read_text())

@@ -49,7 +49,7 @@ def test_only_the_bands_that_are_read_need_cover():
 
 def test_patches_and_series_are_converted_too():
     study, table = planted.study(12), planted.table(12)
-    patches = ps.train(study, recipe=Recipe("patches", [], {"classify": SVC()}, layout=Patches(4)))
+    patches = ps.train(study, recipe=Recipe("patches", [], {"classify": SVC()}, kind=Patches(4)))
     cube = study.open(1)
     wider = ps.Cube(np.pad(cube.read(), ((0, 0), (0, 0), (0, 1))), np.append(cube.wavelengths, 990))
     with pytest.warns(UserWarning, match="are resampled"):

@@ -2,12 +2,15 @@ import numpy as np
 import pytest
 
 import phytospec as ps
-from phytospec.segment.leaf_mask import leaf_mask
 from phytospec.simulate import Camera, grow_leaf
 from tests.reference import dice
 
 WAVELENGTHS = np.linspace(400, 1000, 60)
 GREEN = np.where(WAVELENGTHS > 715, 0.5, 0.05)
+
+
+def leaf_mask(cube):
+    return ps.find_leaves(cube) > 0
 
 
 @pytest.mark.parametrize("plant", range(1, 6))

@@ -5,7 +5,12 @@ from PIL import Image
 from scipy import ndimage
 from skimage.draw import ellipse
 
-from phytospec.segment.separation import number_leaves
+from phytospec.engine.windows import Windows
+from phytospec.segment.regions import Regions
+
+
+def number_leaves(mask, split=True):
+    return Regions(Windows.of(mask.shape), mask, split).image
 
 
 def shapes(*ellipses, zoom=1):

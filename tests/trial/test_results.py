@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
+from phytospec.options.maps import TrialOptions
 from phytospec.report.folder import Folder
 from phytospec.report.trial_section import write_trial_section
 from phytospec.trial.agreement import concordance, weighted_kappa
@@ -17,7 +18,9 @@ def tables(severities, options=None, areas=100, **columns):
     leaves = pd.DataFrame({"severity_percent": np.concatenate(severities), "counted_px": areas})
     leaves["diseased_px"] = leaves["severity_percent"] * leaves["counted_px"] / 100
     rows = np.repeat(meta.index, list(map(len, severities)))
-    return Trial(Design.of(meta, **options or {}), leaves.assign(lesions=1), rows).tables()
+    return Trial(
+        Design.of(meta, TrialOptions(**options or {})), leaves.assign(lesions=1), rows
+    ).tables()
 
 
 def test_grades_at_their_edges():
@@ -107,9 +110,9 @@ def test_several_cubes_of_a_plant_are_pooled():
 
 def test_dates_that_could_be_either_way_round():
     meta = pd.DataFrame({"cube": "c", "plant": 1, "date": ["01/02/2026", "03/02/2026"]})
-    assert "could start with the day or the month" in Design.of(meta).notes[0]
+    assert "could start with the day or the month" in Design.of(meta, TrialOptions()).notes[0]
     with pytest.raises(ValueError, match="could start with the day or the month"):
-        Design.of(meta, time="date")
+        Design.of(meta, TrialOptions(time="date"))
 
 
 @pytest.mark.parametrize(
@@ -122,7 +125,7 @@ def test_dates_that_could_be_either_way_round():
 )
 def test_wrong_columns_are_named(options, message):
     with pytest.raises(ValueError, match=message):
-        Design.of(pd.DataFrame({"cube": "c", "score": [1, 9]}), **options)
+        Design.of(pd.DataFrame({"cube": "c", "score": [1, 9]}), TrialOptions(**options))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -151,7 +154,9 @@ def test_any_sheet_gets_its_section_of_the_report(seed, tmp_path, monkeypatch):
     for name in map(str, names[: rng.integers(8)]):
         meta[name] = rng.choice(np.array(kinds[rng.integers(len(kinds))], object), cubes).tolist()
     visual = dict.fromkeys(("visual_percent", "visual_grade", "visual_cotton"), "score")
-    design = Design.of(meta, **visual if meta["score"].notna().any() and seed % 2 else {})
+    design = Design.of(
+        meta, TrialOptions(**visual if meta["score"].notna().any() and seed % 2 else {})
+    )
     rows = np.sort(rng.integers(cubes, size=rng.integers(1, 12)))
     leaves = pd.DataFrame({"counted_px": rng.choice([0, 100], len(rows)) * (seed % 5 > 0)})
     leaves["diseased_px"] = leaves["lesions"] = leaves["counted_px"] // rng.integers(1, 200)

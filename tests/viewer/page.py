@@ -10,13 +10,14 @@ from selenium import webdriver
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
+from phytospec.options.cubes import ViewOptions
 from phytospec.viewer.server import Server
 from phytospec.viewer.workspace import Workspace
 
 
 @contextmanager
 def serving(source, model=None, **options):
-    with Server(Workspace(source, model, **options)) as server:
+    with Server(Workspace(source, model, ViewOptions(**options))) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
             yield server

@@ -62,15 +62,20 @@ class Pretreatment(NamedTuple):
 
     def describe(self, bands: int) -> str:
         kept = self._range(bands)
-        cut = [f"{self.start:.0%} to {self.stop:.0%} of the bands"] * (len(kept) < bands)
         words = {"snv": ["SNV"], "absorbance": ["absorbance"]}.get(self.correction, [])
         if self.derivative:
             window = self._window(bands if self.is_cut_last else len(kept))
             words.append(
                 f"derivative {self.derivative} ({window} bands)" if window else "differences"
             )
-        words += ["SNV"] * (self.correction == "snv last") + ["scaled"] * self.is_scaled
-        return ", ".join(words + cut if self.is_cut_last else cut + words) or "as given"
+        if self.correction == "snv last":
+            words.append("SNV")
+        if self.is_scaled:
+            words.append("scaled")
+        if len(kept) < bands:
+            cut = f"{self.start:.0%} to {self.stop:.0%} of the bands"
+            words.insert(len(words) if self.is_cut_last else 0, cut)
+        return ", ".join(words) or "as given"
 
 
 _FOR_KERNELS = (

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from phytospec import __version__
 from phytospec.aliases import Array
@@ -19,13 +18,19 @@ from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube, open_cube
 from phytospec.data.labels import image_for, read_labels
 from phytospec.diagnostics import collect_warnings, in_words
-from phytospec.io.atomic import file_digest, replacing
+from phytospec.io.atomic import WriteError, file_digest, replacing, writing
 from phytospec.io.cubes.writing import files_of
 from phytospec.io.images import png_bytes
-from phytospec.measure.disease_map import DiseaseMap, map_files
+from phytospec.io.text import listed
+from phytospec.measure.leaf_spectra import LeafSpectra
+from phytospec.measure.leaf_tables import LeafTables
+from phytospec.measure.map_files import MapFiles, map_paths
 from phytospec.measure.severity import Severity
+from phytospec.model.mapping import CubeMapping
 from phytospec.model.model import Model, load_model
+from phytospec.options.maps import JobOptions, MapOptions
 from phytospec.report.map_picture import draw_map
+from phytospec.report.overview import Overview
 from phytospec.threads import using_threads
 
 _MANY_PIXELS, _turns = 8_000_000, threading.Lock()
@@ -33,17 +38,12 @@ _MANY_PIXELS, _turns = 8_000_000, threading.Lock()
 
 @dataclass(frozen=True)
 class Settings:
-    """All that decides a cube's results, besides its own files."""
+    """All that decides a cube's results, besides its own files. Its paths are absolute."""
 
     model_digest: str
     severity: Severity
     has_classes: bool
-    mask: str | Path
-    smooth: float
-    split: bool
-    indices: tuple[str, ...] | None
-    format: str
-    backend: str
+    options: JobOptions
     version: str = __version__
 
 
@@ -68,18 +68,18 @@ class Job:
 
     @property
     def outputs(self) -> list[Path]:
-        images = map_files(self.stem, self.settings.has_classes, self.settings.format)
+        images = map_paths(self.stem, self.settings.has_classes, self.settings.options.format)
         return [*(path for image in images for path in files_of(image)), self.picture]
 
 
 @lru_cache(maxsize=1)
-def _model(path: Path, settings: Settings) -> Model:
-    if settings.version != __version__:
-        raise ValueError(f"A worker has phytospec {__version__}, and not {settings.version}.")
+def _model(path: Path, digest: str, version: str) -> Model:
+    if version != __version__:
+        raise ValueError(f"A worker has phytospec {__version__}, and not {version}.")
     model = load_model(path)
-    if file_digest(path) != settings.model_digest:
+    if file_digest(path) != digest:
         raise ValueError(f"{path} has changed since the batch began.")
-    return replace(model, severity=settings.severity)
+    return model
 
 
 @lru_cache(maxsize=8)
@@ -94,7 +94,10 @@ def _reference(path: Path) -> Cube:
 
 def _key(job: Job, cube: Cube) -> str:
     settings = job.capture.settings
-    masks = [path for path in (job.leaf_image, job.settings.mask) if isinstance(path, Path)]
+    mask = job.settings.options.mask
+    if callable(mask):  # Nothing shows whether a function does what it did before.
+        return os.urandom(16).hex()
+    masks = [path for path in (job.leaf_image, mask) if isinstance(path, Path)]
     files = [file for path in masks for file in image_for("mask", path, cube).files]
     files += read_labels(settings["labels"], cube).files if "labels" in settings else []
     wavelengths = None if cube.wavelengths is None else cube.wavelengths.tolist()
@@ -102,46 +105,51 @@ def _key(job: Job, cube: Cube) -> str:
     return digest(job.settings, named, stamps([*cube.files, *files]), wavelengths)
 
 
-def _labels_as_map(capture: Capture, cube: Cube, found: DiseaseMap) -> Array | None:
-    if "labels" not in capture.settings or found.classes is None:
+def _labels_as_map(capture: Capture, overview: Overview) -> Array | None:
+    classes = overview.info.classes
+    if "labels" not in capture.settings or classes is None:
         return None
-    labels = read_labels(capture.settings["labels"], cube)
-    known = {str(name).casefold(): number for number, name in enumerate(found.classes, 1)}
-    values, which = np.unique(labels.image, return_inverse=True)
+    labels = read_labels(capture.settings["labels"], overview.cube)
+    known = {str(name).casefold(): number for number, name in enumerate(classes, 1)}
+    values, which = np.unique(overview.of(labels.image), return_inverse=True)
     names = [str(name).casefold() for name in labels.named(values)]
     return (np.array([known.get(name, 0) for name in names]) * (values > 0))[which]
 
 
-def _columns(table: pd.DataFrame) -> dict[str, Array]:
-    return {str(name): column.to_numpy() for name, column in table.items()}
-
-
-def _map(job: Job, cube: Cube) -> tuple[DiseaseMap, dict[str, dict[str, Array]], bytes]:
-    settings = job.settings
-    found = _model(job.model, settings).map(
+def _map(job: Job, cube: Cube) -> dict[str, dict[str, Array]]:
+    """Write the cube's files, and return its tables. Without a leaf, there are none of either."""
+    settings, options = job.settings, job.settings.options
+    model = _model(job.model, settings.model_digest, settings.version)
+    mapping = CubeMapping(
+        replace(model, severity=settings.severity),
         cube,
-        settings.mask,
-        smooth=settings.smooth,
-        split=settings.split,
-        leaf_image=job.leaf_image,
-        backend=settings.backend,
-        pixel_mm=job.capture.pixel_mm,
+        replace(MapOptions.taken_from(options), leaf_image=job.leaf_image),
+        job.capture.pixel_mm,
     )
-    if found.mask is not None and not found.mask.any():
-        return found, {}, b""
-    spectra = found.leaf_spectra(cube, settings.indices)
-    bands = {} if spectra.wavelengths is None else {"wavelengths": spectra.wavelengths}
-    tables = {
-        "leaves": _columns(found.leaves) | _columns(spectra.meta),
-        "lesions": _columns(found.lesions),
-        "spectra": {"values": spectra.values, **bands},
-    }
-    return found, tables, png_bytes(draw_map(cube, found, _labels_as_map(job.capture, cube, found)))
+    info = mapping.info
+    if info.regions.is_empty:
+        return {}
+    measured, spectra, overview = LeafTables(info), LeafSpectra(info, cube), Overview(info, cube)
+    with MapFiles(info, job.stem, options.format) as files:
+        mapping.run([files, measured, spectra, overview])
+        tables = measured.tables()
+        tables["leaves"] |= spectra.indices(
+            None if options.indices is None else listed(options.indices)
+        )
+        picture = png_bytes(draw_map(overview, _labels_as_map(job.capture, overview)))
+        with writing(job.picture):
+            job.record.unlink(missing_ok=True)  # The files are about to be a mixture.
+    with writing(job.picture), replacing(job.picture) as temporary:
+        temporary.write_bytes(picture)
+    tables["spectra"] = {"values": spectra.means()}
+    if cube.wavelengths is not None:
+        tables["spectra"]["wavelengths"] = cube.wavelengths
+    return tables
 
 
 @contextmanager
 def _turn() -> Iterator[None]:
-    """Memory goes by the pixels, so vast cubes are mapped one at a time, with all the threads."""
+    """Vast cubes are mapped one at a time, with all the threads, to bound the memory."""
     with _turns, using_threads(None):
         yield
 
@@ -152,27 +160,18 @@ def run_job(job: Job) -> CubeResult:
     def shortened(message: str) -> str:
         return message.replace(job.start + os.sep, "")
 
-    def failed(error: Exception) -> CubeResult:
-        return CubeResult({}, list(map(shortened, notes)), shortened(in_words(error)))
-
     with collect_warnings() as notes:
         try:
             cube = job.capture.open(_reference)
             key = _key(job, cube)
+            if finished := read_record(job.record, key):
+                return finished
+            with _turn() if cube.shape[0] * cube.shape[1] > _MANY_PIXELS else nullcontext():
+                tables = _map(job, cube)
+        except WriteError:
+            raise
         except Exception as error:
-            return failed(error)
-        if finished := read_record(job.record, key):
-            return finished
-        with _turn() if cube.shape[0] * cube.shape[1] > _MANY_PIXELS else nullcontext():
-            try:
-                found, tables, picture = _map(job, cube)
-            except Exception as error:
-                return failed(error)
-            job.record.unlink(missing_ok=True)  # The files are about to be a mixture.
-            if tables:
-                found.save(job.stem, job.settings.format)
-                with replacing(job.picture) as temporary:
-                    temporary.write_bytes(picture)
-        result = CubeResult(tables, list(map(shortened, notes)))
-        write_record(job.record, key, result, job.outputs if tables else [])
-        return result
+            return CubeResult({}, list(map(shortened, notes)), shortened(in_words(error)))
+    result = CubeResult(tables, list(map(shortened, notes)))
+    write_record(job.record, key, result, job.outputs if tables else [])
+    return result

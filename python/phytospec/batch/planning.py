@@ -1,6 +1,7 @@
 """From a study's rows to jobs that any worker can run."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,10 @@ from phytospec.batch.names import output_names
 from phytospec.data.capture import Capture
 from phytospec.data.study import Study
 from phytospec.io.cubes.capture_folder import Scene
-from phytospec.segment.leaf_mask import MaskChoice, is_auto, is_unmasked
+from phytospec.io.text import listed
+from phytospec.kernels.indices import check_indices, index_names
+from phytospec.options.maps import JobOptions
+from phytospec.segment.regions import MaskChoice, is_auto, is_unmasked
 
 
 def _file(option: str, value: Any) -> Path:
@@ -18,10 +22,18 @@ def _file(option: str, value: Any) -> Path:
     return Path(value).absolute()
 
 
-def mask_setting(mask: MaskChoice) -> str | Path:
-    return (
-        "auto" if is_auto(mask) else "none" if is_unmasked(mask) else _file("mask", mask).resolve()
-    )
+def _mask(mask: MaskChoice) -> MaskChoice:
+    if is_auto(mask) or is_unmasked(mask):
+        return "auto" if is_auto(mask) else "none"
+    return mask if callable(mask) else _file("mask", mask).resolve()
+
+
+def job_options(options: JobOptions) -> JobOptions:
+    """Each in one spelling, so that the same settings give the same digest."""
+    indices = None if options.indices is None else index_names(listed(options.indices))
+    check_indices(indices or ())
+    own = JobOptions.taken_from(options)
+    return replace(own, mask=_mask(own.mask), smooth=float(own.smooth), indices=indices)
 
 
 def _on_disk(capture: Capture, show_labels: bool) -> Capture:

@@ -1,40 +1,34 @@
 """A batch from its arguments to its report."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from phytospec.aliases import PathLike
 from phytospec.batch.cluster import run_on_cluster
 from phytospec.batch.job import Job, Settings, run_job
-from phytospec.batch.planning import mask_setting, plan_jobs
+from phytospec.batch.planning import job_options, plan_jobs
 from phytospec.batch.records import FOLDER, CubeResult
 from phytospec.batch.tables import leaf_spectra, stacked, with_study
-from phytospec.data.capture import CubeOptions
 from phytospec.data.study import Study
 from phytospec.datasets.inputs import as_list, as_study
-from phytospec.engine.backends import check_backend
 from phytospec.io.atomic import file_digest, remove_partial_files
-from phytospec.kernels.indices import check_indices, index_names
-from phytospec.measure.severity import ClassNames
 from phytospec.model.model import Model, load_model
-from phytospec.model.smoothing import check_smooth
+from phytospec.options.declaring import takes
+from phytospec.options.maps import BatchOptions
 from phytospec.report.folder import Folder
 from phytospec.report.map_report import FILES, Shown, write_map_report
+from phytospec.segment.regions import mask_files
 from phytospec.threads import map_on_threads
-from phytospec.trial.design import Design, TrialOptions
+from phytospec.trial.design import Design
 from phytospec.trial.results import Trial
 
 _MOST_AT_ONCE = 8
-
-
-class BatchOptions(CubeOptions, TrialOptions, total=False):
-    """A study's optional columns, and the names of its own."""
 
 
 class StudyMap(NamedTuple):
@@ -52,67 +46,42 @@ class StudyMap(NamedTuple):
         return f"<StudyMap of {self.mapped} of {self.cubes} cubes, with {list(self.tables)}>"
 
 
+@takes(BatchOptions)
 def map_study(
-    model: Model | PathLike,
-    cubes: Any,
-    out: PathLike,
-    *,
-    mask: PathLike | None = "auto",
-    healthy: ClassNames = None,
-    ignore: ClassNames = None,
-    smooth: float = 0,
-    split: bool = True,
-    indices: str | Iterable[str] | None = None,
-    show_labels: bool = False,
-    format: str = "tiff",
-    figures: str | Iterable[str] = (),
-    note: str = "",
-    backend: str = "auto",
-    scheduler: Any = None,
-    **options: Unpack[BatchOptions],
+    model: Model | PathLike, cubes: Any, out: PathLike, options: BatchOptions
 ) -> StudyMap:
     """Map the files of cubes, folders or studies into `out`, with tables and a report.
 
     Cubes that an earlier run finished are skipped. One that fails gets a warning, and the others go
-    on. `scheduler` is a Dask scheduler's address or file, or a cluster. `options` are a study's
-    optional columns, and `plant`, `time`, `by`, `grades`, `first_grade` and the visual scores.
+    on. A cube of any size is read, mapped, measured and written one window at a time.
     """
-    out, given = Path(out), dict[str, Any](options)
+    out = Path(out)
     loaded = model if isinstance(model, Model) else load_model(model)
-    loaded.require_pixels()
-    check_backend(backend)
-    check_smooth(smooth)
-    names = None if indices is None else index_names(_listed(indices))
-    check_indices(names or ())
-    loaded = replace(loaded, severity=loaded.severity.choose(loaded.classes, healthy, ignore))
-    study = as_study(
-        as_list(cubes), **{name: given.pop(name, None) for name in CubeOptions.__annotations__}
-    )
+    loaded.kind.require_maps()
+    own = job_options(options)
+    severity = loaded.severity.choose(loaded.classes, options.healthy, options.ignore)
+    loaded, study = replace(loaded, severity=severity), as_study(as_list(cubes), options)
     if not len(study):
         raise ValueError("There are no cubes to map.")
     meta = study.meta
-    design = Design.of(meta, **given)
+    design = Design.of(meta, options)
     if design.visual and not loaded.severity.healthy:
         raise ValueError("Visual scores are compared with severity, which needs a healthy class.")
-    chosen = mask_setting(mask)
     model_file = out / FOLDER / ".model" if isinstance(model, Model) else Path(model)
-    inputs = [*study.paths, *loaded.files, model_file, Path(chosen)]
-    folder = Folder(out, inputs, _listed(figures))
+    inputs = [*study.paths, *loaded.files, model_file, *mask_files(own.mask)]
+    folder = Folder(out, inputs, options.figures)
     if isinstance(model, Model):
         model.save(model_file)
-    settings = Settings(
-        file_digest(model_file),
-        loaded.severity,
-        loaded.classes is not None,
-        *(chosen, float(smooth), split, names, format, backend),
-    )
-    jobs = plan_jobs(study.with_drawn_labels(), out, model_file, settings, show_labels)
+    settings = Settings(file_digest(model_file), severity, loaded.classes is not None, own)
+    jobs = plan_jobs(study.with_drawn_labels(), out, model_file, settings, options.show_labels)
     outputs = [*(path for job in jobs for path in job.outputs), *(out / name for name in FILES)]
     folder.reserve(path.relative_to(out.absolute()) for path in map(Path.absolute, outputs))
-    results, shown = _run(study, jobs, scheduler)
+    results, shown = _run(study, jobs, options.scheduler)
     tables, trial = _tables(results, meta, design if loaded.severity.healthy else None)
     counted = "" if loaded.classes is None else loaded.severity.describe(loaded.classes)
-    write_map_report(folder, loaded, shown, tables, leaf_spectra(results, meta), trial, note)
+    write_map_report(
+        folder, loaded, shown, tables, leaf_spectra(results, meta), trial, options.note
+    )
     folder.remove_stale(listed := out / FOLDER / ".written")
     remove_partial_files(
         [*outputs, *(job.record for job in jobs), *folder.written, listed, model_file]
@@ -126,11 +95,6 @@ def map_study(
         sum(each.was_finished for each in results),
         [capture.name for capture, each in zip(study, results, strict=True) if each.error],
     )
-
-
-def _listed(names: str | Iterable[str]) -> list[str]:
-    items = [names] if isinstance(names, str) else names
-    return [name.strip() for item in items for name in item.split(",") if name.strip()]
 
 
 def _run(study: Study, jobs: list[Job], scheduler: Any) -> tuple[list[CubeResult], list[Shown]]:
@@ -150,7 +114,7 @@ def _run(study: Study, jobs: list[Job], scheduler: Any) -> tuple[list[CubeResult
             if not result.tables and job.picture.exists():
                 problems.append(f"The files {job.stem.name}.* are from an earlier run.")
             for problem in problems:
-                warnings.warn(problem, stacklevel=3)
+                warnings.warn(problem, stacklevel=4)
             results.append(result)
             leaves = result.tables.get("leaves")
             shown.append(Shown(capture, job.picture, leaves, problems))
@@ -165,8 +129,7 @@ def _tables(
         return {"leaves": with_study(meta, leaves, rows)}, None
     trial = Trial(design, leaves, rows)
     grades = pd.Series(design.scale.grade(leaves["severity_percent"]), dtype="Int64")
-    tables = {
-        "leaves": with_study(meta, leaves.assign(severity_grade=grades), rows),
-        "lesions": with_study(meta, *stacked(results, "lesions")),
-    }
+    names = next(each.tables for each in results if each.tables).keys() - {"leaves", "spectra"}
+    tables = {"leaves": with_study(meta, leaves.assign(severity_grade=grades), rows)}
+    tables |= {name: with_study(meta, *stacked(results, name)) for name in sorted(names)}
     return tables | trial.tables(), trial

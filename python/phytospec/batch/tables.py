@@ -16,7 +16,7 @@ _ALWAYS = ["leaf", "area_px", "severity_percent", "lesions"]
 def stacked(results: Sequence[CubeResult], name: str) -> tuple[pd.DataFrame, Indices]:
     """Every cube's table `name`, and each row's cube. A column that a cube lacks is empty."""
     tables = {row: each.tables[name] for row, each in enumerate(results) if each.tables}
-    sizes = [len(table["leaf"]) for table in tables.values()]
+    sizes = [len(next(iter(table.values()))) for table in tables.values()]
     kinds = sorted({tuple(table) for table in tables.values()}, key=lambda k: (-len(k), k))
     columns = {
         column: np.concatenate(

@@ -5,35 +5,32 @@ import io
 import logging
 import sys
 import warnings
-from typing import Any
+from collections.abc import Callable
 
 import typer
 
 from phytospec import __version__
 from phytospec.cli import commands, files, mapping, studying
 from phytospec.cli.demo import demo, simulate
+from phytospec.cli.options import with_flags
 from phytospec.diagnostics import in_words
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for command in (
-    demo,
-    simulate,
-    files.info,
-    files.convert,
-    commands.extract,
-    commands.train,
-    commands.evaluate,
-    commands.predict,
-):
-    app.command()(command)
-app.command("map")(mapping.map_cubes)
-for command in (mapping.view, studying.compare, studying.explain, studying.recipe, studying.grid):
-    app.command()(command)
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": demo,
+    "simulate": simulate,
+    "info": files.info,
+    "convert": files.convert,
+    "extract": commands.extract,
+    "train": commands.train,
+    "evaluate": commands.evaluate,
+    "predict": commands.predict,
+    "map": mapping.map_cubes,
+    "view": mapping.view,
+    "compare": studying.compare,
+    "explain": studying.explain,
+    "recipe": studying.recipe,
+    "grid": studying.grid,
+}
 
 
 def _show_version(wanted: bool) -> None:
@@ -44,7 +41,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: bool = typer.Option(
         False, "--version", callback=_show_version, help="Show the version and the instruction set."
@@ -53,7 +49,21 @@ def _root(
     """Hyperspectral plant-disease detection, from raw camera counts to a disease map."""
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+def _app(arguments: list[str]) -> typer.Typer:
+    """Making flags takes time, so a command that is named is the only one made."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(_root)
+    for name in [name for name in arguments[:1] if name in _COMMANDS] or _COMMANDS:
+        app.command(name)(with_flags(_COMMANDS[name]))
+    return app
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
     print(f"Warning: {message}", file=sys.stderr)
 
 
@@ -67,7 +77,8 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            app(arguments, prog_name="phytospec")
+            arguments = sys.argv[1:] if arguments is None else arguments
+            _app(arguments)(arguments, prog_name="phytospec")
     except Exception as error:  # A user gets a message, never a traceback.
         sys.exit(f"Error: {in_words(error)}")
     finally:

@@ -7,6 +7,7 @@ from typer import Option
 
 import phytospec as ps
 from phytospec.cli import options as flags
+from phytospec.options.data import SeedOptions
 
 _PLANTS = 8
 _TRAINING_PLANTS = 5
@@ -17,23 +18,25 @@ _EPOCHS = 30
 def simulate(
     out: flags.OutFolder,
     plants: Annotated[int, Option(min=1, help="Each is imaged on four days.")] = 15,
-    seed: flags.Seed = 0,
+    *,
+    options: SeedOptions,
 ) -> None:
     """Write a simulated trial without labels, to practise on."""
     from phytospec.simulate import write_trial
 
     if (out / "study.csv").exists():
         raise ValueError(f"{out} holds a study already. Choose another folder.")
-    sheet = write_trial(out, plants, seed=seed, labelled=False)
+    sheet = write_trial(out, plants, seed=options.seed, labelled=False)
     print(f"Wrote {4 * plants} simulated cubes, and the study sheet {sheet}.")
 
 
-def demo(out: flags.OutFolder, seed: flags.Seed = 0) -> None:
+def demo(out: flags.OutFolder, options: SeedOptions) -> None:
     """Simulate a trial, train on it, and map every leaf."""
     import numpy as np
 
     from phytospec.simulate import write_trial
 
+    seed = options.seed
     study = ps.read_study(write_trial(out / "trial", _PLANTS, seed=seed))
     trained = (study.meta["plant"] <= _TRAINING_PLANTS).to_numpy()
     spectra = ps.extract(study[trained], drawn=False)

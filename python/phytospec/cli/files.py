@@ -2,12 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import phytospec as ps
-from phytospec.cli import options as flags
+from phytospec.options.cubes import CalibrationOptions
 
 
 def info(
@@ -33,7 +33,6 @@ def info(
         )
 
 
-@flags.with_calibration_flags
 def convert(
     source: Annotated[list[Path], typer.Argument(help="A cube; or files or folders of spectra.")],
     out: Annotated[Path, typer.Option(help="For a cube, .hdr (ENVI) or .tif. For spectra, .csv.")],
@@ -47,13 +46,14 @@ def convert(
         Path | None, typer.Option(help="A sheet that names the spectra's files.")
     ] = None,
     splice: Annotated[bool, typer.Option(help="Close the steps between detectors.")] = False,
-    **options: Any,
+    *,
+    options: CalibrationOptions,
 ) -> None:
     """Write a cube, calibrated if it has references, as ENVI or TIFF; or spectra as a table."""
     from phytospec.data.capture import Capture
 
     if out.suffix.lower() == ".csv":
-        if variable or wavelengths or any(options.values()):
+        if variable or wavelengths or options.given(CalibrationOptions):
             raise ValueError(
                 "Only labels and splice apply to spectra. extract takes them from cubes."
             )
@@ -69,5 +69,5 @@ def convert(
             if is_plain
             else ps.open_cube(source[0], variable=variable, wavelengths=wavelengths)
         )
-        Capture.of(cube).with_defaults(**options).open().save(out)
+        Capture.of(cube).with_defaults(options).open().save(out)
     print(f"Wrote {out}.")

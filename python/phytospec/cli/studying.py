@@ -1,68 +1,33 @@
 """The commands that compare methods and look into them."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import phytospec as ps
 from phytospec.cli import options as flags
+from phytospec.options.data import DataOptions
+from phytospec.options.maps import FigureOptions
+from phytospec.options.training import CompareOptions
 
 
-@flags.with_data_flags
 def compare(
-    data: flags.Data,
-    out: flags.OutFolder,
-    grid: Annotated[
-        str,
-        typer.Option(help="A method's name for all its tables, one table's name, or a TOML file."),
-    ],
-    target: flags.Target = "label",
-    group: flags.Group = None,
-    recipe: Annotated[
-        str | None,
-        typer.Option(help="Gives the model of rows that name none, in place of the grid's."),
-    ] = None,
-    seed: flags.Seed = 0,
-    folds: flags.Folds = 5,
-    split: flags.Split = "grouped",
-    task: flags.Task = None,
-    epochs: flags.Epochs = None,
-    patience: flags.Patience = None,
-    healthy: flags.Healthy = None,
-    unseen: Annotated[
-        str | None,
-        typer.Option(
-            help="COLUMN=VALUE, or COLUMN for its last value: what a table tests as unseen."
-        ),
-    ] = None,
-    pixel_noise: flags.PixelNoise = True,
-    figures: flags.Figures = None,
-    **options: Any,
+    data: flags.Data, out: flags.OutFolder, options: CompareOptions, saving: FigureOptions
 ) -> None:
     """Cross-validate a grid of pipelines on the same folds. Run it again to resume."""
+    from phytospec.evaluation.comparison import compare_on
     from phytospec.evaluation.grids.grid import load_grid
     from phytospec.report.comparison_folder import FILES, write_comparison
     from phytospec.report.folder import Folder
     from phytospec.training.samples import load_samples
 
-    loaded = load_grid(grid, recipe)
-    samples = load_samples(data, target, group, loaded.recipe, seed, task, pixel_noise, **options)
-    folder = Folder(out, [*samples.spectra.files, *loaded.recipe.files], figures)
+    loaded = load_grid(options.grid, options.recipe)
+    samples = load_samples(data, loaded.recipe, options)
+    folder = Folder(out, [*samples.spectra.files, *loaded.recipe.files], saving.figures)
     folder.reserve([*FILES, *(f"tables/{table.name}.csv" for table in loaded.tables)])
-    result = ps.compare(
-        samples,
-        grid=loaded,
-        seed=seed,
-        folds=folds,
-        split=split,
-        task=task,
-        epochs=epochs,
-        patience=patience,
-        checkpoint=out / "progress",
-        healthy=healthy,
-        unseen=unseen,
-    )
+    result = compare_on(samples, loaded, replace(options, checkpoint=out / "progress"))
     write_comparison(folder, result)
     for table in result.tables.values():
         if table.scores is not None:
@@ -75,13 +40,12 @@ def compare(
         raise ValueError(f"{len(result.failures)} of the grid's rows failed. The report says why.")
 
 
-@flags.with_data_flags
 def explain(
     model: flags.ModelFile,
     data: flags.Data,
     out: flags.OutFolder,
-    figures: flags.Figures = None,
-    **options: Any,
+    options: DataOptions,
+    saving: FigureOptions,
 ) -> None:
     """Show which bands, and which places in an image, a model's answers rest on."""
     from phytospec.figures import training_curves
@@ -89,9 +53,9 @@ def explain(
     from phytospec.report.folder import Folder
 
     loaded = ps.load_model(model)
-    dataset = loaded.read(data, **options)
+    dataset = loaded.read(data, options)
     loaded.input_adapter.require_exact(dataset.spectra)
-    folder = Folder(out, [model, *dataset.spectra.files], figures)
+    folder = Folder(out, [model, *dataset.spectra.files], saving.figures)
     folder.say(f"The model predicts {loaded.target}, by the recipe {loaded.recipe}.")
     add_explanations(folder, loaded, dataset)
     if loaded.curves:

@@ -33,18 +33,18 @@ def false_colour_bands(cube: Cube) -> list[Indices]:
     return [np.array([cube.shape[2] * sixths // 6]) for sixths in (5, 3, 1)]
 
 
-def band_means(cube: Cube, windows: Sequence[Indices], step: int = 1) -> Floats:
-    """Return (windows, lines, samples), of every `step`th line and sample.
+def band_means(pixels: Pixels, band_sets: Sequence[Indices], step: int = 1) -> Floats:
+    """Return (band_sets, lines, samples), of every `step`th line and sample.
 
     A pixel that lacks some bands gets the mean of the rest.
     """
-    bands = np.concatenate(windows)
-    member = np.repeat(np.arange(len(windows)), [len(window) for window in windows])
-    weights = (member == np.arange(len(windows))[:, None]).astype(np.float64)
-    pixels = cube.pixels.take_bands(bands)
+    bands = np.concatenate(band_sets)
+    member = np.repeat(np.arange(len(band_sets)), [len(each) for each in band_sets])
+    weights = (member == np.arange(len(band_sets))[:, None]).astype(np.float64)
+    pixels = pixels.take_bands(bands)
     plan = Plan(len(bands), [Affine.dense(weights / weights.sum(axis=1, keepdims=True))])
     lines, samples, _ = pixels.shape
-    images = np.empty((len(windows), -(-lines // step), -(-samples // step)), pixels.dtype)
+    images = np.empty((len(band_sets), -(-lines // step), -(-samples // step)), pixels.dtype)
     height = max(1, _PIXELS_AT_ONCE // samples // step)
     for top in range(0, images.shape[1], height):
         part = pixels.take_lines(slice(top * step, (top + height) * step))

@@ -1,41 +1,29 @@
 """One cube, with everything that is needed to read it."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from phytospec.aliases import Floats, PathLike
-from phytospec.data.cube import Cube, Reference, only_scene, open_cube, scene_settings
+from phytospec.data.cube import Cube, only_scene, open_cube, scene_settings
 from phytospec.data.drawn import Drawn
-from phytospec.data.panel import Rectangle, Reflectance
 from phytospec.io.cubes.capture_folder import Scene
 from phytospec.io.cubes.opening import read_cube
+from phytospec.options.cubes import CalibrationOptions, CubeOptions
+from phytospec.options.declaring import Options
 
 if TYPE_CHECKING:
     from phytospec.data.spectra import Spectra
 
 
-class CubeOptions(TypedDict, total=False):
-    """A study's optional columns, as arguments. They apply where the study gives no value."""
-
-    white: "Reference | None"
-    dark: "Reference | None"
-    panel: Rectangle | None
-    panel_reflectance: Reflectance | None
-    exposure: float | None
-    white_exposure: float | None
-    pixel_mm: float | None
-
-
-OPTIONAL_COLUMNS = ("labels", *CubeOptions.__annotations__)
+OPTIONAL_COLUMNS = ("labels", *CubeOptions.about())
 # Where an extracted spectrum lies. The unit keeps them apart from a breeding line or a sample id.
 PLACE_COLUMNS = ("line_px", "sample_px")
 BAD_BANDS = "bad_bands"  # The column that lists them, counted from 1.
-_CALIBRATION = ("white", "dark", "panel", "panel_reflectance", "exposure", "white_exposure")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +45,11 @@ class Capture:
         cube = cube if isinstance(cube, Cube) else Cube(cube)
         return cls(cube, cube.name if cube.files else "cube")
 
-    def with_defaults(self, **options: Any) -> "Capture":
-        for name in options.keys() - set(OPTIONAL_COLUMNS):
-            raise TypeError(f"There is no argument {name!r}.")
-        given = {name: value for name, value in options.items() if value is not None}
-        return replace(self, settings=given | self.settings)
+    def with_defaults(self, options: Options) -> "Capture":
+        """Those of `options` that are optional columns apply where it has no value of its own."""
+        given = {name: getattr(options, name, None) for name in OPTIONAL_COLUMNS}
+        defaults = {name: value for name, value in given.items() if value is not None}
+        return replace(self, settings=defaults | self.settings)
 
     def with_drawn_labels(self) -> "Capture":
         if self.drawn is None or not self.drawn.labels.is_file():
@@ -104,7 +92,7 @@ class Capture:
         """The cube without its references."""
         return self.cube if isinstance(self.cube, Cube) else Cube(read_cube(self._scene().path))
 
-    def describe(self, values: Floats, cube: Cube, **columns: Any) -> "Spectra":
+    def describe(self, values: Floats, cube: Cube, columns: Mapping[str, Any]) -> "Spectra":
         """Spectra from its `cube`, with the study's columns and then `columns`."""
         import pandas as pd  # Mapping does without it.
 
@@ -121,7 +109,11 @@ class Capture:
     def open(self, open_reference: Callable[[Path], Cube] = open_cube) -> Cube:
         """The cube, calibrated if it has references or a panel."""
         cube = self.stored()
-        arguments = {name: self.settings[name] for name in _CALIBRATION if name in self.settings}
+        arguments = {
+            name: self.settings[name]
+            for name in CalibrationOptions.about()
+            if name in self.settings
+        }
         if isinstance(self.cube, Path) and any((scene := self._scene())[1:]):
             # The folder's exposures and second dark frame belong to its own white one.
             is_replaced = "white" in arguments or (scene.white is None and "panel" not in arguments)

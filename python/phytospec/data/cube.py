@@ -4,7 +4,7 @@ import copy
 import os
 import warnings
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -12,19 +12,26 @@ from numpy.typing import ArrayLike, DTypeLike
 from phytospec import _core
 from phytospec.aliases import Floats, PathLike
 from phytospec.data.bands import describe_bands, require_same_bands
+from phytospec.data.indexing import window_of
 from phytospec.data.panel import Rectangle, Reflectance, panel_slices, panel_spectrum
+from phytospec.diagnostics import first_few
 from phytospec.engine.pixels import Pixels, as_readable
 from phytospec.engine.plan import read_pixels
 from phytospec.io.atomic import refuse_to_overwrite
 from phytospec.io.cubes.capture_folder import Scene, scenes_in
+from phytospec.io.cubes.lazy_arrays import is_lazy, open_lazy
 from phytospec.io.cubes.opening import read_cube, read_wavelengths
+from phytospec.io.cubes.raster import Raster
 from phytospec.io.cubes.stored import StoredCube
-from phytospec.io.cubes.writing import Raster, files_of, write_raster
+from phytospec.io.cubes.writing import files_of, raster_writer
 from phytospec.io.geography import Geography
 from phytospec.io.wavelengths import is_descending
 from phytospec.kernels.arrays import as_wavelengths
 from phytospec.kernels.calibration import reference_frame, reflectance_gain
 from phytospec.progress import track
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 Reference: TypeAlias = "Cube | PathLike | ArrayLike"
 
@@ -33,7 +40,9 @@ class Cube:
     """An image of shape (lines, samples, bands), with `wavelengths` and `fwhm` in nm or None.
 
     `bad_bands` are those that its file marks, and `geography` its map coordinates or None.
-    An array is used in place, not copied. A wholly descending band axis is reversed.
+    An array is used in place, not copied. One of xarray, Dask, Zarr or h5py is read only as it is
+    used, and xarray's coordinate `wavelength` names the band axis. A wholly descending band axis
+    is reversed.
     """
 
     def __init__(self, array: ArrayLike | StoredCube, wavelengths: ArrayLike | None = None) -> None:
@@ -43,14 +52,16 @@ class Cube:
         self.bad_bands: list[int] = []
         self.geography: Geography | None = None
         self.exposure: float | None = None
+        array = open_lazy(array) if is_lazy(array) else array
         if isinstance(array, StoredCube):
-            self.files, wavelengths = array.files, array.wavelengths
+            self.files = array.files
+            wavelengths = array.wavelengths if wavelengths is None else wavelengths
             self.pixels, self.fwhm = Pixels.of(array.data), array.fwhm
             self.bad_bands, self.geography = list(array.bad_bands), array.geography
             self.exposure = array.exposure
             if array.no_data is not None:
                 self.pixels = self.pixels.ignoring(array.no_data)
-            if array.scale != 1 or array.offset:
+            if array.is_scaled:
                 self.pixels = self.pixels.scaled(-array.offset * array.scale, 1 / array.scale)
         else:
             values = as_readable(array)
@@ -87,6 +98,39 @@ class Cube:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Floats:
         return np.asarray(self.read(), dtype)
 
+    def __getitem__(self, key: Any) -> "Cube":
+        """A window of the cube, which is read only as it is used.
+
+        Parameters
+        ----------
+        key : slice or tuple
+            Lines, samples and bands, as for an array. Bands may also be a list. A number keeps
+            its axis, with a length of 1.
+
+        Returns
+        -------
+        Cube
+            It keeps its wavelengths, its calibration and its place on the map.
+
+        Examples
+        --------
+        >>> cube = Cube(np.ones((300, 100, 3)), [550, 670, 800])
+        >>> cube[100:200, 50:80]
+        <Cube 100 x 30 x 3 bands (550-800 nm), as stored>
+        """
+        lines, samples, bands = window_of(key, self.shape)
+        window = copy.copy(self)
+        window.pixels = self.pixels.take_lines(lines).take_samples(samples)
+        if self.geography:
+            places = range(self.shape[0])[lines], range(self.shape[1])[samples]
+            window.geography = self.geography.of_window(*places)
+        if bands is not None:
+            window.pixels = window.pixels.take_bands(bands)
+            window.wavelengths = None if self.wavelengths is None else self.wavelengths[bands]
+            window.fwhm = None if self.fwhm is None else self.fwhm[bands]
+            window.bad_bands = np.flatnonzero(np.isin(bands, self.bad_bands)).tolist()
+        return window
+
     def read(self, lines: slice = slice(None), bands: ArrayLike | slice | None = None) -> Floats:
         """Return floats, with NaN where there is no data. Only what is asked for is read.
 
@@ -101,9 +145,33 @@ class Cube:
     def save(self, path: PathLike) -> None:
         """Write what `read` gives: as ENVI if `path` ends in .hdr, or as TIFF if in .tif."""
         refuse_to_overwrite(files_of(Path(path)), self.files)
-        blocks = map(self.read, track(self.pixels.line_blocks(), "Writing lines"))
         facts = self.geography, self.wavelengths, self.fwhm, self.bad_bands
-        write_raster(Path(path), Raster(blocks, self.shape, self.pixels.dtype, *facts))
+        with raster_writer(Path(path), Raster(self.shape, self.pixels.dtype, *facts)) as write:
+            for lines in track(self.pixels.line_blocks(), "Writing lines"):
+                write(self.read(lines))
+
+    def to_xarray(self) -> "xr.DataArray":
+        """Give the cube to xarray. No pixel is read until its values are asked for.
+
+        Returns
+        -------
+        xarray.DataArray
+            What `read` gives, with the dimensions `y`, `x` and `wavelength`, or `band` if the
+            wavelengths are unknown. Map coordinates become `y`, `x` and `spatial_ref`.
+
+        Examples
+        --------
+        >>> cube = Cube(np.ones((4, 5, 2)), [670, 800])
+        >>> cube.to_xarray().sel(wavelength=800).shape
+        (4, 5)
+        """
+        from phytospec.io.xarray_export import lazy_cube
+
+        facts = self.wavelengths, self.geography
+        return lazy_cube(self.shape, self.pixels.dtype, self._read_window, *facts)
+
+    def _read_window(self, key: tuple[Any, ...]) -> Floats:
+        return self[key].read()
 
     def calibrate(
         self,
@@ -167,8 +235,7 @@ class Cube:
         if not isinstance(reference, Cube):
             frame = reference_frame(name, reference, self.pixels)
             # An array is in the order in which the user has the scene: as given, or as read.
-            from_array = isinstance(self.pixels.storage, np.ndarray)
-            return frame[:, ::-1] if self._reversed and from_array else frame, ()
+            return frame[:, ::-1] if self._reversed and not self.files else frame, ()
         frame = reference_frame(name, reference.pixels, self.pixels)
         require_same_bands(
             (f"The {name} reference", bands, reference.wavelengths),
@@ -200,7 +267,7 @@ def _exposure_ratio(exposure: float | None, white_exposure: float | None) -> flo
 def only_scene(folder: Path) -> Scene:
     scenes = scenes_in(folder)
     if len(scenes) != 1:
-        names = ", ".join(scene.path.name for scene in scenes[:3]) + ", ..." * (len(scenes) > 3)
+        names = first_few(scene.path.name for scene in scenes)
         raise ValueError(f"The folder {folder} holds {len(scenes)} cubes, not one. {names}".strip())
     return scenes[0]
 

@@ -8,15 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from phytospec.diagnostics import first_few
 from phytospec.io.listing import name_key
 from phytospec.io.table import Table, column_key
 
 FILE_COLUMNS = "file", "filename", "file_name", "path", "spectrum", "spectrum_file", "scan"
-
-
-def _examples(names: Iterable[Any]) -> str:
-    shown = list(map(str, names))
-    return ", ".join(shown[:3]) + ", ..." * (len(shown) > 3)
 
 
 class _Index:
@@ -59,7 +55,7 @@ def join_sheet(meta: pd.DataFrame, names: list[str], table: Table) -> pd.DataFra
         if len(rows) > 1:
             raise ValueError(
                 f"{path}, line {line}: {sheet[link][line]!r} could be "
-                f"{_examples(names[row] for row in rows)}. Give its folder too."
+                f"{first_few(names[row] for row in rows)}. Give its folder too."
             )
         if rows and not sheet.loc[line_of.setdefault(rows[0], line)].equals(sheet.loc[line]):
             raise ValueError(
@@ -67,12 +63,12 @@ def join_sheet(meta: pd.DataFrame, names: list[str], table: Table) -> pd.DataFra
             )
     if len(absent := sheet[link][np.array([not rows for rows in links[link]])].dropna()):
         warnings.warn(
-            f"{path} names {len(absent)} spectra that are not there: {_examples(absent)}",
+            f"{path} names {len(absent)} spectra that are not there: {first_few(absent)}",
             stacklevel=3,
         )
     if unlisted := [Path(name).name for row, name in enumerate(names) if row not in line_of]:
         warnings.warn(
-            f"{len(unlisted)} spectra have no row in {path}: {_examples(unlisted)}", stacklevel=3
+            f"{len(unlisted)} spectra have no row in {path}: {first_few(unlisted)}", stacklevel=3
         )
     joined = sheet.reindex([line_of.get(row, -1) for row in range(len(names))]).reset_index(
         drop=True

@@ -15,7 +15,7 @@ from phytospec.aliases import PathLike
 from phytospec.data.bands import require_same_bands
 from phytospec.data.label_sheet import FILE_COLUMNS, join_sheet, read_file_sheet
 from phytospec.data.spectra import Spectra, from_frame, join_spectra
-from phytospec.io.cubes.envi import is_library, read_header, read_library
+from phytospec.io.cubes.formats.envi import is_library, read_header, read_library
 from phytospec.io.listing import Locator, files_in, folders_in
 from phytospec.io.spectra_table import has_bands, read_spectra_table
 from phytospec.io.spectrometers.opening import is_spectrometer_file, read_spectrometer_file

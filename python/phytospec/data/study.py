@@ -17,6 +17,7 @@ from phytospec.data.drawn import Drawn
 from phytospec.io.listing import Locator
 from phytospec.io.table import find_column, read_sheet
 from phytospec.io.text import parse_number
+from phytospec.options.declaring import Options
 
 
 class Study:
@@ -77,9 +78,9 @@ class Study:
         """Labels that were drawn in the viewer take the place of the sheet's."""
         return Study(map(Capture.with_drawn_labels, self), self.sheets)
 
-    def with_defaults(self, **options: Any) -> "Study":
+    def with_defaults(self, options: Options) -> "Study":
         """Fill in the optional columns where the sheet leaves them empty."""
-        return Study((capture.with_defaults(**options) for capture in self), self.sheets)
+        return Study((capture.with_defaults(options) for capture in self), self.sheets)
 
 
 def _setting(name: str, value: Any, sheet: Path, line: Any, locate: Locator) -> Any:

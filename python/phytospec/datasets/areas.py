@@ -7,15 +7,16 @@ from phytospec.data.cube import Cube
 from phytospec.engine.plan import read_pixels
 
 
-def area_pixels(cube: Cube, image: Array) -> Floats:
-    """The pixels where `image` is not 0, in its order."""
-    values, done = np.empty((np.count_nonzero(image), cube.shape[2]), cube.pixels.dtype), 0
-    for lines in cube.pixels.line_blocks(1 << 21):
-        inside = image[lines] != 0
-        if inside.any():
-            rows = read_pixels(cube.pixels.take_lines(lines), inside)[inside]
-            values[done : done + len(rows)] = rows
-            done += len(rows)
+def area_pixels(cube: Cube, lines: Indices, samples: Indices) -> Floats:
+    """The spectra of some pixels, which are in reading order."""
+    values = np.empty((len(lines), cube.shape[2]), cube.pixels.dtype)
+    for block in cube.pixels.line_blocks(1 << 21):
+        rows = slice(*np.searchsorted(lines, [block.start, block.stop]))
+        if rows.start < rows.stop:
+            pixels = cube.pixels.take_lines(block)
+            inside = np.zeros(pixels.shape[:2], bool)
+            inside[lines[rows] - block.start, samples[rows]] = True
+            values[rows] = read_pixels(pixels, inside)[inside]
     return values
 
 

@@ -1,15 +1,14 @@
 """From cubes to a table of spectra."""
 
-import os
+import logging
 import warnings
-from pathlib import Path
-from typing import Any, NamedTuple, Unpack
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from phytospec.aliases import Array, Floats, Indices, PathLike
-from phytospec.data.capture import Capture, CubeOptions
+from phytospec.aliases import Array, Floats, Image, Indices
+from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube
 from phytospec.data.labels import read_labels
 from phytospec.data.spectra import Spectra, join_spectra
@@ -17,14 +16,24 @@ from phytospec.data.study import Study
 from phytospec.datasets import pixel_noise
 from phytospec.datasets.areas import area_pixels, neighbour_pairs
 from phytospec.datasets.inputs import as_list, as_study
+from phytospec.datasets.sampling import (
+    WEIGHT_COLUMN,
+    Marked,
+    count_values,
+    draw_pixels,
+    plan_sample,
+)
 from phytospec.datasets.squares import draw_regions, find_veins
+from phytospec.engine.windows import Windows
 from phytospec.io.label_files import Labels
 from phytospec.kernels.arrays import whole_number
+from phytospec.options.data import ExtractOptions
+from phytospec.options.declaring import takes
 from phytospec.progress import track
-from phytospec.segment.leaf_mask import EmptyMaskError, MaskChoice, is_auto, resolve_mask
+from phytospec.segment.regions import MaskChoice, find_regions, is_auto, is_unmasked, mask_files
 
-_PER = ("pixel", "region", "cube", "random", "interior", "sample")
 _NOISE_PIXELS, _FEWEST_NOISE_PIXELS = 6000, 32  # In all, and from each cube.
+_log = logging.getLogger("phytospec")
 
 
 class _Drawing(NamedTuple):
@@ -34,88 +43,141 @@ class _Drawing(NamedTuple):
     noise_pixels: int
 
 
-def extract(
-    cube: Any,
-    labels: ArrayLike | PathLike | None = None,
-    per: str | None = None,
-    *,
-    mask: MaskChoice = "auto",
-    regions: int | None = None,
-    size: int | None = None,
-    seed: int = 0,
-    drawn: bool = True,
-    **options: Unpack[CubeOptions],
-) -> Spectra:
+@takes(ExtractOptions)
+def extract(cube: Any, options: ExtractOptions) -> Spectra:
     """Take the labelled spectra from a cube, a study, a folder of cubes, or a list of them.
 
     `labels` is an image or its path, with 0 for unlabelled. A cube without labels gives the
     spectra within `mask`. `per` is "pixel"; "region", the mean of each connected area of one label
     value; or "cube", the mean of each label value in each cube. The default is "pixel" for
-    labelled cubes and "cube" for others.
+    labelled cubes and "cube" for others. With `max_pixels`, pixels are a random sample.
 
     "random" gives the means of up to `regions` (10) squares of `size` pixels, drawn from each label
     value or else each leaf. "interior" keeps them clear of veins and edges. "sample" gives
     `regions` random pixels of each cube. `labels=False` passes over a study's label images.
-    Without `labels`, those `drawn` in the viewer come before a study's.
     """
-    if per not in (None, *_PER):
-        raise ValueError(f"per must be one of {', '.join(_PER)}, not {per!r}.")
-    if per not in ("random", "interior", "sample") and not regions is size is None:
+    regions, size = options.regions, options.size
+    if options.per not in ("random", "interior", "sample") and not regions is size is None:
         raise ValueError("regions and size apply where per is random, interior or sample.")
-    study = as_study(as_list(cube), labels=labels, **options)
-    if labels is False:
+    most = whole_number("max_pixels", options.max_pixels or 0, 0)
+    study = as_study(as_list(cube), options)
+    if options.labels is False:
         study = Study(map(Capture.without_labels, study), study.sheets)
-    elif labels is None and drawn:
+    elif options.labels is None and options.drawn:
         study = study.with_drawn_labels()
     drawing = _Drawing(
         10 if regions is None else whole_number("regions", regions, 1),
         None if size is None else whole_number("size", size, 1),
-        np.random.default_rng(seed),
+        np.random.default_rng(options.seed),
         max(_FEWEST_NOISE_PIXELS, _NOISE_PIXELS // max(1, len(study))),
     )
     labelled = [capture for capture in study if "labels" in capture.settings]
     if 0 < len(labelled) < len(study):
         warnings.warn(
-            f"{len(study) - len(labelled)} cubes have no labels, and are left out.", stacklevel=2
+            f"{len(study) - len(labelled)} cubes have no labels, and are left out.", stacklevel=3
         )
+    captures, per = labelled or study.captures, options.per or ("pixel" if labelled else "cube")
+    plans = _plan_sample(study, captures, options.mask, most) if per == "pixel" and most else {}
     parts = []
-    captures = labelled or study.captures
-    for capture in track(captures, "Extracting spectra"):
-        try:
-            parts.append(_extract_one(study.open(capture), capture, per, mask, drawing))
-        except EmptyMaskError as error:
-            if len(captures) == 1:
-                raise
-            warnings.warn(f"{error} It is left out.", stacklevel=2)
+    for capture, opened, labels in _marked_cubes(study, captures, options.mask):
+        if per == "pixel":
+            part = _pixels(opened, capture, labels, plans.get(capture), drawing.rng)
+        else:
+            part = _from_areas(opened, capture, labels, per, drawing)
+        part.files += labels.files
+        parts.append(part)
     if not parts:
         raise ValueError("No cube has a labelled or masked pixel.")
     spectra = join_spectra(parts)
     study.note_whites(spectra.meta)
-    spectra.files += (*study.paths, *mask_files(mask))
+    spectra.files += (*study.paths, *mask_files(options.mask))
     return spectra
-
-
-def mask_files(mask: MaskChoice) -> list[Path]:
-    return [Path(mask)] if isinstance(mask, str | os.PathLike) and Path(mask).is_file() else []
 
 
 def _wanted(cube: Cube, capture: Capture, mask: MaskChoice) -> Labels:
     if "labels" not in capture.settings:
-        inside = resolve_mask(cube, mask)
-        return Labels(
-            np.ones(cube.shape[:2], int) if inside is None else inside.astype(int), {}, ()
-        )
+        inside = find_regions(cube, mask).mask
+        return Labels(np.broadcast_to(True, cube.shape[:2]) if inside is None else inside, {}, ())
     labels = read_labels(capture.settings["labels"], cube)
     # Labels may mark background on purpose, so only the user's own mask trims them.
-    inside = None if is_auto(mask) else resolve_mask(cube, mask)
-    return labels if inside is None else labels._replace(image=labels.image * inside)
+    if is_auto(mask) or is_unmasked(mask):
+        return labels
+    own = find_regions(cube, mask)
+    return labels._replace(image=own.windows.image(lambda at: labels.image[at] * own.mask_of(at)))
+
+
+def _marked_cubes(
+    study: Study, captures: Sequence[Capture], mask: MaskChoice
+) -> Iterator[tuple[Capture, Cube, Labels]]:
+    """Those that have a wanted pixel."""
+    for capture in track(captures, "Extracting spectra"):
+        cube = study.open(capture)
+        labels = _wanted(cube, capture, mask)
+        if Windows.of(cube.shape).count(labels.image):
+            yield capture, cube, labels
+            continue
+        is_labelled = "labels" in capture.settings
+        cause = "no labelled pixel" if is_labelled else "an empty mask: no leaf was found"
+        if len(captures) == 1:
+            raise ValueError(f"{cube.name} has {cause}.")
+        warnings.warn(f"{cube.name} has {cause}. It is left out.", stacklevel=4)
+
+
+def _plan_sample(
+    study: Study, captures: Sequence[Capture], mask: MaskChoice, most: int
+) -> dict[Capture, tuple[Marked, Indices]]:
+    """What each cube has, and how much of it to draw. It is empty if everything is to be taken."""
+    cubes = []
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # They will come again.
+        for capture in track(captures, "Counting pixels"):
+            cube = study.open(capture)
+            labels = _wanted(cube, capture, mask)
+            values, counts = count_values(labels.image, Windows.of(cube.shape))
+            cubes.append(Marked(values, counts, labels.named(values)))
+    total = sum(int(marked.counts.sum()) for marked in cubes)
+    if total <= most:
+        return {}
+    _log.info(
+        f"Drawing {most:,} of the {total:,} pixels at random, across cubes and classes. "
+        "max_pixels changes that number."
+    )
+    return dict(zip(captures, zip(cubes, plan_sample(cubes, most), strict=True), strict=True))
+
+
+def _pixels(
+    cube: Cube,
+    capture: Capture,
+    labels: Labels,
+    plan: tuple[Marked, Indices] | None,
+    rng: np.random.Generator,
+) -> Spectra:
+    windows = Windows.of(cube.shape)
+    image = labels.image if plan is None else draw_pixels(labels.image, windows, *plan, rng)
+    lines, samples, values = _places(image, windows)
+    columns = {"label": labels.named(values)} if "labels" in capture.settings else {}
+    columns |= {"line_px": lines, "sample_px": samples}
+    if plan is not None:
+        marked, quotas = plan
+        which = np.searchsorted(marked.values, values)
+        columns[WEIGHT_COLUMN] = marked.counts[which] / quotas[which]
+    return capture.describe(area_pixels(cube, lines, samples), cube, columns)
+
+
+def _places(image: Image, windows: Windows) -> Sequence[Array]:
+    """The lines, samples and values of the pixels that are not 0, in reading order."""
+    found = []
+    for lines in windows:
+        part = image[lines]
+        down, across = np.nonzero(part)
+        found.append((down + lines.start, across, part[down, across]))
+    return [np.concatenate(each) for each in zip(*found, strict=True)]
 
 
 def _areas(cube: Cube, image: Array, per: str, is_labelled: bool, drawing: _Drawing) -> Array:
     """A number for each area whose mean is wanted, and 0 elsewhere."""
     from skimage.measure import label
 
-    if per in ("pixel", "cube", "region"):
+    if per in ("cube", "region"):
         return label(image, connectivity=2) if per == "region" else image
     if per == "sample":
         chosen = drawing.rng.permutation(np.flatnonzero(image))[: drawing.regions]
@@ -133,11 +195,12 @@ def _means_and_noise(
     kept = np.minimum(budget * roots // roots.sum() + 2, pixel_noise.most_pixels(cube.shape[2]))
     kept = kept.astype(int)
     pairs = neighbour_pairs(areas, member, np.maximum(kept, _FEWEST_NOISE_PIXELS))
-    numbered, wanted = np.zeros(areas.shape, np.int32), np.zeros(areas.shape, bool)
+    numbered = np.zeros(areas.shape, np.int32)
     numbered[areas != 0] = member + 1
     places, order = np.unique(pairs.ravel(), return_inverse=True)
-    wanted.flat[np.flatnonzero(areas)[places]] = True
-    means, seen = cube.pixels.area_means(numbered), area_pixels(cube, wanted)[order]
+    wanted = np.divmod(np.flatnonzero(areas)[places], areas.shape[1])
+    cube.pixels.keep_decoded()
+    means, seen = cube.pixels.area_means(numbered), area_pixels(cube, *wanted)[order]
     each = np.split(
         seen.reshape(len(pairs), 2, cube.shape[2]),
         np.searchsorted(member[pairs[:, 0]], np.arange(1, len(means))),
@@ -150,36 +213,25 @@ def _means_and_noise(
     ]
 
 
-def _extract_one(
-    cube: Cube, capture: Capture, per: str | None, mask: MaskChoice, drawing: _Drawing
+def _from_areas(
+    cube: Cube, capture: Capture, labels: Labels, per: str, drawing: _Drawing
 ) -> Spectra:
-    is_labelled = "labels" in capture.settings
-    labels = _wanted(cube, capture, mask)
-    if not labels.image.any():
-        cause = "no labelled pixel" if is_labelled else "an empty mask: no leaf was found"
-        raise EmptyMaskError(f"{cube.name} has {cause}.")
-    per = per or ("pixel" if is_labelled else "cube")
-    areas = (
-        labels.image if per == "pixel" else _areas(cube, labels.image, per, is_labelled, drawing)
-    )
+    is_labelled, image = "labels" in capture.settings, labels.image[:].astype(np.int64, copy=False)
+    areas = _areas(cube, image, per, is_labelled, drawing)
+    if per == "sample":
+        return _pixels(cube, capture, labels._replace(image=image * areas), None, drawing.rng)
     lines, samples = np.nonzero(areas)
-    value = labels.image[lines, samples]
-    columns: dict[str, Any]
-    if per in ("pixel", "sample"):
-        values, columns = area_pixels(cube, areas), {"line_px": lines, "sample_px": samples}
-    else:
-        _, first, member = np.unique(areas[lines, samples], return_index=True, return_inverse=True)
-        value, sizes = value[first], np.bincount(member)
-        values, noise = _means_and_noise(cube, areas, member, is_labelled, drawing.noise_pixels)
-        columns = {
-            "region_number": np.arange(1, len(first) + 1),
-            "area_px": sizes,
-            "line_px": (np.bincount(member, lines) / sizes).round().astype(int),
-            "sample_px": (np.bincount(member, samples) / sizes).round().astype(int),
-            pixel_noise.COLUMN: noise,
-        }
+    _, first, member = np.unique(areas[lines, samples], return_index=True, return_inverse=True)
+    sizes = np.bincount(member)
+    means, noise = _means_and_noise(cube, areas, member, is_labelled, drawing.noise_pixels)
+    columns: dict[str, Any] = {}
     if is_labelled:
-        columns = {"label": labels.named(value), **columns}
-    spectra = capture.describe(values, cube, **columns)
-    spectra.files += labels.files
-    return spectra
+        columns["label"] = labels.named(image[lines[first], samples[first]])
+    columns |= {
+        "region_number": np.arange(1, len(first) + 1),
+        "area_px": sizes,
+        "line_px": (np.bincount(member, lines) / sizes).round().astype(int),
+        "sample_px": (np.bincount(member, samples) / sizes).round().astype(int),
+        pixel_noise.COLUMN: noise,
+    }
+    return capture.describe(means, cube, columns)

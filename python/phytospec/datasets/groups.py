@@ -11,8 +11,7 @@ from phytospec.aliases import Array, Indices
 from phytospec.data.capture import PLACE_COLUMNS
 from phytospec.data.columns import PLANT_COLUMNS
 from phytospec.data.spectra import Spectra
-from phytospec.datasets.kinds.base import Dataset
-from phytospec.datasets.kinds.series import Series
+from phytospec.datasets.dataset import Dataset
 from phytospec.io.cells import unified
 
 _FEWEST_GROUPS = 3
@@ -83,9 +82,8 @@ def find_groups(data: Dataset, y: Array, task: str, group: str | None) -> Groupi
             plants = numbered(spectra, name)
             plants = _joined(plants, cubes) if has_cubes else plants
             if _can_be_held_out(plants, y, task):
-                return by(
-                    plants, f"the column {name}" + ", which keeps each cube whole" * has_cubes
-                )
+                whole = ", which keeps each cube whole" if has_cubes else ""
+                return by(plants, f"the column {name}{whole}")
     if _can_be_held_out(cubes, y, task):
         return by(cubes, "cube")
     if spectra.has(*PLACE_COLUMNS):
@@ -97,5 +95,4 @@ def find_groups(data: Dataset, y: Array, task: str, group: str | None) -> Groupi
             description = f"tiles of {side} x {side} pixels, since there are too few cubes"
             # A model of so few cubes is used to map those cubes, so it is tuned for all of them.
             return by(tiles, description)._replace(tuning=twins)
-    unit = data.layout.series if isinstance(data.layout, Series) else "distinct spectrum"
-    return Grouping(twins, twins, f"{unit}, since no group was named", twins)
+    return Grouping(twins, twins, f"{data.kind.unit}, since no group was named", twins)

@@ -18,6 +18,7 @@ from phytospec.io.listing import folders_in
 from phytospec.io.spectra_table import has_bands
 from phytospec.io.spectrometers.opening import is_spectrometer_file
 from phytospec.io.table import TABLE_SUFFIXES, Table, column_key
+from phytospec.options.cubes import CubeOptions
 
 _MOST_NUMBERED_COLUMNS = 4  # A study's own columns, such as R1 and R2, that look like bands.
 
@@ -63,18 +64,24 @@ def spectra_source(source: Any) -> Any:
     return None if _is_study(table) else table
 
 
-def read_unless_cubes(sources: list[Any], options: dict[str, Any]) -> Spectra | None:
-    """Files of spectra take `labels` out of `options`."""
+def read_unless_cubes(sources: list[Any], labels: Any = None) -> Spectra | None:
+    """`labels` may be a sheet that names files of spectra."""
     found = [each for each in map(spectra_source, sources) if each is not None]
     if 0 < len(found) < len(sources):
         raise ValueError("The data are partly cubes and partly tables of spectra. Give one kind.")
-    if found and all(isinstance(each, Path | Table) for each in found):
-        is_sheet = str(options.get("labels")).lower().endswith(TABLE_SUFFIXES)
-        return read_sources(found, options.pop("labels") if is_sheet else None)
-    parts = [
-        read_sources([each]) if isinstance(each, Table) else as_spectra(each) for each in found
-    ]
-    return join_spectra(parts) if parts else None
+    if not found:
+        return None
+    are_files = all(isinstance(each, Path | Table) for each in found)
+    is_sheet = isinstance(labels, str | os.PathLike) and str(labels).lower().endswith(
+        TABLE_SUFFIXES
+    )
+    if labels is not None and not (are_files and is_sheet):
+        raise ValueError("labels applies to cubes, but the data are a table of spectra.")
+    if are_files:
+        return read_sources(found, labels)
+    return join_spectra(
+        [read_sources([each]) if isinstance(each, Table) else as_spectra(each) for each in found]
+    )
 
 
 def _is_study(table: Table) -> bool:
@@ -90,8 +97,8 @@ def _is_study(table: Table) -> bool:
     return bands <= _MOST_NUMBERED_COLUMNS and not names.issuperset(PLACE_COLUMNS)
 
 
-def _captures_in(folder: Path, options: dict[str, Any]) -> list[Capture]:
-    given = [options.get("white"), options.get("dark")]
+def _captures_in(folder: Path, options: CubeOptions) -> list[Capture]:
+    given = [options.white, options.dark]
     others = [
         read_cube(Path(path)).files[0] for path in given if isinstance(path, str | os.PathLike)
     ]
@@ -106,7 +113,7 @@ def _captures_in(folder: Path, options: dict[str, Any]) -> list[Capture]:
     ]
 
 
-def as_study(sources: Iterable[Any], **options: Any) -> Study:
+def as_study(sources: Iterable[Any], options: CubeOptions) -> Study:
     """Gather cubes, folders of cubes and studies. `options` fill in the optional columns."""
     captures: list[Capture] = []
     sheets: list[Path] = []
@@ -120,4 +127,4 @@ def as_study(sources: Iterable[Any], **options: Any) -> Study:
             sheets += study.sheets
         else:
             captures.append(Capture.of(source))
-    return Study(captures, sheets).with_defaults(**options)
+    return Study(captures, sheets).with_defaults(options)

@@ -17,7 +17,7 @@ def find_veins(cube: Cube, leaf: Mask) -> Mask:
     from scipy import ndimage
 
     green = bands_between(cube, 535, 565, 40)
-    image = band_means(cube, [np.arange(cube.shape[2]) if green is None else green])[0]
+    image = band_means(cube.pixels, [np.arange(cube.shape[2]) if green is None else green])[0]
     known = leaf & np.isfinite(image)
     if not known.any():
         return known

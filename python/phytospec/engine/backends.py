@@ -24,13 +24,7 @@ def has_gpu() -> bool:
     return jax.default_backend() != "cpu"
 
 
-def check_backend(backend: str) -> None:
-    if backend not in ("auto", "native", "jax"):
-        raise ValueError(f"backend must be auto, native or jax, not {backend!r}.")
-
-
 def on_backend(plan: Plan, backend: str) -> Plan:
-    check_backend(backend)
     if backend == "native" or (backend == "auto" and not has_gpu()):
         return plan
     from phytospec.engine.jax_runner import JaxPlan

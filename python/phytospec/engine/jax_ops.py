@@ -10,13 +10,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from phytospec.kernels.angular_fields import AngularField
-from phytospec.nn.gradients import EXACT
-from phytospec.nn.stage import Network
-from phytospec.nn.variables import restore
-from phytospec.plan import learners, stages
+from phytospec.engine import learners, stages
 
 Rows = jax.Array
+EXACT = jax.lax.Precision.HIGHEST  # TF32, a GPU's default, would change a map.
 
 
 class JaxOp(NamedTuple):
@@ -32,7 +29,7 @@ def _dot(x: Rows, matrix: Any) -> Rows:
     return jnp.dot(x, matrix, precision=EXACT)
 
 
-def _poison(x: Rows) -> Rows:
+def poison(x: Rows) -> Rows:
     """0 for a row that is all finite, and NaN for any other."""
     return jnp.where(jnp.isfinite(x).all(axis=1, keepdims=True), 0, jnp.nan).astype(x.dtype)
 
@@ -108,7 +105,7 @@ def _squared_distances(x: Rows, points: Rows) -> Rows:
 
 def _gaussian(x: Rows, points: Rows, values: Rows, bias: Rows, gamma: Rows, level: Rows) -> Rows:
     likeness = jnp.exp(-gamma * _squared_distances(x, points)) - level
-    return _dot(likeness, values) + bias + _poison(x)
+    return _dot(likeness, values) + bias + poison(x)
 
 
 def _gaussian_kernel(stage: learners.GaussianKernel) -> JaxOp:
@@ -120,8 +117,10 @@ def _gaussian_kernel(stage: learners.GaussianKernel) -> JaxOp:
 def _neighbours(x: Rows, points: Rows, values: Rows, count: int, by_distance: bool) -> Rows:
     nearest = jax.lax.top_k(-_squared_distances(x, points), count)[1]
     squares = jnp.square(x[:, None] - points[nearest]).sum(axis=2, keepdims=True)
-    weights = jax.lax.rsqrt(squares + np.finfo(x.dtype).tiny) ** int(by_distance)
-    return (weights * values[nearest]).sum(axis=1) / weights.sum(axis=1) + _poison(x)
+    weights = (
+        jax.lax.rsqrt(squares + np.finfo(x.dtype).tiny) if by_distance else jnp.ones_like(squares)
+    )
+    return (weights * values[nearest]).sum(axis=1) / weights.sum(axis=1) + poison(x)
 
 
 def _walk(x: Rows, roots: Rows, limits: Rows, features: Rows, children: Rows, values: Rows) -> Rows:
@@ -133,7 +132,7 @@ def _walk(x: Rows, roots: Rows, limits: Rows, features: Rows, children: Rows, va
 
     start = jnp.broadcast_to(roots, (len(x), len(roots))), jnp.array(True)
     leaves, _ = jax.lax.while_loop(lambda state: state[1], descend, start)
-    return values[limits[leaves].astype(jnp.int32)].mean(axis=1) + _poison(x)
+    return values[limits[leaves].astype(jnp.int32)].mean(axis=1) + poison(x)
 
 
 def _forest(stage: learners.Forest) -> JaxOp:
@@ -149,10 +148,10 @@ def _vote(margins: Rows, classes: int) -> Rows:
     winner = (_dot(wins, first) + _dot(1 - wins, second)).argmax(axis=1, keepdims=True)
     scores = _dot(jax.nn.log_sigmoid(margins), first) + _dot(jax.nn.log_sigmoid(-margins), second)
     ahead = scores.max(axis=1, keepdims=True) + 1e-3
-    return jnp.where(jnp.arange(classes) == winner, ahead, scores) + _poison(margins)
+    return jnp.where(jnp.arange(classes) == winner, ahead, scores) + poison(margins)
 
 
-def _field(x: Rows, is_difference: bool) -> Rows:
+def angular_field(x: Rows, is_difference: bool) -> Rows:
     shifted = x - x.min(axis=1, keepdims=True)
     above = shifted.max(axis=1, keepdims=True) - shifted
     unit = _inverse_or_zero(shifted.max(axis=1, keepdims=True))
@@ -161,13 +160,7 @@ def _field(x: Rows, is_difference: bool) -> Rows:
         fields = sine[:, :, None] * cosine[:, None] - cosine[:, :, None] * sine[:, None]
     else:
         fields = cosine[:, :, None] * cosine[:, None] - sine[:, :, None] * sine[:, None]
-    return fields.reshape(len(x), -1) + _poison(x)
-
-
-def _network(x: Rows, weights: dict[str, Rows], architecture: Any) -> Rows:
-    weights = {name: array.astype(jnp.float32) for name, array in weights.items()}
-    network = restore(architecture, weights, training=False)
-    return network(x.astype(jnp.float32)).astype(x.dtype) + _poison(x)
+    return fields.reshape(len(x), -1) + poison(x)
 
 
 def _branches(x: Rows, arrays: list[list[Any]], chains: tuple[tuple[Any, ...], ...]) -> Rows:
@@ -182,13 +175,13 @@ def chained(x: Rows, steps: tuple[Any, ...], arrays: list[Any]) -> Rows:
 
 
 def _sum(stage: stages.Sum) -> JaxOp:
-    ops = [[JAX_OPS[type(inner)](inner) for inner in branch] for branch in stage.branches]
+    ops = [[jax_op(inner) for inner in branch] for branch in stage.branches]
     chains = tuple(tuple((op.function, op.settings) for op in chain) for chain in ops)
     width = max(stage.inputs, *(op.width for chain in ops for op in chain))
     return JaxOp(_branches, ([[op.arrays for op in chain] for chain in ops],), (chains,), width)
 
 
-JAX_OPS: dict[type, Callable[[Any], JaxOp]] = {
+_OPS: dict[type, Callable[[Any], JaxOp]] = {
     stages.Affine: _affine,
     stages.NormalVariate: lambda s: JaxOp(_snv, (), (max(1, s.inputs - s.ddof),)),
     stages.ScatterCorrection: lambda s: JaxOp(_msc, (s.slope_weights, s.reference.mean())),
@@ -205,7 +198,15 @@ JAX_OPS: dict[type, Callable[[Any], JaxOp]] = {
     ),
     learners.Forest: _forest,
     learners.Vote: lambda s: JaxOp(_vote, (), (s.outputs,)),
-    AngularField: lambda s: JaxOp(_field, (), (s.method == "difference",)),
-    # A network's widest layer holds about a hundred values for each of its inputs.
-    Network: lambda s: JaxOp(_network, (s.weights,), (s.architecture,), 100 * s.inputs),
 }
+
+
+def has_jax_op(stage: stages.Stage) -> bool:
+    if isinstance(stage, stages.Sum):
+        return all(has_jax_op(inner) for branch in stage.branches for inner in branch)
+    return type(stage) in _OPS or hasattr(stage, "jax_op")
+
+
+def jax_op(stage: Any) -> JaxOp:
+    """A stage of another package brings its own."""
+    return _OPS[type(stage)](stage) if type(stage) in _OPS else stage.jax_op()

@@ -13,7 +13,7 @@ import numpy as np
 
 from phytospec.aliases import Array, Floats, Indices, Mask
 from phytospec.engine.jax_cache import keep_compiled_programs
-from phytospec.engine.jax_ops import JAX_OPS, chained
+from phytospec.engine.jax_ops import chained, has_jax_op, jax_op
 from phytospec.engine.merge import merge
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import Answer, Plan, QualityFlags, check_quality
@@ -70,41 +70,43 @@ def _program(
     return jnp.where(known[:, None], x, 0), ((x.argmax(axis=1) + 1) * known).astype(jnp.uint16)
 
 
-def _blocks(pixels: Pixels, mask: Mask | None) -> Iterator[tuple[Array, int, Indices]]:
-    """Stored lines, all of one shape; their first pixel's number; and which of them are wanted."""
+def _blocks(
+    pixels: Pixels, mask: Mask | None
+) -> Iterator[tuple[Array, Indices | None, int, Indices]]:
+    """Stored lines, all of one shape; their bands; their first pixel; and the wanted pixels."""
     stored, (count, samples, _) = pixels.storage, pixels.shape
     most = max(1, _BYTES_PER_BLOCK // (samples * stored.shape[2] * stored.dtype.itemsize))
     step = -(-count // -(-count // most))
     for start in range(0, count, step):
         first = min(start, count - step)  # The last block overlaps the one before.
-        lines = pixels.lines[first : first + step]
         wanted = np.arange((start - first) * samples, step * samples)
         if mask is not None:
             wanted = wanted[mask[start : start + step].ravel()]
         if len(wanted):
-            window = slice(lines.start, lines.stop)
-            block = stored[window] if isinstance(stored, np.ndarray) else stored.read(window)
-            yield block, first * samples, wanted
+            block, bands = pixels.take_lines(slice(first, first + step)).stored_values()
+            yield block, bands, first * samples, wanted
 
 
 def _as_lines(pixels: Pixels, mask: Mask | None) -> tuple[Pixels, Mask | None]:
     """A table is one long line. As many short ones, padded, it shares programs with others."""
-    if not isinstance(pixels.storage, np.ndarray) or len(pixels.storage) > 1 or pixels.frames:
+    if not isinstance(pixels.storage, np.ndarray) or len(pixels.lines) > 1 or pixels.calibration:
         return pixels, mask
-    rows = pixels.storage[0]
+    rows = pixels.stored_values()[0][0]
     spare = -len(rows) % max(512, 1 << len(rows).bit_length() - 1 >> 3)
     padded = np.pad(rows, ((0, spare), (0, 0)))[:, None]
     wanted = np.pad(np.ones(len(rows), bool) if mask is None else mask[0], (0, spare))
-    return Pixels(padded, range(len(padded)), pixels.bands, pixels.no_data), wanted[:, None]
+    return Pixels(padded, range(len(padded)), range(1), pixels.bands, pixels.no_data), wanted[
+        :, None
+    ]
 
 
 class JaxPlan(Plan):
-    """Runs on JAX's default device. Stages without a JAX form run on the host, in between."""
+    """Runs on JAX's default device. Stages without a JAX op run on the host, in between."""
 
     def _fuse(self, stages: Sequence[Stage]) -> list[Stage]:
         keep_compiled_programs()
-        fused = list(takewhile(lambda stage: type(stage) in JAX_OPS, stages))
-        self._ops = [JAX_OPS[type(stage)](stage) for stage in merge(fused)]
+        fused = list(takewhile(has_jax_op, stages))
+        self._ops = [jax_op(stage) for stage in merge(fused)]
         widths = [self.inputs, *(s.outputs for s in fused), *(op.width for op in self._ops)]
         room = 1 << (22 if jax.default_backend() == "cpu" else 28)
         self._tile = 1 << max(5, (room // max(widths)).bit_length() - 1)
@@ -125,11 +127,11 @@ class JaxPlan(Plan):
             self._arrays[dtype] = [jax.tree.map(placed, op.arrays) for op in self._ops]
         return self._arrays[dtype]
 
-    def _run_fused(
+    def _run_part(
         self, pixels: Pixels, mask: Mask | None, answer: Answer, quality: QualityFlags | None
     ) -> None:
         if quality is not None:
-            check_quality(pixels, mask, quality._replace(matrix=quality.matrix[self.bands_read]))
+            check_quality(pixels, mask, quality)
         values = answer.values.reshape(-1, answer.values.shape[-1])
         labels = None if answer.labels is None else answer.labels.reshape(-1)
         if mask is not None:
@@ -161,9 +163,10 @@ class JaxPlan(Plan):
         steps = tuple((op.function, op.settings) for op in self._ops)
         stored_type = pixels.storage.dtype.newbyteorder("=")
         no_data = None if pixels.no_data is None else np.frombuffer(pixels.no_data, stored_type)
-        reading = jax.device_put((pixels.bands, no_data, pixels.frames))
+        frames = pixels.calibration and (pixels.calibration.dark, pixels.calibration.gain)
+        reading = jax.device_put((no_data, frames))
         arrays = self._on_device(pixels.dtype)
-        for block, first, wanted in prefetch(_blocks(pixels, mask)):
+        for block, bands, first, wanted in prefetch(_blocks(pixels, mask)):
             order = np.argsort(-np.abs(block.strides), kind="stable")  # As it lies in memory.
             sent = jax.device_put(block.transpose(order))
             static = steps, tuple(order.argsort().tolist()), pixels.dtype, classify
@@ -173,7 +176,7 @@ class JaxPlan(Plan):
             for start in range(0, len(wanted), size):
                 some = wanted[start : start + size]
                 tile = np.pad(some.astype(np.int32), (0, size - len(some)))
-                found = _program(*static, arrays, reading, sent, tile)
+                found = _program(*static, arrays, (bands, *reading), sent, tile)
                 for part in jax.tree.leaves(found):
                     part.copy_to_host_async()
                 started.append((first + some, found))

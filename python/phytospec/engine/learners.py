@@ -1,6 +1,6 @@
 """Stages for models that are not linear: activations, kernel machines, neighbours and trees.
 
-Class and field names are part of the model file format.
+Saved names and field names are part of the model file format.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ MOST_NEIGHBOURS: int = _core.MOST_NEIGHBOURS
 
 
 @dataclass(eq=False)
-class Activation(NativeStage):
+class Activation(NativeStage, saved_as="Activation"):
     inputs: int
     function: str
 
@@ -28,7 +28,7 @@ class Activation(NativeStage):
 
 
 @dataclass(eq=False)
-class Power(NativeStage):
+class Power(NativeStage, saved_as="Power"):
     inputs: int
     degree: int
 
@@ -49,7 +49,7 @@ class _Table(NativeStage):
 
 
 @dataclass(eq=False)
-class GaussianKernel(_Table):
+class GaussianKernel(_Table, saved_as="GaussianKernel"):
     """`bias + sum_i exp(-gamma * |x - points[i]|^2) * values[i]`"""
 
     points: Floats
@@ -79,7 +79,7 @@ class GaussianKernel(_Table):
 
 
 @dataclass(eq=False)
-class Neighbours(_Table):
+class Neighbours(_Table, saved_as="Neighbours"):
     """The mean of the values of the `count` nearest points; `by_distance`, weighted by 1 / d."""
 
     points: Floats
@@ -98,7 +98,7 @@ class Neighbours(_Table):
 
 
 @dataclass(eq=False)
-class Forest(_Table):
+class Forest(_Table, saved_as="Forest"):
     """The mean of the values that decision trees reach. `op::Node` in C++ defines a node."""
 
     bounds: Array  # Each tree's first leaf and first split, then the end of the last tree.
@@ -117,7 +117,7 @@ def _classes_of(pairs: int) -> int:
 
 
 @dataclass(eq=False)
-class Vote(NativeStage):
+class Vote(NativeStage, saved_as="Vote"):
     """From a margin for each pair of classes (i before j, positive for i) to each class's log odds.
 
     They are sums of the margins' log sigmoids, except that the class with most votes is put ahead.
@@ -134,7 +134,7 @@ class Vote(NativeStage):
 
 
 @dataclass(eq=False)
-class Coupling(BlockStage):
+class Coupling(BlockStage, saved_as="Coupling"):
     """From each pair's probability of i over j to the classes' (Wu, Lin and Weng, 2004)."""
 
     inputs: int

@@ -18,13 +18,37 @@ MOST_CLASSES = np.iinfo(np.uint16).max
 _VALUES_PER_BLOCK = 1 << 21
 
 
-class QualityFlags(NamedTuple):
-    """Checks that ride along with a pass. They take `spectrum @ matrix`, of the bands it reads."""
+class QualityChecks:
+    """Checks that ride along with a pass. They take `spectrum @ matrix`, of the bands it reads.
 
-    matrix: Floats  # (bands, the checks' inputs), and mostly zeros
-    checks: "list[tuple[Plan, int]]"  # Each sets its bit in `flags` if any output is above 0.
-    flags: Array  # (lines, samples) of uint8
-    peaks: Array  # (lines, samples) of uint16, as `cpp/runner/quality.hpp` defines them
+    Each sets its bit in a pixel's flags if any of its outputs is above 0.
+    """
+
+    def __init__(self, matrix: Floats, checks: "Sequence[tuple[Plan, int]]") -> None:
+        self._matrix, self._checks = matrix, checks
+        self._compiled: dict[np.dtype[Any], tuple[Floats, list[tuple[_core.Program32, int]]]] = {}
+
+    @classmethod
+    def none(cls, bands: int) -> "QualityChecks":
+        """A pass still finds its largest stored values."""
+        return cls(np.zeros((bands, 1)), [])
+
+    def compiled(self, dtype: np.dtype[Any]) -> tuple[Floats, list[tuple[_core.Program32, int]]]:
+        if dtype not in self._compiled:
+            programs = [(check.program(dtype), bit) for check, bit in self._checks]
+            self._compiled[dtype] = np.ascontiguousarray(self._matrix, dtype), programs
+        return self._compiled[dtype]
+
+    def start(self, shape: tuple[int, ...]) -> "QualityFlags":
+        return QualityFlags(self, np.zeros(shape, np.uint8), np.zeros(shape, np.uint16), [0])
+
+
+class QualityFlags(NamedTuple):
+    """What the checks have found."""
+
+    checks: QualityChecks
+    flags: Array  # (lines, samples)
+    peaks: Array  # (lines, samples), as `cpp/runner/quality.hpp` defines them
     tops: list[float]  # Gains the largest stored value of each run.
 
     def take_lines(self, lines: slice) -> "QualityFlags":
@@ -105,12 +129,7 @@ class Plan:
     ) -> Answer:
         """Run on the pixels in `mask`. The others get NaN, or with `classify` zeros and label 0."""
         pixels = self._picked(pixels)
-        lines, samples, _ = pixels.shape
-        shape = lines, samples, self.outputs
-        answer = Answer(
-            np.empty(shape, pixels.dtype) if out is None else out.reshape(shape),
-            np.zeros(shape[:2], np.uint16) if classify else None,
-        )
+        answer = _blank(pixels, self.outputs, classify, out)
         (self._run_fused if self._then is None else self._run_blocks)(pixels, mask, answer, quality)
         return answer
 
@@ -168,29 +187,50 @@ class Plan:
     def _run_fused(
         self, pixels: Pixels, mask: Mask | None, answer: Answer, quality: QualityFlags | None
     ) -> None:
-        if len(parts := pixels.parts) > 1:
-            values, labels = answer.values.reshape(*pixels.shape[:2], -1), answer.labels
-            for lines in parts:
-                some = Answer(values[lines], None if labels is None else labels[lines])
-                inside = None if mask is None else mask[lines]
-                self._run_fused(
-                    pixels.take_lines(lines), inside, some, quality and quality.take_lines(lines)
-                )
+        if len(parts := pixels.parts()) == 1:
+            self._run_part(pixels, mask, answer, quality)
             return
-        program, fill = self.program(pixels.dtype), np.nan if answer.labels is None else 0
+        values, labels = answer.values.reshape(*pixels.shape[:2], -1), answer.labels
+        for place in parts:
+            inside = None if mask is None else mask[place]
+            if inside is not None and not inside.any():  # It need not be decoded.
+                values[place] = np.nan if labels is None else 0
+                continue
+            part = pixels.take_lines(place[0]).take_samples(place[1])
+            some = _blank(part, values.shape[2], labels is not None)
+            found = quality and quality.checks.start(part.shape[:2])
+            self._run_part(part, inside, some, found)
+            values[place] = some.values
+            if labels is not None:
+                labels[place] = some.labels
+            if quality and found:
+                quality.flags[place], quality.peaks[place] = found.flags, found.peaks
+                quality.tops.append(max(found.tops))
+
+    def _run_part(
+        self, pixels: Pixels, mask: Mask | None, answer: Answer, quality: QualityFlags | None
+    ) -> None:
+        dtype, fill = pixels.dtype, np.nan if answer.labels is None else 0
         checked = None
         if quality is not None:
-            checks = [(check.program(pixels.dtype), bit) for check, bit in quality.checks]
-            checked = quality.matrix[self.bands_read], checks, quality.flags, quality.peaks
+            checked = *quality.checks.compiled(dtype), quality.flags, quality.peaks
+        program, calibration = self.program(dtype), pixels.compiled_calibration()
         with pixels.source() as source:
-            frames = pixels.frame_sources()
-            top = program.run(source, frames, *answer, mask, fill, get_threads(), checked)
+            top = program.run(source, calibration, *answer, mask, fill, get_threads(), checked)
         if quality is not None:
             quality.tops.append(top)
 
 
+def _blank(pixels: Pixels, outputs: int, classify: bool, out: Floats | None = None) -> Answer:
+    shape = len(pixels.lines), len(pixels.samples), outputs
+    return Answer(
+        np.empty(shape, pixels.dtype) if out is None else out.reshape(shape),
+        np.zeros(shape[:2], np.uint16) if classify else None,
+    )
+
+
 def check_quality(pixels: Pixels, mask: Mask | None, quality: QualityFlags) -> None:
-    """For a pass that runs elsewhere. The checks' matrix has a row for each of `pixels`' bands."""
+    """For a pass that runs elsewhere, and reads all the bands of `pixels`."""
     bands = pixels.shape[2]
     Plan(bands, [Affine.dense(np.zeros((1, bands)))]).run(pixels, mask, quality=quality)
 
@@ -198,3 +238,8 @@ def check_quality(pixels: Pixels, mask: Mask | None, quality: QualityFlags) -> N
 def read_pixels(pixels: Pixels, mask: Mask | None = None) -> Floats:
     """The pixels' values, with NaN outside the mask."""
     return Plan(pixels.shape[2], []).run(pixels, mask).values
+
+
+def decided(values: Floats, classify: bool) -> Answer:
+    """Labels for an image of probabilities, which has NaN where there are none."""
+    return Plan(values.shape[2], []).run(Pixels.of(values), classify=classify)

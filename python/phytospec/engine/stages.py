@@ -1,13 +1,13 @@
 """Stages: what a fitted step does to one spectrum, as plain data in float64.
 
-Tables, cubes and model files all use this one description. Class and field names are part of the
-model file format.
+Tables, cubes and model files all use this one description. Saved names and field names are part
+of the model file format.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,11 +15,23 @@ from numpy.typing import ArrayLike
 from phytospec import _core
 from phytospec.aliases import Floats, Indices
 
+# A file can name only these, so it cannot run code.
+SAVED_STAGES: "dict[str, type[Stage]]" = {}
+
 
 class Stage:
-    """Turns `inputs` values for each pixel into `outputs` values."""
+    """Turns `inputs` values for each pixel into `outputs` values.
+
+    A dataclass that gives `saved_as` can be kept in a model file, under that name.
+    """
 
     inputs: int
+    saved_as: ClassVar[str | None] = None
+
+    def __init_subclass__(cls, saved_as: str | None = None) -> None:
+        cls.saved_as = saved_as
+        if saved_as is not None:
+            SAVED_STAGES[saved_as] = cls
 
     @property
     def outputs(self) -> int:
@@ -61,7 +73,7 @@ class BlockStage(Stage, ABC):
 
 
 @dataclass(eq=False)
-class Affine(NativeStage):
+class Affine(NativeStage, saved_as="Affine"):
     """Output i is `bias[i] + weights[i] @ x[starts[i] : starts[i] + width]`."""
 
     inputs: int
@@ -143,7 +155,7 @@ class Affine(NativeStage):
 
 
 @dataclass(eq=False)
-class NormalVariate(NativeStage):
+class NormalVariate(NativeStage, saved_as="NormalVariate"):
     """SNV: `(x - mean(x)) / std(x, ddof)`. A flat spectrum becomes zero."""
 
     inputs: int
@@ -154,7 +166,7 @@ class NormalVariate(NativeStage):
 
 
 @dataclass(eq=False)
-class ScatterCorrection(NativeStage):
+class ScatterCorrection(NativeStage, saved_as="ScatterCorrection"):
     """MSC: `(x - b) / k` for the least-squares `x = k * reference + b`.
 
     Where k is 0, as for a flat spectrum, every band becomes the reference's mean.
@@ -191,7 +203,7 @@ class Quotient(NativeStage):
 
 
 @dataclass(eq=False)
-class Detrending(NativeStage):
+class Detrending(NativeStage, saved_as="Detrending"):
     """Subtracts a spectrum's mean, and its projections on some orthonormal, centred curves."""
 
     inputs: int
@@ -202,7 +214,7 @@ class Detrending(NativeStage):
 
 
 @dataclass(eq=False)
-class Absorbance(NativeStage):
+class Absorbance(NativeStage, saved_as="NegativeLogarithm"):
     """`-log10(max(x, floor))`"""
 
     inputs: int
@@ -213,7 +225,7 @@ class Absorbance(NativeStage):
 
 
 @dataclass(eq=False)
-class Sum(NativeStage):
+class Sum(NativeStage, saved_as="Sum"):
     """Adds up what several chains of native stages make of the same spectrum."""
 
     inputs: int
@@ -229,7 +241,7 @@ class Sum(NativeStage):
 
 
 @dataclass(eq=False)
-class Softmax(NativeStage):
+class Softmax(NativeStage, saved_as="Softmax"):
     inputs: int
 
     def append_to(self, program: _core.Program32) -> None:

@@ -7,15 +7,24 @@ import numpy as np
 from sklearn.base import (
     OneToOneFeatureMixin,
     is_classifier,
+    is_clusterer,
+    is_outlier_detector,
 )
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectorMixin
 from sklearn.preprocessing import StandardScaler
 
-from phytospec.aliases import Floats
+from phytospec.aliases import Array, Floats
 from phytospec.engine.stages import Affine, BlockStage, Stage
 from phytospec.estimators.base import StagedEstimator
 from phytospec.estimators.sklearn_models import SKLEARN_MODELS, has_stages
+
+
+def classes_found(estimator: Any) -> Array | None:
+    """Those of a fitted estimator that learns without a target, or None for any other."""
+    if is_outlier_detector(estimator):
+        return np.array(["anomalous", "healthy"])
+    return np.arange(1, estimator.labels_.max() + 2) if is_clusterer(estimator) else None
 
 
 @dataclass(eq=False)
@@ -38,6 +47,10 @@ class Foreign(BlockStage):
     def __call__(self, rows: Floats) -> Floats:
         if not self.is_last:
             answer = self.estimator.transform(rows)
+        elif (found := classes_found(self.estimator)) is not None:
+            # An outlier detector answers -1 or 1, and a clusterer counts from 0.
+            codes = [-1, 1] if is_outlier_detector(self.estimator) else np.arange(len(found))
+            answer = self.estimator.predict(rows)[:, None] == codes
         elif not is_classifier(self.estimator):
             answer = self.estimator.predict(rows)
         elif hasattr(self.estimator, "predict_proba"):

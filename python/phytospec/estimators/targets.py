@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from phytospec.aliases import Array, Floats, Indices
 from phytospec.kernels.folds import Folds
 
+UNSUPERVISED = "unsupervised"  # The task of a model that learns without a target.
 _MOST_NUMBERED_CLASSES = 10
 
 

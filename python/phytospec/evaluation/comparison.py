@@ -2,13 +2,12 @@
 
 import warnings
 from dataclasses import dataclass, field, replace
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from phytospec.aliases import Mask, PathLike
-from phytospec.datasets.options import DataOptions
+from phytospec.aliases import Mask
 from phytospec.evaluation.evaluate import Evaluation
 from phytospec.evaluation.folds import Fold, make_folds, pool_folds
 from phytospec.evaluation.grid_runs import FoldResult, Pipeline, run_pipelines
@@ -22,6 +21,8 @@ from phytospec.evaluation.readings import (
     require_classes,
 )
 from phytospec.measure.severity import ClassNames
+from phytospec.options.declaring import takes
+from phytospec.options.training import CompareOptions, NetworkOptions
 from phytospec.training.samples import Samples, load_samples
 
 
@@ -46,7 +47,7 @@ class Comparison:
     samples: Samples
     folds: int
     seed: int
-    training: dict[str, Any]  # The arguments that networks were given.
+    network: NetworkOptions
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -74,15 +75,15 @@ class _Job:
 
 class _Comparer:
     def __init__(
-        self, samples: Samples, folds: list[Fold], seed: int, training: dict[str, Any]
+        self, samples: Samples, folds: list[Fold], seed: int, network: NetworkOptions
     ) -> None:
-        self._samples, self._folds, self._seed, self._training = samples, folds, seed, training
+        self._samples, self._folds, self._seed, self._network = samples, folds, seed, network
         self.jobs: dict[tuple[str, bool], _Job] = {}
         self.failures: list[str] = []
 
     def _pipeline(self, row: Row, task: str) -> Pipeline:
-        training = self._training if row.recipe.has_epochs else {}
-        return Pipeline.of(row.recipe, row.recipe.steps(task, self._seed, **training))
+        network = self._network if row.recipe.has_epochs else NetworkOptions()
+        return Pipeline.of(row.recipe, row.recipe.steps(task, self._seed, network))
 
     def _tasks(self, table: Table, is_given: bool) -> list[str]:
         samples = self._samples
@@ -156,25 +157,8 @@ class _Comparer:
         return compared
 
 
-def compare(
-    data: Any,
-    target: str = "label",
-    group: str | None = None,
-    grid: Any = None,
-    seed: int = 0,
-    *,
-    recipe: Any = None,
-    folds: int = 5,
-    split: str = "grouped",
-    task: str | None = None,
-    epochs: int | None = None,
-    patience: int | None = None,
-    checkpoint: PathLike | None = None,
-    healthy: ClassNames = None,
-    unseen: str | None = None,
-    pixel_noise: bool = True,
-    **options: Unpack[DataOptions],
-) -> Comparison:
+@takes(CompareOptions)
+def compare(data: Any, options: CompareOptions) -> Comparison:
     """Cross-validate every row of `grid` on the folds that `evaluate` would use.
 
     `grid` is the name of a method or of one of its tables, a TOML file, or a dictionary of axes,
@@ -182,24 +166,30 @@ def compare(
     none. Finished fits are kept in the folder `checkpoint`, and are not run again. `healthy` and
     `unseen` serve the tables that need them. A row that fails is named, and the others go on.
     """
-    if grid is None:
-        raise ValueError("Give a grid: a method's name, a TOML file, or a dictionary of axes.")
-    grid = load_grid(grid, recipe)
-    samples = load_samples(data, target, group, grid.recipe, seed, task, pixel_noise, **options)
-    samples = samples.split_by(split)
-    splits = make_folds(samples, folds, seed)
-    training = {"epochs": epochs, "patience": patience, "checkpoint": checkpoint}
-    comparer = _Comparer(samples, splits, seed, training)
+    grid = load_grid(options.grid, options.recipe)
+    return compare_on(load_samples(data, grid.recipe, options), grid, options)
+
+
+def compare_on(samples: Samples, grid: Grid, options: CompareOptions) -> Comparison:
+    samples, seed, network = (
+        samples.split_by(options.split),
+        options.seed,
+        NetworkOptions.taken_from(options),
+    )
+    splits = make_folds(samples, options.folds, seed)
+    comparer = _Comparer(samples, splits, seed, network)
     plans: dict[str, Any] = {}
     tables: dict[str, ComparedTable] = {}
     for table in grid.tables:
         try:
-            plans[table.name] = comparer.plan(table, task is not None, unseen, healthy)
+            plans[table.name] = comparer.plan(
+                table, options.task is not None, options.unseen, options.healthy
+            )
         except UnsuitableError as error:
             warnings.warn(f"The table {table.name} is left out. {error}", stacklevel=2)
             tables[table.name] = ComparedTable(table.title, [], None, f"Left out. {error}")
     for job in comparer.jobs.values():
-        job.fold_results = run_pipelines(job.samples, job.folds, job.pipelines, checkpoint)
+        job.fold_results = run_pipelines(job.samples, job.folds, job.pipelines, network.checkpoint)
     tables = {
         table.name: tables.get(table.name) or comparer.tabulate(table, *plans[table.name])
         for table in grid.tables
@@ -207,4 +197,4 @@ def compare(
     failures = list(dict.fromkeys(comparer.failures))
     for failure in failures:
         warnings.warn(f"A row failed. {failure}", stacklevel=2)
-    return Comparison(tables, failures, grid, samples, len(splits), seed, training)
+    return Comparison(tables, failures, grid, samples, len(splits), seed, network)

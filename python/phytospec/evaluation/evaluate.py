@@ -4,13 +4,12 @@ import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from phytospec.aliases import Array, Floats, Mask, PathLike
-from phytospec.datasets.options import DataOptions
+from phytospec.aliases import Array, Floats, Mask
 from phytospec.evaluation.folds import Fold, HeldOut, make_folds, pool_folds
 from phytospec.evaluation.grid_runs import Pipeline, Store, over_folds
 from phytospec.evaluation.metrics import class_scores, intervals, number_scores, reliability
@@ -18,6 +17,8 @@ from phytospec.evaluation.permutation import permuted
 from phytospec.evaluation.readings import as_infection, leave_out, values_to_leave_out
 from phytospec.kernels.arrays import whole_number
 from phytospec.model.answers import answer_table
+from phytospec.options.declaring import takes
+from phytospec.options.training import EvaluateOptions, NetworkOptions
 from phytospec.progress import track
 from phytospec.training.methods_text import scoring_methods, training_methods
 from phytospec.training.recipes import Recipe, load_recipe
@@ -43,6 +44,7 @@ class Evaluation:
     noun: str  # What its rows are, such as "spectra".
     files: tuple[Path, ...]
     cautions: tuple[str, ...]
+    weights: Floats  # How many pixels each row stands for, if they are a sample; else 1.
     # `evaluate` gives the rest.
     baseline: "Evaluation | None" = None  # The `pls` recipe, on the same folds.
     held_out: "dict[str, Evaluation]" = field(default_factory=dict)  # By "COLUMN=VALUE".
@@ -52,14 +54,14 @@ class Evaluation:
     @classmethod
     def of(cls, held: HeldOut, curves: list[Any], recipe: Recipe, seed: int) -> "Evaluation":
         samples, answer, fold, classes, noun = held
-        truth = samples.y
+        truth, weights = samples.y, samples.weights
         per_class = confusion = None
         if classes is None:
-            metrics, guess = number_scores(truth, answer[:, 0]), answer[:, 0]
+            metrics, guess = number_scores(truth, answer[:, 0], weights), answer[:, 0]
         else:
             truth, guess = np.searchsorted(classes, truth), answer.argmax(axis=1)
-            metrics, per_class, confusion = class_scores(truth, answer, classes)
-        ranges, by_class = intervals(truth, guess, samples.groups.scoring, seed)
+            metrics, per_class, confusion = class_scores(truth, answer, classes, weights)
+        ranges, by_class = intervals(truth, guess, weights, samples.groups.scoring, seed)
         per_class = None if per_class is None else per_class.join(by_class)
         table = answer_table(samples.spectra.meta, answer, classes, fold=fold, truth=samples.y)
         table.index = pd.Index(samples.rows)
@@ -79,6 +81,7 @@ class Evaluation:
             noun,
             samples.spectra.files + recipe.files,
             samples.cautions,
+            weights,
         )
 
     @property
@@ -101,7 +104,7 @@ class Evaluation:
     def reliability(self) -> pd.DataFrame:
         """The answers in bins of `probability`, each with its `count` and the share `right`."""
         is_right = self.predictions["truth"] == self.predictions["prediction"]
-        return reliability(self.probabilities.max(axis=1), is_right.to_numpy())
+        return reliability(self.probabilities.max(axis=1), is_right.to_numpy(), self.weights)
 
     @property
     def main_metric(self) -> str:
@@ -115,14 +118,14 @@ class Evaluation:
 @dataclass(frozen=True)
 class _Scorer:
     recipe: Recipe
-    training: tuple[Any, ...] = ()  # The epochs, patience and checkpoint.
+    network: NetworkOptions = field(default_factory=NetworkOptions)
 
     def steps(self, samples: Samples) -> list[Any]:
-        return self.recipe.steps(samples.fitted_task, samples.seed, *self.training)
+        return self.recipe.steps(samples.fitted_task, samples.seed, self.network)
 
     def score(self, samples: Samples, folds: list[Fold], healthy: Mask | None = None) -> Evaluation:
         pipeline = Pipeline.of(self.recipe, self.steps(samples))
-        store = Store(self.training[-1] if self.training else None, samples)
+        store = Store(self.network.checkpoint, samples)
         fold_results = over_folds(
             samples, folds, [pipeline], store, lambda run: run.result(pipeline)
         )
@@ -146,39 +149,24 @@ def _tests_apart(
     return found, problems
 
 
-def evaluate(
-    data: Any,
-    target: str = "label",
-    group: str | None = None,
-    recipe: Any = "auto",
-    seed: int = 0,
-    *,
-    folds: int = 5,
-    split: str = "grouped",
-    hold_out: str | None = None,
-    permutations: int = 0,
-    task: str | None = None,
-    epochs: int | None = None,
-    patience: int | None = None,
-    checkpoint: PathLike | None = None,
-    pixel_noise: bool = True,
-    leaf_scores: bool = False,
-    **options: Unpack[DataOptions],
-) -> Evaluation:
-    """Cross-validate `recipe`, band selection included. The other arguments are those of `train`.
+@takes(EvaluateOptions)
+def evaluate(data: Any, options: EvaluateOptions) -> Evaluation:
+    """Cross-validate `recipe`, band selection included. The arguments are mostly those of `train`.
 
-    There are fewer than `folds` folds only if there are fewer groups. `split="random"` ignores the
-    groups. `hold_out` is a column such as the day or site, or "COLUMN=VALUE": each value is also
-    tested by models that never saw it. `permutations` repeats the evaluation so many times with
-    shuffled targets, and adds `p_value` to the metrics.
+    There are fewer than `folds` folds only if there are fewer groups. With `hold_out`, each value
+    is also tested by models that never saw it. `permutations` adds `p_value` to the metrics.
     """
-    recipe, permutations = load_recipe(recipe), whole_number("permutations", permutations, 0)
-    samples = load_samples(
-        data, target, group, recipe, seed, task, pixel_noise, leaf_scores, **options
-    ).split_by(split)
+    recipe = load_recipe(options.recipe)
+    return evaluate_on(load_samples(data, recipe, options, options.leaf_scores), recipe, options)
+
+
+def evaluate_on(samples: Samples, recipe: Recipe, options: EvaluateOptions) -> Evaluation:
+    folds, seed, hold_out = options.folds, options.seed, options.hold_out
+    permutations = whole_number("permutations", options.permutations, 0)
+    samples = samples.split_by(options.split)
     values = [] if hold_out is None else values_to_leave_out(samples, hold_out)
     splits = make_folds(samples, folds, seed)
-    scorer = _Scorer(recipe, (epochs, patience, checkpoint))
+    scorer = _Scorer(recipe, options)
     result = scorer.score(samples, splits)
     result.held_out, problems = _tests_apart(scorer, samples, splits, values)
     result.cautions += tuple(problems)
@@ -192,7 +180,7 @@ def evaluate(
             )
         if permutations:
             rng, name = np.random.default_rng(seed), result.main_metric
-            scorer = _Scorer(recipe, (epochs, patience, None))
+            scorer = _Scorer(recipe, replace(options, checkpoint=None))
             shuffled = (
                 replace(samples, y=permuted(samples, rng))
                 for _ in track(range(permutations), "Permutations")

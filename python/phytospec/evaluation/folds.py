@@ -8,9 +8,9 @@ import numpy as np
 from phytospec.aliases import Array, Floats, Indices
 from phytospec.data.capture import PLACE_COLUMNS
 from phytospec.datasets.groups import numbered
+from phytospec.datasets.kinds.base import pooled
 from phytospec.kernels.arrays import whole_number
 from phytospec.kernels.folds import deal_folds
-from phytospec.model.answers import pooled
 from phytospec.model.model import Model
 from phytospec.training.samples import Samples
 
@@ -23,6 +23,8 @@ class Fold(NamedTuple):
 def make_folds(samples: Samples, count: int, seed: int) -> list[Fold]:
     """No group is split, and no pixel or spectrum is on both sides. Few groups give few folds."""
     groups, data = samples.groups, samples.data
+    if not samples.target:
+        raise ValueError("This recipe learns without a target, so there is nothing to score.")
     if np.ptp(groups.scoring) == 0:
         raise ValueError(
             f"Evaluation needs 2 groups or more. There is one, by {groups.description}."
@@ -32,8 +34,7 @@ def make_folds(samples: Samples, count: int, seed: int) -> list[Fold]:
     for held_out in deal_folds(samples.y, groups.scoring, count, np.random.default_rng(seed)):
         training = np.delete(np.arange(len(samples.y)), held_out)
         training = training[~np.isin(groups.twins[training], groups.twins[held_out])]
-        if data.layout is not None:
-            training = data.layout.apart(data, training, held_out)
+        training = data.kind.apart(data, training, held_out)
         if len(training) < 2:
             raise ValueError(
                 f"With groups by {groups.description}, a fold has too little left to train on. "
@@ -91,18 +92,16 @@ def pool_folds(samples: Samples, folds: list[Fold], answers: list[Floats]) -> He
     numbers = np.repeat(np.arange(1, len(folds) + 1), list(map(len, answers)))[order]
     samples = samples.take(rows[order])
     answer: Floats = np.concatenate(answers, dtype=np.float64)[order]
-    kept = np.arange(len(answer))
-    if samples.data.layout is not None:
-        units = samples.data.layout.answer_units(samples.data, samples.groups.scoring)
-        kept, answer = pooled(answer, units)
-    elif samples.has_leaf_scores:
+    if samples.has_leaf_scores:
         kept, answer = pooled(answer, numbered(samples.spectra, "cube"))
+    else:
+        kept, answer = samples.data.kind.pool(samples.data, answer, samples.groups.scoring)
     answered = np.isfinite(answer).all(axis=1)
     if not answered.all():
         warnings.warn(
             f"{(~answered).sum()} spectra get no answer, and are not scored.", stacklevel=3
         )
-    scored, noun = samples.take(kept[answered]), samples.data.noun
+    scored, noun = samples.take(kept[answered]), samples.data.kind.noun
     if len(kept) < len(rows):
         noun = "cubes" if samples.spectra.column("cube").iloc[kept].is_unique else "tiles"
         # The place of a cube's first patch says nothing.

@@ -14,11 +14,9 @@ from sklearn.base import clone
 
 from phytospec import __version__
 from phytospec.aliases import Floats, PathLike
-from phytospec.datasets.kinds.base import CubeKind
 from phytospec.datasets.pixel_noise import COLUMN as NOISE_COLUMN
 from phytospec.evaluation.folds import Fold, held_out_answer
 from phytospec.io.atomic import replacing
-from phytospec.measure.severity import Severity
 from phytospec.progress import track
 from phytospec.threads import map_on_threads
 from phytospec.training.augmentation import training_rows
@@ -69,8 +67,8 @@ class Store:
         self._folder = None if folder is None else Path(folder)
         self.reused: list[Path] = []
         data = samples.data
-        contents = data.step_rows(), data.spectra.wavelengths, repr(data.layout)
-        images = data.detail if isinstance(data.detail, np.ndarray) else None
+        contents = data.step_rows(), data.spectra.wavelengths, repr(data.kind)
+        images = data.kind.content(data)
         job = __version__, contents, images, samples.task, samples.y, samples.groups.tuning
         added = samples.has_pixel_noise and (samples.seed, list(data.spectra.column(NOISE_COLUMN)))
         self._digest = folder and joblib.hash((job, added, samples.has_leaf_scores))
@@ -111,7 +109,7 @@ class FoldRunner:
         for done in range(len(fitted) - 1, len(keys) - 1):
             fitted[keys[: done + 1]] = fitted[keys[:done]].then(clone(pipeline.steps[done]))
         steps = fitted[keys[:-1]]
-        model = steps.finish(clone(pipeline.steps[-1]), pipeline.recipe, Severity((), ()))
+        model = steps.finish(clone(pipeline.steps[-1]), pipeline.recipe)
         bands = min([model.plan.inputs, *(stage.outputs for stage in steps.stages)])
         return FoldResult(held_out_answer(model, self._samples, self._fold), bands, model.curves)
 
@@ -135,7 +133,7 @@ def over_folds(
     do those with a user's own code, which may not expect threads.
     """
     is_foreign = any(_holds_users_code(step) for each in pipelines for step in each.steps)
-    most = 1 if is_foreign or isinstance(samples.data.layout, CubeKind) else None
+    most = 1 if is_foreign or samples.data.kind.has_images else None
     return map_on_threads(lambda fold: work(FoldRunner(samples, fold, store)), folds, "Folds", most)
 
 

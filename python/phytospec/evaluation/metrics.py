@@ -1,11 +1,10 @@
-"""Scores of held-out predictions, and their intervals."""
+"""Scores of held-out predictions, and their intervals. Each row counts as often as its weight."""
 
 import warnings
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.stats import rankdata
 
 from phytospec.aliases import Array, Floats, Indices
 
@@ -41,19 +40,20 @@ def _from_sums(count: Array, total: Array, squares: Array, errors: Array) -> dic
     return {"rmse": np.sqrt(errors / count), "r2": r2}
 
 
-def _terms(truth: Floats, predicted: Floats) -> Floats:
+def _terms(truth: Floats, predicted: Floats, weights: Floats) -> Floats:
     centred = truth - truth.mean()
-    return np.array([np.ones(len(truth)), centred, centred**2, (predicted - truth) ** 2])
+    return weights * np.array([np.ones(len(truth)), centred, centred**2, (predicted - truth) ** 2])
 
 
-def _auc(is_member: Array, scores: Floats) -> float:
-    members, others = is_member.sum(), (~is_member).sum()
-    ahead = rankdata(scores)[is_member].sum() - members * (members + 1) / 2
-    return float(ahead / (members * others)) if members and others else np.nan
+def _auc(is_member: Array, scores: Floats, weights: Floats) -> float:
+    place = np.unique(scores, return_inverse=True)[1]
+    members, others = (np.bincount(place, weights * each) for each in (is_member, ~is_member))
+    pairs = members.sum() * others.sum()
+    return float(members @ (np.cumsum(others) - others / 2) / pairs) if pairs else np.nan
 
 
 def class_scores(
-    truth: Indices, probability: Floats, classes: Array
+    truth: Indices, probability: Floats, classes: Array, weights: Floats
 ) -> tuple[dict[str, float], pd.DataFrame, Array]:
     """Return the overall scores, each class's scores, and the confusion matrix.
 
@@ -61,23 +61,32 @@ def class_scores(
     """
     count = len(classes)
     pairs = truth * count + probability.argmax(axis=1)
-    confusion = np.bincount(pairs, minlength=count * count).reshape(count, count)
+    confusion = np.bincount(pairs, weights, count * count).reshape(count, count)
     counts = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-    auc = np.array([_auc(truth == i, probability[:, i]) for i in range(count)])
+    auc = np.array([_auc(truth == i, probability[:, i], weights) for i in range(count)])
     table = pd.DataFrame(
-        {"class": classes, "spectra": counts[1], **_each_class(*counts), "auc": auc}
+        {
+            "class": classes,
+            "spectra": np.bincount(truth, minlength=count),
+            **_each_class(*counts),
+            "auc": auc,
+        }
     )
     overall = _over_classes(*counts) | {"auc": _mean_of_known(auc)}
-    return {name: float(value) for name, value in overall.items()}, table, confusion
+    return (
+        {name: float(value) for name, value in overall.items()},
+        table,
+        confusion.round().astype(int),
+    )
 
 
-def number_scores(truth: Floats, predicted: Floats) -> dict[str, float]:
-    scores = _from_sums(*_terms(truth, predicted).sum(axis=1))
+def number_scores(truth: Floats, predicted: Floats, weights: Floats) -> dict[str, float]:
+    scores = _from_sums(*_terms(truth, predicted, weights).sum(axis=1))
     return {name: float(value) for name, value in scores.items()}
 
 
 def intervals(
-    truth: Array, predicted: Array, groups: Indices, seed: int
+    truth: Array, predicted: Array, weights: Floats, groups: Indices, seed: int
 ) -> tuple[dict[str, tuple[float, float]], pd.DataFrame]:
     """The central 95% of each score but AUC, by a Bayesian bootstrap of whole groups.
 
@@ -93,13 +102,13 @@ def intervals(
     by_class: dict[str, Floats] = {}
     if truth.dtype.kind == "f":
         scores = _from_sums(
-            *(uses @ np.bincount(member, term) for term in _terms(truth, predicted))
+            *(uses @ np.bincount(member, term) for term in _terms(truth, predicted, weights))
         )
     else:
         shape = count, max(truth.max(), predicted.max()) + 1
         tallies = (truth == predicted, truth), (truth >= 0, truth), (truth >= 0, predicted)
         counts = [
-            uses @ csr_array((1.0 * hit, (member, at)), shape).toarray() for hit, at in tallies
+            uses @ csr_array((weights * hit, (member, at)), shape).toarray() for hit, at in tallies
         ]
         scores, by_class = _over_classes(*counts), _each_class(*counts)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
@@ -114,8 +123,14 @@ def intervals(
     return overall, pd.DataFrame(columns)
 
 
-def reliability(probability: Floats, is_right: Array) -> pd.DataFrame:
+def reliability(probability: Floats, is_right: Array, weights: Floats) -> pd.DataFrame:
     """Up to ten bins of like size, each with at least 20 answers."""
     parts = np.array_split(probability.argsort(), np.clip(len(probability) // 20, 1, 10))
-    rows = [(probability[part].mean(), is_right[part].mean(), len(part)) for part in parts]
+    rows = [
+        (
+            *np.average([probability[part], is_right[part]], 1, weights[part]),
+            round(weights[part].sum()),
+        )
+        for part in parts
+    ]
     return pd.DataFrame(rows, columns=["probability", "right", "count"])

@@ -78,7 +78,7 @@ def _roc(result: Any, index: int) -> tuple[Any, Any]:
     from sklearn.metrics import roc_curve
 
     is_member = result.predictions["truth"].to_numpy() == result.classes[index]
-    return roc_curve(is_member, result.probabilities[:, index])[:2]
+    return roc_curve(is_member, result.probabilities[:, index], sample_weight=result.weights)[:2]
 
 
 @styled

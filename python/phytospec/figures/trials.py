@@ -29,7 +29,9 @@ def progress_curves(trial: Any, *, ax: Any = None) -> Any:
     design, course = trial.design, trial.course.dropna(subset="time")
     if design.time is None:
         raise ValueError("The study has no column of days, so there are no progress curves.")
-    titles = ["Mean and standard error", *["Each plant"] * (len(trial.curves) > 0), "Incidence"]
+    titles = ["Mean and standard error", "Incidence"]
+    if len(trial.curves):
+        titles.insert(1, "Each plant")
     axes, lines = panels(len(titles), 3, (3.7, 3.3), ax), []
     for _, own in course.groupby("group"):
         time, mean, error = own["time"], own["severity_percent"], own["severity_se"].fillna(0)

@@ -10,12 +10,28 @@ from pathlib import Path
 _NAME_KEPT = 50
 
 
+class WriteError(OSError):
+    """An output could not be written, which is no fault of the input."""
+
+
+@contextmanager
+def writing(name: object) -> Iterator[None]:
+    """For writes between which reading goes on, so that their errors can be told apart."""
+    try:
+        yield
+    except WriteError:
+        raise
+    except OSError as error:
+        cause = error.strerror or error.__cause__ or error
+        raise WriteError(f"{name} could not be written: {cause}.") from error
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path, which takes the place of `path` if the block succeeds."""
     path = path.resolve()
     if path.exists() and not path.is_file():
-        raise OSError(f"{path} is not an ordinary file. Give the name of a file to write.")
+        raise WriteError(f"{path} is not an ordinary file. Give the name of a file to write.")
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name[:_NAME_KEPT]}.{os.urandom(8).hex()}.partial")
     try:
@@ -23,7 +39,7 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise OSError(f"{path} could not be written: {error.strerror}.") from error
+            raise WriteError(f"{path} could not be written: {error.strerror}.") from error
         raise
     finally:
         temporary.unlink(missing_ok=True)

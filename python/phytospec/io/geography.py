@@ -1,19 +1,14 @@
-"""Where a cube lies on the ground, as ENVI and GeoTIFF state it."""
+"""Where a cube lies on the ground, and how ENVI states it."""
 
 import math
 import re
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from phytospec.aliases import Floats
 
-_SCALE, _TIE_POINT, _MATRIX, _KEYS, _DOUBLES, _TEXTS = 33550, 33922, 34264, 34735, 34736, 34737
-_MODEL, _RASTER, _GEOGRAPHIC, _PROJECTED, _PROJECTION_NAME = 1024, 1025, 2048, 3072, 3073
-_USER_DEFINED, _PIXEL_IS_POINT = 32767, 2
 _WGS_84, _UTM_NORTH, _UTM_SOUTH = 4326, 32600, 32700
-_WKT_PREFIX = "ESRI PE String = "  # By this, GDAL and ArcGIS find a description in a citation.
 
 
 @dataclass(frozen=True)
@@ -23,9 +18,28 @@ class Geography:
     transform: tuple[float, ...]
     epsg: int | None = None
     wkt: str | None = None
-    # The source's own words, which a file of the same format gets unchanged.
-    map_info: str | None = None
-    geo_tags: tuple[tuple[int, Any], ...] = ()
+    map_info: str | None = None  # An ENVI header's own words, which may name its projection.
+
+    def of_window(self, lines: range, samples: range) -> "Geography":
+        """With a step, each pixel keeps the centre of the one that it is."""
+        affine = np.reshape(self.transform, (2, 3))
+        steps = np.array([samples.step, lines.step])
+        corner = affine[:, 0] + affine[:, 1:] @ ([samples.start, lines.start] - (steps - 1) / 2)
+        moved = tuple(np.column_stack([corner, affine[:, 1:] * steps]).ravel().tolist())
+        words = None
+        if self.map_info:
+            items = self.map_info.split(",")
+            words = ",".join([items[0], f" {_place_and_size(moved)}", *items[7:]])
+        return replace(self, transform=moved, map_info=words)
+
+    @property
+    def esri_wkt(self) -> str | None:
+        """The coordinate system, in the dialect that ENVI reads."""
+        if self.map_info or not (self.epsg or self.wkt):
+            return self.wkt
+        from rasterio.crs import CRS
+
+        return str(CRS.from_user_input(self.epsg or self.wkt).to_wkt(version="WKT1_ESRI"))
 
     def to_pixels(self, points: Floats) -> Floats:
         affine = np.reshape(self.transform, (2, 3))
@@ -59,65 +73,21 @@ def from_map_info(text: str, wkt: str | None = None) -> Geography | None:
     return Geography(tuple(np.column_stack([corner, steps]).ravel().tolist()), epsg, wkt, text)
 
 
+def _place_and_size(transform: tuple[float, ...]) -> str:
+    x, across, shear, y, skew, down = transform
+    return f"1, 1, {x!r}, {y!r}, {math.hypot(across, shear)!r}, {math.hypot(skew, down)!r}"
+
+
 def to_map_info(place: Geography) -> str:
     if place.map_info:
         return place.map_info
-    x, across, shear, y, skew, down = place.transform
-    numbers = f"1, 1, {x!r}, {y!r}, {math.hypot(across, shear)!r}, {math.hypot(skew, down)!r}"
+    _, across, shear, _, _, down = place.transform
+    numbers = _place_and_size(place.transform)
     angle = 180 if down > 0 and not shear else math.degrees(math.atan2(shear, across))
-    turn, epsg = f", rotation={angle!r}" * bool(angle), place.epsg or 0
+    turn, epsg = f", rotation={angle!r}" if angle else "", place.epsg or 0
     for base, half in ((_UTM_NORTH, "North"), (_UTM_SOUTH, "South")):
         if 1 <= epsg - base <= 60:
             return f"UTM, {numbers}, {epsg - base}, {half}, WGS-84{turn}"
     if epsg == _WGS_84:
         return f"Geographic Lat/Lon, {numbers}, WGS-84{turn}"
     return f"Arbitrary, {numbers}, 0, North{turn}"
-
-
-def from_geo_tags(tags: dict[int, Any]) -> Geography | None:
-    if _MATRIX in tags:
-        affine = np.reshape(tags[_MATRIX], (4, 4))[:2, [3, 0, 1]]
-    elif _SCALE in tags and _TIE_POINT in tags:
-        (width, height), (sample, line, _, x, y) = tags[_SCALE][:2], tags[_TIE_POINT][:5]
-        affine = np.array([[x - sample * width, width, 0], [y + line * height, 0, -height]])
-    else:
-        return None
-    keys = {
-        key: value
-        for key, home, _, value in np.reshape(tags.get(_KEYS, ()), (-1, 4))[1:]
-        if not home
-    }
-    if keys.get(_RASTER) == _PIXEL_IS_POINT:
-        affine[:, 0] -= affine[:, 1:].sum(axis=1) / 2
-    code = keys.get(_PROJECTED if keys.get(_MODEL) == 1 else _GEOGRAPHIC, _USER_DEFINED)
-    wkt = str(tags.get(_TEXTS, "")).partition(_WKT_PREFIX)[2].partition("|")[0]
-    own = _SCALE, _TIE_POINT, _MATRIX, _KEYS, _DOUBLES, _TEXTS
-    return Geography(
-        tuple(affine.ravel().tolist()),
-        None if code == _USER_DEFINED else int(code),
-        wkt or None,
-        geo_tags=tuple((tag, tags[tag]) for tag in own if tag in tags),
-    )
-
-
-def _new_geo_tags(place: Geography) -> dict[int, Any]:
-    x, across, shear, y, skew, down = place.transform
-    tags: dict[int, Any] = {_MATRIX: (across, shear, 0, x, skew, down, 0, y, *[0] * 7, 1)}
-    if not (shear or skew) and down < 0:
-        tags = {_SCALE: (across, -down, 0), _TIE_POINT: (0, 0, 0, x, y, 0)}
-    keys = [(_RASTER, 0, 1, 1)]
-    if place.epsg:
-        is_geographic = 4000 <= place.epsg < 5000
-        keys.append((_MODEL, 0, 1, 1 + is_geographic))
-        keys.append((_GEOGRAPHIC if is_geographic else _PROJECTED, 0, 1, place.epsg))
-    elif place.wkt:
-        tags[_TEXTS] = f"{_WKT_PREFIX}{place.wkt}|".encode("ascii", "replace").decode()
-        keys += [(_MODEL, 0, 1, _USER_DEFINED), (_PROJECTION_NAME, _TEXTS, len(tags[_TEXTS]), 0)]
-    return tags | {_KEYS: np.ravel([(1, 1, 0, len(keys)), *sorted(keys)]).tolist()}
-
-
-def to_geo_tags(place: Geography | None) -> list[tuple[Any, ...]]:
-    """As tifffile's `extratags`."""
-    tags = {} if place is None else dict(place.geo_tags) or _new_geo_tags(place)
-    kinds = {_KEYS: "H", _TEXTS: "s"}
-    return [(tag, kinds.get(tag, "d"), np.size(value), value, True) for tag, value in tags.items()]

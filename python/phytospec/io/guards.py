@@ -59,6 +59,14 @@ def check_packed(path: Path, size: int, most: int = MOST_UNPACKED_BYTES) -> None
         )
 
 
+def check_chunks(
+    path: Path, shape: tuple[int, ...], chunks: tuple[int, ...], dtype: np.dtype[Any]
+) -> None:
+    """For a cube of which only some `chunks` are unpacked at a time."""
+    check_size(path, prod(chunks) * dtype.itemsize, MOST_UNPACKED_BYTES)
+    check_packed(path, prod(shape) * dtype.itemsize, _MOST_CUBE_BYTES)
+
+
 @contextmanager
 def reading(path: Path, kind: str) -> Iterator[None]:
     """Libraries answer a damaged file with errors of any type. Ours name the file."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phytospec.aliases import Array
-from phytospec.io.cubes.envi import describe_envi, read_header
+from phytospec.aliases import Array, Image
+from phytospec.io.cubes.formats.envi import describe_envi, read_header
 from phytospec.io.cubes.variables import ARRAY_SUFFIXES, choose, list_variables, read_whole
 from phytospec.io.geography import Geography
 from phytospec.io.guards import MOST_TEXT_BYTES, check_file, reading
@@ -26,7 +26,7 @@ OUTLINES = {
 
 
 class Labels(NamedTuple):
-    image: Array  # (lines, samples) of whole numbers; 0 is unlabelled
+    image: Image  # (lines, samples) of whole numbers; 0 is unlabelled
     names: dict[int, str]
     files: tuple[Path, ...]
 
@@ -51,10 +51,10 @@ def read_outlines(path: Path, size: tuple[int, ...] | None, place: Geography | N
 def _classification(path: Path) -> Labels:
     header = read_header(path)
     stored = describe_envi(header, path)
-    lines, _, bands = stored.data.shape
+    bands = stored.data.shape[2]
     if bands != 1:
         raise header.error(f"a label image has one band, not {bands}")
-    image = stored.data.read(slice(0, lines))[..., 0]
+    image = stored.read_all()[..., 0]
     image = np.where(image == stored.no_data, 0, image)
     return Labels(image, dict(enumerate(header.names("class names")[1:], 1)), stored.files)
 

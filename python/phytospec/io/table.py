@@ -101,10 +101,11 @@ class Table:
     def describe(self) -> list[str]:
         """What was assumed, once it has been read."""
         marks = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-        notes = [f"Cells are parted by {marks[self._separator]}."] * (
-            self.path.suffix.lower() != ".xlsx"
-        )
-        notes += ["Commas are decimal marks."] * self._has_decimal_commas()
+        notes = []
+        if self.path.suffix.lower() != ".xlsx":
+            notes.append(f"Cells are parted by {marks[self._separator]}.")
+        if self._has_decimal_commas():
+            notes.append("Commas are decimal marks.")
         if self.is_turned:
             return [*notes, "Each spectrum is a column."]
         return [*notes, f"The header is line {self._first_row}."]

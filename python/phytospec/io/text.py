@@ -1,6 +1,7 @@
 """Text as people save and type it."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from unicodedata import normalize
 
@@ -37,3 +38,9 @@ def numbers_in(text: str) -> Floats:
     if not re.search(r"[0-9](\.|,[0-9]+,)[0-9]", text):
         text = re.sub(r"(?<=[0-9]),(?=[0-9])", ".", text)
     return np.array(re.findall(r"[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?", text), np.float64)
+
+
+def listed(names: str | Iterable[str]) -> list[str]:
+    """Names that are given in a list, or with commas between them, or both."""
+    items = [names] if isinstance(names, str) else names
+    return [name.strip() for item in items for name in item.split(",") if name.strip()]

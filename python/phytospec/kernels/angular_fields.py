@@ -1,6 +1,7 @@
 """Gramian angular fields: a spectrum as an image."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,9 @@ from phytospec.aliases import Floats
 from phytospec.engine.stages import Affine, BlockStage, Stage
 from phytospec.kernels.arrays import as_rows, as_spectra, transform, whole_number, write_result
 from phytospec.threads import get_threads
+
+if TYPE_CHECKING:
+    from phytospec.engine.jax_ops import JaxOp
 
 
 def _is_difference(method: str) -> bool:
@@ -29,7 +33,7 @@ def _shrinking_stages(bands: int, size: int) -> list[Stage]:
 
 
 @dataclass(eq=False)
-class AngularField(BlockStage):
+class AngularField(BlockStage, saved_as="AngularField"):
     """Gives each field row by row."""
 
     inputs: int
@@ -38,6 +42,11 @@ class AngularField(BlockStage):
     @property
     def outputs(self) -> int:
         return self.inputs**2
+
+    def jax_op(self) -> "JaxOp":
+        from phytospec.engine.jax_ops import JaxOp, angular_field
+
+        return JaxOp(angular_field, (), (self.method == "difference",))
 
     def __call__(self, rows: Floats) -> Floats:
         return gaf(rows, method=self.method).reshape(len(rows), self.outputs)

@@ -17,6 +17,9 @@ def reference_frame(name: str, reference: Pixels | ArrayLike, scene: Pixels) -> 
         if array.ndim > 3 or array.size == 0:
             raise ValueError(f"The {name} reference's shape {array.shape} is not that of a cube.")
         reference = Pixels.of(array.reshape((1,) * (3 - array.ndim) + array.shape))
+    if reference.shape[1] == scene.storage.shape[1]:  # The scene may be a window.
+        wanted = scene.samples
+        reference = reference.take_samples(slice(wanted.start, wanted.stop, wanted.step))
     _, width, depth = reference.shape
     if width not in (1, samples):
         raise ValueError(

@@ -95,7 +95,7 @@ def _over_blocks(rows: Floats, work: Callable[[slice], Result]) -> list[Result]:
 
 
 @dataclass(eq=False)
-class Denoising(BlockStage):
+class Denoising(BlockStage, saved_as="Denoising"):
     inputs: int
     by_modes: bool
     wavelet: str | None

@@ -66,7 +66,7 @@ def _wavelengths_of(names: Sequence[str]) -> list[int]:
 
 
 @dataclass(eq=False)
-class IndexFormulas(BlockStage):
+class IndexFormulas(BlockStage, saved_as="IndexFormulas"):
     """Takes the reflectance at each wavelength that the formulas name, in ascending order."""
 
     inputs: int

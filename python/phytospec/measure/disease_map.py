@@ -1,110 +1,112 @@
 """A model's answer for every pixel of a cube, and what it means for each leaf."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from phytospec.aliases import Array, Floats, Mask, PathLike
+from phytospec.aliases import Array, Floats, Image, Mask, PathLike
 from phytospec.data.cube import Cube
-from phytospec.io.cubes.writing import Raster, write_raster
-from phytospec.io.geography import Geography
-from phytospec.measure.flags import FLAGS
-from phytospec.measure.severity import Severity
-from phytospec.segment.separation import number_leaves
+from phytospec.measure.leaf_spectra import LeafSpectra
+from phytospec.measure.leaf_tables import LeafTables
+from phytospec.measure.map_files import MapFiles
+from phytospec.measure.sinks import MapInfo, MapWindow, send
 
 if TYPE_CHECKING:  # A map that is not measured does without pandas.
     import pandas as pd
+    import xarray as xr
 
     from phytospec.data.spectra import Spectra
-    from phytospec.measure.measurements import LeafCounts
-
-_SUFFIXES = {"tiff": "tif", "envi": "hdr"}
 
 
-def map_files(stem: PathLike, has_classes: bool, format: str) -> list[Path]:
-    if format not in _SUFFIXES:
-        raise ValueError(f"format must be tiff or envi, not {format!r}.")
-    parts = "labels", "probability" if has_classes else "values", "flags", "leaves"
-    return [Path(f"{os.fspath(stem)}.{part}.{_SUFFIXES[format]}") for part in parts]
-
-
-@dataclass(eq=False, repr=False)
 class DiseaseMap:
     """A classifier gives `probability`, and a regressor `values`. The other is None."""
 
-    labels: Array  # (lines, samples): 0 = no answer, i + 1 = classes[i]; 1 for a regressor's answer
-    flags: Array  # (lines, samples): the sum of 1 = saturated, 2 = glare and 4 = unfamiliar
-    probability: Floats | None  # (lines, samples, classes); 0 where there is no answer
-    values: Floats | None  # (lines, samples); NaN where there is no answer
-    classes: Array | None
-    mask: Mask | None  # None if every pixel was mapped
-    severity: Severity
-    pixel_mm: float | None
-    geography: Geography | None = None
-    split: bool = True  # Whether leaves that touch are parted.
-    given_leaves: Array | None = None
+    def __init__(self, info: MapInfo, labels: Image, flags: Image, values: Image) -> None:
+        self.info, self._images = info, (labels, flags, values)
+        self.classes, self.severity = info.classes, info.severity
+        self.pixel_mm, self.geography = info.pixel_mm, info.geography
+        self.labels: Array = np.asarray(labels)  # As in a `MapWindow`.
+        self.flags: Array = np.asarray(flags)  # 1 = saturated, 2 = glare and 4 = unfamiliar
+        self.probability: Floats | None = None if info.classes is None else np.asarray(values)
+        self.values: Floats | None = np.asarray(values)[..., 0] if info.classes is None else None
 
-    def save(self, stem: PathLike, format: str = "tiff") -> None:
-        """Write STEM.labels, .probability or .values, .flags and .leaves, as "tiff" or "envi"."""
-        names = [] if self.classes is None else list(map(str, self.classes))
-        numbers = self.probability if self.values is None else self.values
-        assert numbers is not None
-        leaves = self.leaf_image.astype(np.min_scalar_type(self.leaf_image.max()))
-        images = (self.labels, names), (numbers, names), (self.flags, ()), (leaves, ())
-        paths = map_files(stem, self.classes is not None, format)
-        for path, (image, classes) in zip(paths, images, strict=True):
-            write_raster(path, Raster.of(image, geography=self.geography, classes=classes))
+    def _windows(self) -> Iterator[MapWindow]:
+        regions = self.info.regions
+        for lines in regions.windows:
+            yield MapWindow(lines, regions, *(image[lines] for image in self._images))
+
+    @cached_property
+    def mask(self) -> Mask | None:
+        """The pixels that were mapped, or None if all were."""
+        return self.info.regions.mask_or_none(slice(None))
 
     @cached_property
     def leaf_image(self) -> Array:
         """Each pixel's leaf number, or 0."""
-        if self.given_leaves is not None:
-            return self.given_leaves
-        if self.mask is None:
-            return np.ones(self.labels.shape, np.int32)
-        return number_leaves(self.mask, self.split)
+        return np.require(self.info.regions.image[:], requirements=["C", "W"])
 
     @cached_property
-    def _counts(self) -> "LeafCounts":
-        from phytospec.measure.measurements import LeafCounts
+    def _tables(self) -> "dict[str, pd.DataFrame]":
+        import pandas as pd
 
-        kinds = 1 if self.classes is None else len(self.classes)
-        return LeafCounts(self.leaf_image, self.labels, self.flags, kinds)
+        measured = LeafTables(self.info)
+        send(self._windows(), [measured])
+        return {name: pd.DataFrame(columns) for name, columns in measured.tables().items()}
 
-    @cached_property
+    @property
     def leaves(self) -> "pd.DataFrame":
         """A row for each leaf: its area, severity, lesions and each class's share.
 
         Flagged pixels count only towards the area, and their own columns.
         """
-        return self._counts.table(
-            self.classes, self.severity, self.values, self.lesions, self.pixel_mm
-        )
+        return self._tables["leaves"]
 
-    @cached_property
+    @property
     def lesions(self) -> "pd.DataFrame":
         """A row for each lesion: its leaf, area and centre. Without a severity there are none."""
-        from phytospec.measure.measurements import lesion_table
-
-        spots = np.zeros(self.labels.shape, bool)
-        if self.classes is not None and self.severity.healthy:
-            for index in self.severity.diseased(len(self.classes)):
-                spots |= self.labels == index + 1
-        return lesion_table(self.leaf_image, spots & (self.flags == 0), self.pixel_mm)
+        return self._tables["lesions"]
 
     def leaf_spectra(self, cube: Cube, indices: Sequence[str] | None = None) -> "Spectra":
         """Each leaf's mean in the mapped `cube`, without glare and saturation.
 
         `meta` has `leaf`, and the `indices` of the mean. By default, they are the usual ones.
         """
-        from phytospec.measure.leaf_spectra import leaf_spectra
+        from phytospec.data.spectra import Spectra
 
         if cube.shape[:2] != self.labels.shape:
             raise ValueError(f"{cube.name} is not the size of this map, {self.labels.shape}.")
-        is_sound = self.flags & (FLAGS["saturated"] | FLAGS["glare"]) == 0
-        return leaf_spectra(cube, self.leaf_image * is_sound, self._counts.numbers, indices)
+        spectra = LeafSpectra(self.info, cube)
+        send(self._windows(), [spectra])
+        meta = {"leaf": self.info.regions.table["leaf"], **spectra.indices(indices)}
+        return Spectra(spectra.means(), cube.wavelengths, meta, files=cube.files)
+
+    def save(self, stem: PathLike, format: str = "tiff") -> None:
+        """Write STEM.labels, .probability or .values, .flags and .leaves, as "tiff" or "envi"."""
+        with MapFiles(self.info, stem, format) as files:
+            send(self._windows(), [files])
+
+    def to_xarray(self) -> "xr.Dataset":
+        """Give the map to xarray.
+
+        Returns
+        -------
+        xarray.Dataset
+            `labels`, `flags`, `leaves`, and `probability` or `values`, with the dimensions `y`,
+            `x` and `class`, and the cube's map coordinates.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> rows = ps.Spectra([[1, 2, 4], [4, 2, 1]] * 3, meta={"label": ["healthy", "rust"] * 3})
+        >>> found = ps.train(rows, recipe="pls").map(np.array([[[4, 2, 1]]]), None)
+        >>> found.to_xarray()["probability"].idxmax("class").item()
+        'rust'
+        """
+        from phytospec.io.xarray_export import dataset
+
+        images = {"labels": self.labels, "flags": self.flags, "leaves": self.leaf_image}
+        answers = {"probability": self.probability, "values": self.values}
+        images |= {name: image for name, image in answers.items() if image is not None}
+        return dataset(images, self.classes, self.geography)

@@ -3,29 +3,51 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
-from phytospec.aliases import Array
+from phytospec.aliases import Array, Floats
 from phytospec.data.band_images import are_fractions
 from phytospec.data.cube import Cube
-from phytospec.data.spectra import Spectra
+from phytospec.engine.windows import Windows
+from phytospec.io.cubes.line_buffer import LineBuffer
 from phytospec.kernels.indices import covered_indices, index_names, spectral_index
+from phytospec.measure.flags import FLAGS
+from phytospec.measure.sinks import MapInfo, MapWindow
 
 _USUAL_INDICES = "NDVI", "NDRE", "PRI", "PSRI", "ARI", "WI"
 
 
-def leaf_spectra(
-    cube: Cube, leaf_image: Array, numbers: Array, indices: Sequence[str] | None
-) -> Spectra:
-    """Without `indices`, the usual ones that the cube has the bands for."""
-    means = np.full((numbers.max(initial=0), cube.shape[2]), np.nan, cube.pixels.dtype)
-    means[: leaf_image.max()] = cube.pixels.area_means(leaf_image)
-    means, meta = means[numbers - 1], pd.DataFrame({"leaf": numbers})
-    if not are_fractions(cube, means):  # Indices of counts or percentages would be wrong.
-        if indices:
-            raise ValueError(f"Indices need reflectance as fractions. Calibrate {cube.name}.")
-    elif names := index_names(
-        covered_indices(cube.wavelengths, _USUAL_INDICES) if indices is None else indices
-    ):
-        meta[list(names)] = spectral_index(means, cube.wavelengths, names)  # type: ignore[arg-type]
-    return Spectra(means, cube.wavelengths, meta, files=cube.files)
+class LeafSpectra:
+    """A sink. It leaves out saturated and glaring pixels."""
+
+    def __init__(self, info: MapInfo, cube: Cube) -> None:
+        self._cube, self._numbers = cube, info.regions.table["leaf"]
+        self._totals = np.zeros((2, info.regions.highest_number, cube.shape[2]))
+        # Sums are taken over the same lines whatever the map's windows, so they round the same.
+        self._buffer = LineBuffer(cube.shape[0], Windows.of(cube.shape).height, self._add)
+
+    def write(self, window: MapWindow) -> None:
+        is_sound = window.flags & (FLAGS["saturated"] | FLAGS["glare"]) == 0
+        self._buffer.add(window.leaves * is_sound)
+
+    def _add(self, lines: slice, leaves: Array) -> None:
+        self._cube.pixels.take_lines(lines).add_areas(leaves, self._totals)
+
+    @np.errstate(invalid="ignore")
+    def means(self) -> Floats:
+        sums, counts = self._totals[:, self._numbers - 1]
+        return (sums / counts).astype(self._cube.pixels.dtype)
+
+    def indices(self, names: Sequence[str] | None) -> dict[str, Array]:
+        """Without `names`, the usual ones that the cube has the bands for."""
+        cube, means = self._cube, self.means()
+        if not are_fractions(cube, means):  # Indices of counts or percentages would be wrong.
+            if names:
+                raise ValueError(f"Indices need reflectance as fractions. Calibrate {cube.name}.")
+            return {}
+        names = index_names(
+            covered_indices(cube.wavelengths, _USUAL_INDICES) if names is None else names
+        )
+        if not names:
+            return {}
+        values = spectral_index(means, cube.wavelengths, names)  # type: ignore[arg-type]
+        return dict(zip(names, values.T, strict=True))

@@ -11,7 +11,12 @@ from phytospec.aliases import Array
 ClassNames: TypeAlias = str | int | float | Iterable[str | int | float] | None
 
 SMALLEST_LESION = 4  # Pixels. Smaller specks are mostly noise.
-_HEALTHY_NAMES = ("healthy", "control", "0", "0.0")
+_HEALTHY_NAMES: tuple[str, ...] = ("healthy", "control", "0", "0.0")
+_NOT_BLADE = "background", "glare", "panel", "pot", "shade", "shadow", "soil", "stem", "vein"
+
+
+def is_not_blade(name: str) -> bool:
+    return name.casefold().removesuffix("s") in _NOT_BLADE
 
 
 def named_healthy(classes: Array) -> tuple[int, ...]:
@@ -27,14 +32,37 @@ class Severity(NamedTuple):
     ignore: tuple[int, ...]
 
     @classmethod
-    def default(cls, classes: Array) -> "Severity":
-        return cls(named_healthy(classes) if len(classes) == 2 else (), ())
+    def of_training(
+        cls, classes: Array | None, healthy: ClassNames, ignore: ClassNames
+    ) -> "Severity":
+        """What is not given goes by the classes' names."""
+        chosen = cls((), ()).choose(classes, healthy, ignore)
+        if classes is None:
+            return chosen
+        free = {
+            place: str(name).casefold()
+            for place, name in enumerate(classes)
+            if place not in chosen.healthy + chosen.ignore
+        }
+        # Whoever names the healthy class has also thought of shadows and veins.
+        is_left_out = is_not_blade if healthy is None else "background".__eq__
+        left_out = tuple(place for place, name in free.items() if is_left_out(name))
+        if ignore is not None or len(classes) - len(left_out) < 2:
+            left_out = ()
+        rest = {place: name for place, name in free.items() if place not in left_out}
+        names = _HEALTHY_NAMES if 2 in (len(rest), len(classes)) else ("healthy",)
+        if len(rest) == 2 and not any(map(is_not_blade, rest.values())):
+            names += ("leaf",)
+        named = tuple(place for place, name in rest.items() if name in names)
+        is_settled = healthy is not None or len(named) != 1
+        return cls(chosen.healthy if is_settled else named, chosen.ignore + left_out)
 
     def choose(self, classes: Array | None, healthy: ClassNames, ignore: ClassNames) -> "Severity":
         """Replace whichever of the two is given."""
+        well = self.healthy if healthy is None else _positions("healthy", healthy, classes)
+        still_ignored = tuple(place for place in self.ignore if place not in well)
         chosen = Severity(
-            self.healthy if healthy is None else _positions("healthy", healthy, classes),
-            self.ignore if ignore is None else _positions("ignore", ignore, classes),
+            well, still_ignored if ignore is None else _positions("ignore", ignore, classes)
         )
         if set(chosen.healthy) & set(chosen.ignore):
             raise ValueError("A class cannot be both healthy and ignored.")

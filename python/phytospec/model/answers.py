@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from phytospec.aliases import Array, Floats, Indices, Mask
+from phytospec.aliases import Array, Floats, Mask
 from phytospec.data.columns import beside
 from phytospec.datasets.pixel_noise import COLUMN as NOISE_COLUMN
 
@@ -44,15 +44,6 @@ def decide(answer: Floats, classes: Array | None) -> Array:
         names = names.astype(object)
         names[missing] = None
     return names
-
-
-def pooled(answer: Floats, units: Indices) -> tuple[Indices, Floats]:
-    """Each unit's first row, and the mean of its rows that have an answer."""
-    known = np.isfinite(answer).all(axis=1)
-    sums = np.zeros((units.max() + 1, answer.shape[1]))
-    np.add.at(sums, units[known], answer[known])
-    with np.errstate(invalid="ignore"):
-        return np.unique(units, return_index=True)[1], sums / np.bincount(units, known)[:, None]
 
 
 def answer_table(

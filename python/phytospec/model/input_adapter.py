@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from phytospec.aliases import Floats, Mask
+from phytospec.aliases import Floats
 from phytospec.data.bands import are_same_wavelengths, describe_bands, require_same_bands
 from phytospec.data.cube import Cube
 from phytospec.engine.plan import Plan
@@ -13,6 +13,7 @@ from phytospec.engine.stages import Affine
 from phytospec.kernels.resampling import resample_stages
 from phytospec.model.intensity import IntensityRange, sample_of
 from phytospec.model.novelty import NoveltyDetector
+from phytospec.segment.regions import Regions
 
 if TYPE_CHECKING:
     from phytospec.data.spectra import Spectra
@@ -37,8 +38,8 @@ class InputAdapter(NamedTuple):
 
     plan: Plan
     wavelengths: Floats | None
-    level: IntensityRange
-    familiarity: NoveltyDetector | None
+    intensity: IntensityRange
+    novelty: NoveltyDetector | None
     converts: bool
 
     def of_bands(self, name: str, bands: int, given: Floats | None) -> Plan:
@@ -70,25 +71,25 @@ class InputAdapter(NamedTuple):
 
     def _rescaled(self, name: str, rows: Floats, before: Plan) -> Plan:
         def is_familiar(factor: float) -> bool:
-            if self.familiarity is None or not self.converts:
+            if self.novelty is None or not self.converts:
                 return False
-            strange = self.familiarity.unfamiliar(before.transform(rows) * factor, True)
+            strange = self.novelty.unfamiliar(before.transform(rows) * factor, True)
             return bool(strange.mean() < 0.5)
 
-        factors = np.full(before.outputs, self.level.factor(rows, name, is_familiar))
+        factors = np.full(before.outputs, self.intensity.factor(rows, name, is_familiar))
         return Plan(before.inputs, [*before.stages, Affine.diagonal(factors)])
 
     def of_table(self, spectra: "Spectra") -> Plan:
         name = str(spectra.files[0]) if spectra.files else "The table"
         plan = self.of_bands(name, spectra.bands, spectra.wavelengths)
-        if self.level.suits_rows(spectra.values):
+        if self.intensity.suits_rows(spectra.values):
             return plan
         return self._rescaled(name, spectra.values, plan)
 
     def require_exact(self, spectra: "Spectra") -> None:
         self._replace(converts=False).of_table(spectra)
 
-    def of_cube(self, cube: Cube, mask: Mask | None, of_bands: Plan) -> Plan:
-        if self.level.suits_cube(cube.pixels, mask):
+    def of_cube(self, cube: Cube, regions: Regions, of_bands: Plan) -> Plan:
+        if self.intensity.suits_cube(cube.pixels, regions):
             return of_bands
-        return self._rescaled(cube.name, sample_of(cube.pixels, mask), of_bands)
+        return self._rescaled(cube.name, sample_of(cube.pixels, regions), of_bands)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phytospec.aliases import Floats, Mask
+from phytospec.aliases import Floats
 from phytospec.data.band_images import MOST_REFLECTANCE
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import read_pixels
+from phytospec.segment.regions import Regions
 
 # Shade and glare stay within this factor. Percentages (100 times) and counts do not.
 _TOLERANCE = 30
@@ -27,15 +28,17 @@ def _brightness(rows: Floats) -> Floats:
     return means[means > 0]
 
 
-def sample_of(pixels: Pixels, mask: Mask | None) -> Floats:
-    """Some pixels from all over the mask, as rows."""
-    lines = np.arange(pixels.shape[0]) if mask is None else np.flatnonzero(mask.any(axis=1))
-    parts = []
-    for line in lines[:: 1 + len(lines) // 64].tolist():
-        values = read_pixels(pixels.take_lines(slice(line, line + 1)))[0]
-        values = values if mask is None else values[mask[line]]
-        parts.append(values[:: 1 + pixels.shape[1] // 64])
-    return np.concatenate(parts)
+def _on_line(pixels: Pixels, regions: Regions, line: int) -> Floats:
+    lines = slice(line, line + 1)
+    values, mask = read_pixels(pixels.take_lines(lines)), regions.mask_or_none(lines)
+    return values[0] if mask is None else values[mask]
+
+
+def sample_of(pixels: Pixels, regions: Regions) -> Floats:
+    """Some pixels from all over the regions, as rows."""
+    lines, step = regions.windows.lines_with(regions.mask), 1 + pixels.shape[1] // 64
+    some = lines[:: 1 + len(lines) // 64].tolist()
+    return np.concatenate([_on_line(pixels, regions, line)[::step] for line in some])
 
 
 class IntensityRange(NamedTuple):
@@ -58,14 +61,13 @@ class IntensityRange(NamedTuple):
     def suits_rows(self, rows: Floats) -> bool:
         return self._fits(_brightness(rows))
 
-    def suits_cube(self, pixels: Pixels, mask: Mask | None) -> bool:
+    def suits_cube(self, pixels: Pixels, regions: Regions) -> bool:
         """One line mostly settles it. The others are read only before saying no."""
-        lines = np.arange(pixels.shape[0]) if mask is None else np.flatnonzero(mask.any(axis=1))
+        lines = regions.windows.lines_with(regions.mask)
         pixels = pixels.take_bands(np.arange(0, pixels.shape[2], max(1, pixels.shape[2] // 8)))
 
         def brightness(line: int) -> Floats:
-            values = read_pixels(pixels.take_lines(slice(line, line + 1)))[0]
-            return _brightness(values if mask is None else values[mask[line]])
+            return _brightness(_on_line(pixels, regions, line))
 
         if len(lines) == 0:
             return True
@@ -73,6 +75,11 @@ class IntensityRange(NamedTuple):
         if len(middle) and self._fits(middle):
             return True
         return self._fits(np.concatenate([brightness(line) for line in lines.tolist()]))
+
+    def is_only_dark(self, pixels: Pixels) -> bool:
+        """Whether they are darker than a model of fractions knows. No conversion mends that."""
+        brightness = _brightness(read_pixels(pixels.take_lines(slice(1)))[0])
+        return self.high <= MOST_REFLECTANCE and bool((brightness < self.low).all())
 
     def factor(self, rows: Floats, name: str, is_familiar: Callable[[float], bool]) -> float:
         """What turns percentages into fractions or back. Any other scale is refused.

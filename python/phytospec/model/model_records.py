@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from phytospec.aliases import Array
 from phytospec.datasets.kinds.patches import Patches
 from phytospec.datasets.kinds.plant import Plant
 from phytospec.datasets.kinds.series import Series
-from phytospec.engine.plan import Plan
+from phytospec.datasets.kinds.spectrum import Spectrum
 from phytospec.io.guards import MOST_BANDS
 from phytospec.io.model_file import read_model_file, write_model_file
 from phytospec.io.records import built
@@ -21,7 +21,10 @@ from phytospec.model.intensity import IntensityRange
 from phytospec.model.novelty import NoveltyDetector
 from phytospec.model.stage_records import check_stages, from_records, to_records
 
-_LAYOUTS: dict[str, Any] = {kind.__name__: kind for kind in (Patches, Plant, Series)}
+if TYPE_CHECKING:
+    from phytospec.model.model import Model
+
+_KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Patches, Plant, Series)}
 
 
 @dataclass
@@ -32,7 +35,7 @@ class _Saved:
     written_by: str
     bands: int
     wavelengths: list[float] | None
-    classes: list[str] | list[bool] | list[float] | None
+    classes: list[str | bool | int | float] | None
     target: str
     recipe: str
     healthy: list[int]
@@ -46,9 +49,8 @@ class _Saved:
     methods: str
 
 
-def write_model(path: Path, model: Any) -> None:
-    records, arrays = to_records([*model.plan.stages, *(model.head.stages if model.head else ())])
-    layout: Any = model.layout
+def write_model(path: Path, model: "Model") -> None:
+    records, arrays = to_records(model.plans.stages)
     description = {
         "written_by": __version__,
         "bands": model.plan.inputs,
@@ -58,12 +60,12 @@ def write_model(path: Path, model: Any) -> None:
         "recipe": model.recipe,
         "healthy": model.severity.healthy,
         "ignore": model.severity.ignore,
-        "level": model.level,
+        "level": model.intensity,
         "stages": records,
-        "layout": layout and {"kind": type(layout).__name__, **asdict(layout)},
+        "layout": model.kind.record(),
         "head_from": len(model.plan.stages),
         "curves": model.curves,
-        "familiarity": model.familiarity and asdict(model.familiarity),
+        "familiarity": model.novelty and asdict(model.novelty),
         "methods": model.methods,
     }
     write_model_file(path, description, arrays)
@@ -74,32 +76,31 @@ def _restored(saved: _Saved, arrays: dict[str, Array]) -> dict[str, Any]:
         raise ValueError(f"it claims {saved.bands} bands")
     stages, fields = from_records(saved.stages, arrays), saved.layout
     check_stages(stages)
-    layout = built(_LAYOUTS[fields.pop("kind")], fields) if fields else None
-    plan, last = Plan(saved.bands, stages[: saved.head_from]), stages[saved.head_from :]
-    head = Plan(last[0].inputs, last) if layout else None
+    kind = built(_KINDS[fields.pop("kind")], fields) if fields else Spectrum()
+    head_from = len(stages) if saved.head_from is None else saved.head_from
+    plans = kind.plans(saved.bands, stages[:head_from], stages[head_from:])
     classes = None if saved.classes is None else np.array(saved.classes)
     count = 0 if classes is None else len(np.unique(classes))
-    if (head or plan).outputs != (1 if classes is None else count) or count != np.size(
+    if plans.head.outputs != (1 if classes is None else count) or count != np.size(
         saved.classes or []
     ):
         raise ValueError("its stages do not end in one value for each class")
     if any(place >= count for place in saved.healthy + saved.ignore):
         raise ValueError("it counts a class that it does not have")
-    familiarity = built(NoveltyDetector, saved.familiarity) if saved.familiarity else None
-    if familiarity:
-        familiarity.check(saved.bands)
+    novelty = built(NoveltyDetector, saved.familiarity) if saved.familiarity else None
+    if novelty:
+        novelty.check(saved.bands)
     return {
-        "plan": plan,
-        "wavelengths": as_wavelengths(saved.wavelengths, plan.inputs),
+        "plans": plans,
+        "kind": kind,
+        "wavelengths": as_wavelengths(saved.wavelengths, saved.bands),
         "classes": classes,
         "target": saved.target,
         "recipe": saved.recipe,
         "severity": Severity(tuple(saved.healthy), tuple(saved.ignore)),
-        "level": IntensityRange(*saved.level),
-        "layout": layout,
-        "head": head,
+        "intensity": IntensityRange(*saved.level),
         "curves": saved.curves,
-        "familiarity": familiarity,
+        "novelty": novelty,
         "methods": saved.methods,
     }
 

@@ -1,58 +1,107 @@
-"""One pass over a cube, for its answers and their flags."""
+"""A model made ready, once, to answer for any window of one cube or camera."""
 
 import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Mask
 from phytospec.data.cube import Cube
 from phytospec.engine.pixels import Pixels
-from phytospec.engine.plan import Answer, Plan, QualityFlags
+from phytospec.engine.plan import Answer, Plan, QualityChecks, decided
 from phytospec.measure.flags import FLAGS, mark_saturated
-from phytospec.model.novelty import NoveltyDetector
-from phytospec.model.smoothing import smoothed
+from phytospec.model.smoothing import smoothed, smoothing_radius
+from phytospec.options.maps import PredictorOptions
+
+if TYPE_CHECKING:
+    from phytospec.model.model import Model
 
 
-def new_watch(cube: Cube, familiarity: NoveltyDetector | None, conversion: Plan) -> QualityFlags:
-    """`conversion` is linear, and takes the cube's bands to those that `familiarity` knows."""
-    matrix: Floats = np.zeros((cube.shape[2], 1))
-    checks = []
-    if familiarity is not None:
-        matrix, checks = familiarity.matrix(conversion.outputs), familiarity.pixel_checks
-        if conversion.stages:
-            matrix = conversion.transform(np.eye(conversion.inputs)) @ matrix
-    shape = cube.shape[:2]
-    return QualityFlags(matrix, checks, np.zeros(shape, np.uint8), np.zeros(shape, np.uint16), [0])
+class Prediction(NamedTuple):
+    """As in a `MapWindow`."""
+
+    labels: Array
+    flags: Array
+    values: Floats
+
+    def take_lines(self, lines: slice) -> "Prediction":
+        return Prediction(self.labels[lines], self.flags[lines], self.values[lines])
 
 
-def decided(values: Floats, classify: bool) -> Answer:
-    """Labels for an image of probabilities, which has NaN where there are none."""
-    return Plan(values.shape[2], []).run(Pixels.of(values), classify=classify)
-
-
-def answered_in(answer: Answer) -> Mask:
+def _answered(answer: Answer) -> Mask:
     return np.isfinite(answer.values[..., 0]) if answer.labels is None else answer.labels != 0
 
 
-def flags_of(watch: QualityFlags, answer: Answer, cube: Cube, mask: Mask | None) -> Array:
-    flags = watch.flags
-    if not cube.is_photograph:  # Any vivid colour fills one of a photograph's channels.
-        mark_saturated(flags, watch.peaks, max(watch.tops))
-    if not flags.max():
-        return flags
-    answered = answered_in(answer)
-    flags *= answered
-    if mask is not None and 2 * np.count_nonzero(flags) > np.count_nonzero(answered):
-        shares = (np.count_nonzero(flags & bit) / answered.sum() for bit in FLAGS.values())
-        counts = [f"{share:.0%} {name}" for name, share in zip(FLAGS, shares, strict=True) if share]
-        warnings.warn(
-            f"Most pixels of {cube.name} are flagged, and left out of severity: "
-            f"{', '.join(counts)}. Do not trust its map.",
-            stacklevel=3,
+class Predictor:
+    """`conversion` is linear, and takes the cube's bands and scale to the model's.
+
+    A line's answer is right if the window has `halo` more lines on each side, or the cube's edge.
+    """
+
+    def __init__(
+        self, model: "Model", cube: Cube, conversion: Plan, options: PredictorOptions
+    ) -> None:
+        self.mapper = model.kind.mapper(model.plans_after(conversion), options.backend)
+        self.halo = self.mapper.halo + smoothing_radius(options.smooth)
+        self._options, self._classify = options, model.classes is not None
+        # Any vivid colour fills one of a photograph's channels.
+        self._flags_saturation = not cube.is_photograph
+        bands, novelty = self.mapper.bands_read, model.novelty
+        self.checks = QualityChecks.none(len(bands))
+        if novelty is not None and self.mapper.judges_pixels:
+            matrix = novelty.matrix(conversion.outputs)
+            if conversion.stages:
+                matrix = conversion.transform(np.eye(conversion.inputs)) @ matrix
+            self.checks = QualityChecks(matrix[bands], novelty.pixel_checks)
+
+    def predict(
+        self,
+        pixels: Pixels,
+        mask: Mask | None,
+        first_line: int,
+        top_count: Callable[[float], float],
+    ) -> Prediction:
+        """`top_count` is told the window's largest stored value, and gives the cube's."""
+        found = self.checks.start(pixels.shape[:2])
+        answer = self.mapper.run(pixels, mask, first_line, self._classify, found)
+        flags = found.flags
+        if self._flags_saturation:
+            mark_saturated(flags, found.peaks, top_count(max(found.tops)))
+        if flags.any():
+            flags *= _answered(answer)
+        if smooth := self._options.smooth:
+            blurred = smoothed(answer.values, _answered(answer), flags == 0, smooth)
+            answer = decided(blurred, self._classify)
+        values = answer.values.astype(np.float32, copy=False)
+        if answer.labels is not None:
+            labels = answer.labels.astype(np.min_scalar_type(values.shape[2]), copy=False)
+            return Prediction(labels, flags, values)
+        answered = np.isfinite(values)
+        return Prediction(
+            answered[..., 0].view(np.uint8), flags, np.where(answered, values, np.nan)
         )
-    return flags
 
 
-def smooth_answer(answer: Answer, flags: Array, smooth: float) -> Answer:
-    values = smoothed(answer.values, answered_in(answer), flags == 0, smooth)
-    return decided(values, answer.labels is not None)
+class FlagCounts:
+    """How much of a map is flagged."""
+
+    def __init__(self) -> None:
+        self._answered, self._flagged = 0, 0
+        self._by_flag = dict.fromkeys(FLAGS, 0)
+
+    def add(self, prediction: Prediction) -> None:
+        self._answered += int(np.count_nonzero(prediction.labels))
+        if flagged := int(np.count_nonzero(prediction.flags)):
+            self._flagged += flagged
+            for name, bit in FLAGS.items():
+                self._by_flag[name] += int(np.count_nonzero(prediction.flags & bit))
+
+    def warn_if_most(self, cube: Cube) -> None:
+        if 2 * self._flagged > self._answered:
+            shares = (f"{n / self._answered:.0%} {name}" for name, n in self._by_flag.items() if n)
+            warnings.warn(
+                f"Most pixels of {cube.name} are flagged, and left out of severity: "
+                f"{', '.join(shares)}. Do not trust its map.",
+                stacklevel=3,
+            )

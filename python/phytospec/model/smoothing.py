@@ -5,9 +5,9 @@ import numpy as np
 from phytospec.aliases import Floats, Mask
 
 
-def check_smooth(smooth: float) -> None:
-    if not 0 <= smooth <= 100:
-        raise ValueError(f"smooth must be from 0 to 100 pixels, not {smooth}.")
+def smoothing_radius(smooth: float) -> int:
+    """How many pixels away a neighbour still counts."""
+    return int(4 * smooth + 0.5)
 
 
 def smoothed(values: Floats, answered: Mask, trusted: Mask, smooth: float) -> Floats:
@@ -20,6 +20,7 @@ def smoothed(values: Floats, answered: Mask, trusted: Mask, smooth: float) -> Fl
     # An untrusted pixel still counts a little, so that one among its like keeps an answer.
     weights = (answered * np.where(trusted, np.float32(1), np.float32(1e-6)))[..., None]
     sums = np.concatenate([np.where(answered[..., None], values, 0) * weights, weights], axis=2)
-    sums = ndimage.gaussian_filter(sums, (smooth, smooth, 0), mode="constant")
+    radius = smoothing_radius(smooth)
+    sums = ndimage.gaussian_filter(sums, smooth, mode="constant", radius=radius, axes=(0, 1))
     means = np.full_like(values, np.nan)
     return np.divide(sums[..., :-1], sums[..., -1:], out=means, where=answered[..., None])

@@ -3,55 +3,28 @@
 import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from phytospec import _core
 from phytospec.aliases import Array
-from phytospec.engine.learners import (
-    Activation,
-    Coupling,
-    Forest,
-    GaussianKernel,
-    Neighbours,
-    Power,
-    Vote,
-)
-from phytospec.engine.stages import (
-    Absorbance,
-    Affine,
-    Detrending,
-    NativeStage,
-    NormalVariate,
-    ScatterCorrection,
-    Softmax,
-    Stage,
-    Sum,
-    compiled,
-)
+from phytospec.engine.stages import SAVED_STAGES, NativeStage, Stage, Sum, compiled
 from phytospec.io.records import built
-from phytospec.kernels.angular_fields import AngularField
-from phytospec.kernels.denoising import Denoising
-from phytospec.kernels.indices import IndexFormulas
 from phytospec.nn.stage import Network
 
-# A closed list, so that a model file cannot run code.
-_NATIVE = Affine, Detrending, Absorbance, NormalVariate, ScatterCorrection, Softmax, Sum
-_LEARNERS = Activation, Coupling, Forest, GaussianKernel, Neighbours, Power, Vote
-_BLOCKS = AngularField, Denoising, IndexFormulas, Network
-_KINDS: dict[str, Any] = {
-    k.__name__.replace("Absorbance", "NegativeLogarithm"): k
-    for k in (*_NATIVE, *_LEARNERS, *_BLOCKS)
-}
+# Their stages register themselves.
+for _module in ("engine.learners", "kernels"):
+    import_module(f"phytospec.{_module}")
 
 
 def to_records(stages: Sequence[Any]) -> tuple[list[dict[str, Any]], dict[str, Array]]:
     """Arrays are named "stage/field", or "stage/field/key" for weights and for branches."""
     records, arrays = [], {}
     for index, stage in enumerate(stages):
-        kind = type(stage).__name__.replace("Absorbance", "NegativeLogarithm")
-        if kind not in _KINDS:
+        kind = stage.saved_as
+        if kind is None:
             raise ValueError(
                 f"The step {stage.step_name} cannot be saved: a model file holds no code. "
                 "The model can still predict and map in this process."
@@ -97,4 +70,4 @@ def from_records(records: list[dict[str, Any]], arrays: dict[str, Array]) -> lis
                 own[int(number)][rest] = array
             branches = enumerate(record["branches"])
             record["branches"] = [from_records(inner, own[number]) for number, inner in branches]
-    return [built(_KINDS[record.pop("kind")], record) for record in fields]
+    return [built(SAVED_STAGES[record.pop("kind")], record) for record in fields]

@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 from flax import nnx
 
+from phytospec.engine.jax_ops import EXACT
 from phytospec.nn.catalogue import Shape
-from phytospec.nn.gradients import EXACT
 from phytospec.nn.layers import BatchNorm, Convolution, Dense, Function, as_sequence
 
 

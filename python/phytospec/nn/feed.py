@@ -45,7 +45,11 @@ class ArrayFeed(Feed):
     def __init__(self, spectra: Floats | None, images: Floats | None = None) -> None:
         self.bands = 0 if spectra is None else spectra.shape[1]
         self.image = None if images is None else images.shape[1:]
-        parts = [part.reshape(len(part), -1) for part in (spectra, images) if part is not None]
+        parts = [
+            part.reshape(len(part), prod(part.shape[1:]))
+            for part in (spectra, images)
+            if part is not None
+        ]
         self.values = parts[0] if len(parts) == 1 else np.hstack(parts, dtype=np.float32)
 
     def __len__(self) -> int:

@@ -6,7 +6,8 @@ import jax
 import jax.numpy as jnp
 
 # A GPU would otherwise multiply in TF32, and its map would differ from a CPU's.
-EXACT = jax.lax.Precision.HIGHEST
+from phytospec.engine.jax_ops import EXACT
+
 NORM_EPSILON = 1e-5
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from phytospec.aliases import Floats
 from phytospec.engine.jax_cache import keep_compiled_programs
+from phytospec.engine.jax_ops import poison
 from phytospec.nn.catalogue import Architecture
 from phytospec.nn.variables import Variables, restore
 
@@ -31,3 +32,10 @@ def run_network(architecture: Architecture, weights: Variables, rows: Floats) ->
     tiles.reshape(-1, rows.shape[1])[: len(rows)] = rows
     # JAX works ahead, so every tile is sent before the first answer is fetched.
     return np.concatenate([_forward(architecture, on_device, tile) for tile in tiles])[: len(rows)]
+
+
+def within_plan(x: jax.Array, weights: Variables, architecture: Architecture) -> jax.Array:
+    """For the JAX runner, whose rows may be float64, or not finite."""
+    weights = {name: array.astype(np.float32) for name, array in weights.items()}
+    network = restore(architecture, weights, training=False)
+    return network(x.astype(np.float32)).astype(x.dtype) + poison(x)

@@ -14,8 +14,9 @@ import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 
+from phytospec.engine.jax_ops import EXACT
 from phytospec.nn.catalogue import Shape
-from phytospec.nn.gradients import EXACT, NORM_EPSILON, convolve, normalise
+from phytospec.nn.gradients import NORM_EPSILON, convolve, normalise
 
 Function: TypeAlias = Callable[[jax.Array], jax.Array]
 

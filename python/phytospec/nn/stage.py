@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from phytospec.aliases import Array, Floats
 from phytospec.engine.stages import BlockStage, Stage
 from phytospec.nn.catalogue import Architecture, Shape
 from phytospec.nn.lowering import lower
 
+if TYPE_CHECKING:
+    from phytospec.engine.jax_ops import JaxOp
+
 
 @dataclass(eq=False)
-class Network(BlockStage):
+class Network(BlockStage, saved_as="Network"):
     inputs: int
     n_outputs: int
     name: str
@@ -40,6 +43,13 @@ class Network(BlockStage):
         if stages[-1].outputs != self.outputs:
             raise ValueError(f"The model's weights do not fit the network {self.name}.")
         return list(stages)
+
+    def jax_op(self) -> "JaxOp":
+        from phytospec.engine.jax_ops import JaxOp
+        from phytospec.nn.inference import within_plan
+
+        # Its widest layer holds about a hundred values for each of its inputs.
+        return JaxOp(within_plan, (self.weights,), (self.architecture,), 100 * self.inputs)
 
     def __call__(self, rows: Floats) -> Floats:
         from phytospec.nn.inference import run_network

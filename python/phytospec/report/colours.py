@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from phytospec.aliases import Array, Floats, Mask
+from phytospec.aliases import Array, Floats, Indices, Mask
 from phytospec.data.band_images import (
     are_fractions,
-    band_means,
     bands_between,
     false_colour_bands,
 )
@@ -68,25 +67,27 @@ def value_steps(values: Floats, within: Mask | None = None) -> tuple[Array, floa
     return np.where(known, steps, 0).astype(np.uint16), low, high
 
 
-def photograph(cube: Cube, mask: Mask | None, step: int = 1) -> tuple[Array, str]:
-    """The cube as the eye would see it if it has those bands, else in false colour; and which.
-
-    It has every `step`th line and sample, and so has `mask`.
-    """
+def colour_bands(cube: Cube) -> tuple[list[Indices], str]:
+    """Those to show as red, green and blue; and whether that is true colour or false."""
     found = [bands_between(cube, centre - 10, centre + 10, 30) for centre in (640, 550, 465)]
-    windows = [window for window in found if window is not None]
+    band_sets = [each for each in found if each is not None]
     kind = "true colour"
     if cube.is_photograph:
-        windows = list(np.arange(3)[:, None])
-    elif len(windows) < 3:
+        band_sets = list(np.arange(3)[:, None])
+    elif len(band_sets) < 3:
         # Near infrared as green keeps a plant green.
         infrared = bands_between(cube, 790, 810, 60)
         kind = "false colour"
-        if len(windows) == 2 and infrared is not None:
-            windows = [windows[0], infrared, windows[1]]
+        if len(band_sets) == 2 and infrared is not None:
+            band_sets = [band_sets[0], infrared, band_sets[1]]
         else:
-            windows = false_colour_bands(cube)
-    light = np.nan_to_num(band_means(cube, windows, step), False, posinf=0, neginf=0)
+            band_sets = false_colour_bands(cube)
+    return band_sets, kind
+
+
+def photograph(cube: Cube, light: Floats, mask: Mask | None) -> Array:
+    """`light` is (3, lines, samples), from the `colour_bands` of `cube`. It is used up."""
+    light = np.nan_to_num(light, False, posinf=0, neginf=0)
     # Exposed for the leaves, not for a bright panel beside them.
     shown = light[:, mask] if mask is not None and mask.any() else light.reshape(3, -1)
     sample = shown[:, :: 1 + shown.shape[1] // 20_000]
@@ -98,4 +99,4 @@ def photograph(cube: Cube, mask: Mask | None, step: int = 1) -> tuple[Array, str
     light -= np.reshape(black, (-1, 1, 1))
     steps = np.clip(light * (1023 / white if white > 0 else 0), 0, 1023).astype(np.uint16)
     gamma = (255 * np.linspace(0, 1, 1024) ** (1 / 1.6)).astype(np.uint8)
-    return np.stack(list(gamma.take(steps)), axis=-1), kind
+    return np.stack(list(gamma.take(steps)), axis=-1)

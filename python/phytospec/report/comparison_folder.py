@@ -55,14 +55,14 @@ def _add_table(folder: Folder, name: str, table: ComparedTable) -> None:
 
 
 def write_comparison(folder: Folder, comparison: Comparison) -> None:
-    """The scores are written before the diagnostic plots, which may take a while to make."""
+    """The scores come before the diagnostic plots, which may take a while."""
     samples = comparison.samples
     write_csv(folder.file("results.csv"), comparison.scores)
     folder.say(
-        f"Each row predicts {samples.target} from {len(samples.y)} {samples.data.noun}, in the "
-        f"same {comparison.folds} folds, with seed {comparison.seed}. A row that names no model "
-        f"has that of the recipe {comparison.grid.recipe.name}. Bands are a mean over the folds. "
-        "Precision, F1 and AUC are means over the classes."
+        f"Each row predicts {samples.target} from {len(samples.y)} {samples.data.kind.noun}, in "
+        f"the same {comparison.folds} folds, with seed {comparison.seed}. A row that names no "
+        f"model has that of the recipe {comparison.grid.recipe.name}. Bands are a mean over the "
+        "folds. Precision, F1 and AUC are means over the classes."
     )
     describe_folds(folder, samples.groups.description, len(set(samples.groups.scoring.tolist())))
     folder.parts += map(page.notice, [*samples.cautions, *comparison.failures])

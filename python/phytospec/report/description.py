@@ -19,7 +19,7 @@ from phytospec.data.study import read_study
 from phytospec.datasets.inputs import as_study, spectra_source
 from phytospec.engine.plan import read_pixels
 from phytospec.io.cubes.capture_folder import Scene, scenes_in
-from phytospec.io.cubes.envi import read_library
+from phytospec.io.cubes.formats.envi import read_library
 from phytospec.io.cubes.opening import read_cube
 from phytospec.io.cubes.raw import RawFile
 from phytospec.io.cubes.stored import StoredCube
@@ -30,6 +30,7 @@ from phytospec.io.label_files import OUTLINES, read_outlines
 from phytospec.io.spectrometers.opening import is_spectrometer_file, read_spectrometer_file
 from phytospec.io.table import TABLE_SUFFIXES, Table
 from phytospec.model.model import load_model
+from phytospec.options.cubes import CubeOptions
 
 Facts = Iterator[tuple[str, Any]]
 _MOST_LISTED = 12
@@ -38,12 +39,17 @@ _SAMPLED_VALUES = 4_000_000
 
 def _listed(items: Iterable[Any]) -> str:
     texts = list(map(str, items))
-    more = f", and {len(texts) - _MOST_LISTED} more" * (len(texts) > _MOST_LISTED)
-    return ", ".join(texts[:_MOST_LISTED]) + more or "none"
+    if len(texts) > _MOST_LISTED:
+        texts[_MOST_LISTED:] = [f"and {len(texts) - _MOST_LISTED} more"]
+    return ", ".join(texts) or "none"
+
+
+def _numbers(values: float | Floats) -> str:
+    return _listed(f"{value:g}" for value in np.ravel(values))
 
 
 def _bands(count: int, wavelengths: Floats | None) -> Facts:
-    unknown = ", of unknown wavelengths" * (wavelengths is None)
+    unknown = ", of unknown wavelengths" if wavelengths is None else ""
     yield "bands", describe_bands(count, wavelengths) + unknown
     if wavelengths is not None and len(back := np.flatnonzero(np.diff(wavelengths) <= 0)):
         yield "note", f"The wavelengths do not rise after band {_listed(back + 1)}."
@@ -54,7 +60,7 @@ def _values(values: Floats, quantity: str | None = None) -> Facts:
     if not known.size:
         yield "values", "none: all are missing"
         return
-    missing = f"; {1 - known.size / values.size:.2%} missing" * (known.size < values.size)
+    missing = f"; {1 - known.size / values.size:.2%} missing" if known.size < values.size else ""
     yield "values", f"{known.min():.6g} to {known.max():.6g}{missing}"
     low, high = np.quantile(known, [0.05, 0.95])
     if not (known % 1).any() and high > 1:
@@ -84,13 +90,10 @@ def _storage(stored: StoredCube) -> Facts:
     else:
         size = in_words(int(np.prod(data.shape)) * data.dtype.itemsize)
         yield "storage", f"{data.stored_type.name}, {size} when unpacked"
-    offset = f", plus {stored.offset:g}" * bool(stored.offset)
-    yield (
-        "scale",
-        f"stored values are divided by {stored.scale:g}{offset}"
-        if stored.scale != 1 or offset
-        else "none stated",
-    )
+    scale = f"stored values are divided by {_numbers(stored.scale)}"
+    if np.any(stored.offset):
+        scale += f", plus {_numbers(stored.offset)}"
+    yield "scale", scale if stored.is_scaled else "none stated"
     yield "no data", "none stated" if stored.no_data is None else f"{stored.no_data:g}"
     yield "bad bands", _listed(band + 1 for band in stored.bad_bands)
     yield from (("assumed", note) for note in stored.notes)
@@ -123,17 +126,11 @@ def _cube(scene: Scene) -> Facts:
     sample = _sample(cube)
     if len(sample) < cube.shape[0]:
         yield "sampled", f"{len(sample)} lines, for what follows"
-    yield from _values(sample, "reflectance, by its scale" if stored.scale != 1 else None)
+    yield from _values(sample, "reflectance, by its scale" if np.any(stored.scale != 1) else None)
     if _core.is_ceiling(top := float(np.nan_to_num(sample).max())):
         yield "saturated", f"{(sample == top).any(axis=2).mean():.2%} of pixels reach {top:g}"
-    if (
-        len(
-            flat := np.flatnonzero(
-                ~(np.fmax.reduce(sample, (0, 1)) > np.fmin.reduce(sample, (0, 1)))
-            )
-        )
-        and sample[..., 0].size > 1
-    ):
+    flat = np.flatnonzero(~(np.fmax.reduce(sample, (0, 1)) > np.fmin.reduce(sample, (0, 1))))
+    if len(flat) and sample[..., 0].size > 1:
         yield "flat bands", _listed(flat + 1)
     settings = scene_settings(scene)
     yield from (
@@ -186,7 +183,7 @@ def _model(path: Path) -> Facts:
     model = load_model(path)
     yield "model", f"the recipe {model.recipe}, to {model.task} {model.target}"
     yield from _bands(model.plan.inputs, model.wavelengths)
-    yield "trained on", f"values of about {model.level.low:.3g} to {model.level.high:.3g}"
+    yield "trained on", f"values of about {model.intensity.low:.3g} to {model.intensity.high:.3g}"
     if model.classes is not None:
         yield "classes", _listed(model.classes)
         yield "severity", model.severity.describe(model.classes)
@@ -221,7 +218,10 @@ def _facts(path: Path) -> Facts:
     elif len(scenes := scenes_in(path)) == 1:
         yield from _cube(scenes[0])
     else:
-        yield "cubes", _listed(Path(capture.name).name for capture in as_study([path]))
+        yield (
+            "cubes",
+            _listed(Path(capture.name).name for capture in as_study([path], CubeOptions())),
+        )
 
 
 def lines_about(path: Path) -> Iterator[str]:

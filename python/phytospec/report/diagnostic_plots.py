@@ -10,12 +10,11 @@ from sklearn.base import clone
 from sklearn.decomposition import PCA
 
 from phytospec import figures, kernels
-from phytospec.datasets.kinds.plant import Plant
-from phytospec.datasets.kinds.series import Series
 from phytospec.evaluation.comparison import Comparison
 from phytospec.evaluation.grids.grid import DiagnosticPlot
 from phytospec.figures.canvas import panels
 from phytospec.model.explanation import evenly
+from phytospec.options.training import NetworkOptions, TrainOptions
 from phytospec.report import page
 from phytospec.report.explanation_folder import add_explanations
 from phytospec.report.folder import Folder
@@ -23,7 +22,7 @@ from phytospec.select import SPA
 from phytospec.training.fitting import FittedSteps
 from phytospec.training.recipes import Recipe
 from phytospec.training.recipes.recipe import seeded
-from phytospec.training.train import train
+from phytospec.training.train import train_on
 
 _MOST_CLASSES_SHOWN = 4
 _MOST_DENOISED = 2000
@@ -91,10 +90,8 @@ class DiagnosticPlots:
 
     def _colours(self, plot: DiagnosticPlot, start: FittedSteps) -> None:
         data = start.samples.data
-        if not isinstance(data.layout, Plant):
-            raise ValueError('It needs a recipe whose [input] has kind = "plant".')
         for name, row in self._examples(start).items():
-            axes = figures.colour_histograms(data.layout.colours(data.detail[row]))
+            axes = figures.colour_histograms(data.kind.colour_image(data, row))
             self._folder.figure(f"colours {name}", axes, f"A plant of {name}.")
 
     def _denoising(self, plot: DiagnosticPlot, start: FittedSteps) -> None:
@@ -129,8 +126,7 @@ class DiagnosticPlots:
         folder.table("wavelets", table, ".4g", shown=table.head(10))
 
     def _fields(self, plot: DiagnosticPlot, start: FittedSteps) -> None:
-        layout = start.samples.data.layout
-        days = list(layout.time_names) if isinstance(layout, Series) else None
+        days = start.samples.data.kind.channel_names
         series = start.x.reshape(len(start.samples.y), -1, start.x.shape[1])
         axes = figures.polar_spectrum(series[0, 0])
         self._folder.figure("polar", axes, "The first spectrum's chosen bands, as angles.")
@@ -142,6 +138,6 @@ class DiagnosticPlots:
 
     def _explanations(self, plot: DiagnosticPlot, start: FittedSteps) -> None:
         comparison, recipe = self._comparison, self._comparison.grid.recipe
-        training = comparison.training if recipe.has_epochs else {}
-        model = train(self._samples, recipe=recipe, seed=comparison.seed, **training)
+        network = comparison.network.given(NetworkOptions) if recipe.has_epochs else {}
+        model = train_on(self._samples, recipe, TrainOptions(seed=comparison.seed, **network))
         add_explanations(self._folder, model, self._samples.data)

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from phytospec import figures
-from phytospec.datasets.kinds.base import Dataset
-from phytospec.model.explanation import chosen_bands, grad_cam, saliency
+from phytospec.datasets.dataset import Dataset
+from phytospec.model.explanation import chosen_bands, grad_cam_of, saliency_of
 from phytospec.model.model import Model
 from phytospec.report.folder import Folder
 
 
 def add_explanations(folder: Folder, model: Model, data: Dataset) -> None:
-    spectra, bands, slopes = data.spectra, chosen_bands(model), saliency(model, data)
+    spectra, bands, slopes = data.spectra, chosen_bands(model), saliency_of(model, data)
     folder.figure(
         "saliency",
         figures.saliency(spectra, slopes),
@@ -26,7 +26,7 @@ def add_explanations(folder: Folder, model: Model, data: Dataset) -> None:
     folder.say("The ten most salient bands. The file tables/saliency.csv has them all.")
     folder.table("saliency", table, ".4g", shown=table.nlargest(10, "saliency"))
     if model.network is not None and model.network.image is not None:
-        found = grad_cam(model, data, 6)
+        found = grad_cam_of(model, data, 6)
         folder.figure(
             "grad-cam",
             figures.grad_cam(found),

@@ -9,6 +9,7 @@ import pandas as pd
 
 from phytospec.io.atomic import ProtectedFiles, replacing
 from phytospec.io.csv_writing import write_csv
+from phytospec.io.text import listed
 from phytospec.report import page
 
 _DPI = 130
@@ -17,13 +18,15 @@ _DPI = 130
 class Folder:
     """`figures` are the formats that each figure is saved in. No file may be one of `inputs`."""
 
-    def __init__(self, path: Path, inputs: Iterable[Path], figures: list[str] | None) -> None:
+    def __init__(
+        self, path: Path, inputs: Iterable[Path], figures: str | Iterable[str] | None
+    ) -> None:
         self.path, self._inputs = path, ProtectedFiles(inputs)
         self._formats = ["png"]
         if figures:
             from phytospec.figures.canvas import check_format  # Matplotlib is slow to load.
 
-            self._formats = [check_format(kind.strip()) for kind in ",".join(figures).split(",")]
+            self._formats = [check_format(kind) for kind in listed(figures)]
         self._used: set[str] = set()
         self.parts: list[str] = []
         self.written: list[Path] = []

@@ -4,23 +4,18 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from phytospec.aliases import Array, Mask
-from phytospec.data.cube import Cube
 from phytospec.io.images import png_bytes
-from phytospec.measure.disease_map import DiseaseMap
 from phytospec.report import colours
+from phytospec.report.overview import LONGEST_SIDE, Overview
 
 _GAP = 10
 _ROW = 22
-_PANEL_SIDES = (
-    300,
-    1400,
-)  # Small cubes are enlarged to the first, and vast ones shrunk to the second.
+_SHORTEST_SIDE = 300  # Small cubes are enlarged to it.
 _MOST_NUMBERED_LEAVES = 60
 _THUMBNAIL = (980, 700)
 
@@ -34,40 +29,39 @@ def _font() -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(Path(package.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", 14)
 
 
-def _legend(found: DiseaseMap, every: Any) -> tuple[Array, Array, list[tuple[str, Array]]]:
+def _legend(found: Overview) -> tuple[Array, Array, list[tuple[str, Array]]]:
     """The image of steps, their colours, and each legend entry's name and (shades, 3) swatch."""
-    if found.values is not None:
-        steps, low, high = colours.value_steps(found.values[every])
+    classes = found.info.classes
+    if classes is None:
+        steps, low, high = colours.value_steps(found["values"])
         table = colours.value_colours()
         return steps, table, [(f"from {low:.4g} to {high:.4g}", table[::2])]
-    assert found.classes is not None
-    table = colours.class_colours(len(found.classes), found.severity)
-    names = [" ".join(str(name).split())[:40] for name in found.classes]
+    table = colours.class_colours(len(classes), found.info.severity)
+    names = [" ".join(str(name).split())[:40] for name in classes]
     entries = [(name, table[[index] * 14]) for index, name in enumerate(names)]
-    return found.labels[every], table, entries
+    return found["labels"], table, entries
 
 
-def draw_map(cube: Cube, found: DiseaseMap, truth: Array | None = None) -> Image.Image:
-    """`truth` is a third panel, with the same label values as the map."""
-    step = max(1, max(found.labels.shape) // _PANEL_SIDES[1])
-    every = np.s_[::step, ::step]
-    mask, leaves = None if found.mask is None else found.mask[every], found.leaf_image[every]
-    steps, table, legend = _legend(found, every)
-    photograph, kind = colours.photograph(cube, mask, step)
-    panels = {kind: photograph, "map": colours.paint_labels(steps, table, mask)}
-    if (flagged := found.flags[every] != 0).any():
+def draw_map(found: Overview, truth: Array | None = None) -> Image.Image:
+    """`truth` is a third panel, with the same size and label values as the overview."""
+    leaves = found["leaves"]
+    mask = leaves > 0
+    steps, table, legend = _legend(found)
+    photograph = colours.photograph(found.cube, np.moveaxis(found["light"], -1, 0), mask)
+    panels = {found.colour_kind: photograph, "map": colours.paint_labels(steps, table, mask)}
+    if (flagged := found["flags"] != 0).any():
         panels["map"][flagged] = colours.FLAGGED
         legend.append(("flagged", np.array([colours.FLAGGED] * 14, np.uint8)))
     if leaves.max() > 1:
         panels["map"][_seams(leaves)] = colours.BACKGROUND
     if truth is not None:
-        panels["labels"] = colours.paint_labels(truth[every], table, truth[every] > 0)
-    if ((steps == 0) & (True if mask is None else mask)).any():
+        panels["labels"] = colours.paint_labels(truth, table, truth > 0)
+    if ((steps == 0) & mask).any():
         legend.append(("no data", np.array([colours.NO_DATA] * 14, np.uint8)))
 
     lines, samples = steps.shape
     side = max(lines, samples)
-    zoom = min(-(-_PANEL_SIDES[0] // side), _PANEL_SIDES[1] / side)
+    zoom = min(-(-_SHORTEST_SIDE // side), LONGEST_SIDE / side)
     size = max(1, round(samples * zoom)), max(1, round(lines * zoom))
     pitch = max(size[0], 100) + _GAP
     width = max(len(panels) * pitch + _GAP, 480)

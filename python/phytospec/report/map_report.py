@@ -54,7 +54,8 @@ def write_map_report(
 ) -> None:
     _write_tables(folder, tables, spectra)
     mapped = [cube for cube in cubes if cube.leaves]
-    folder.parts += [page.notice(note)] * bool(note)
+    if note:
+        folder.parts.append(page.notice(note))
     _describe(folder, model, tables["leaves"], f"{len(mapped):,} of {len(cubes):,}")
     problems = list(map(page.notice, (text for cube in cubes for text in cube.problems)))
     if len(problems) > _MOST_NOTICES:
@@ -86,8 +87,9 @@ def _write_tables(
         write_csv(folder.file(f"tables/{name}.csv"), tables[name])
     with _if_installed("leaf_spectra.csv"):
         for number, table in enumerate(spectra, 1):
-            table.save(folder.file(f"tables/leaf_spectra{f'_{number}' * (number > 1)}.csv"))
-    names = [name for name in (*_TABLES[:-1], "leaves") if name in tables]
+            name = "leaf_spectra" if number == 1 else f"leaf_spectra_{number}"
+            table.save(folder.file(f"tables/{name}.csv"))
+    names = [name for name in (*_TABLES, "leaves") if name in tables and name != "lesions"]
     with _if_installed("results.xlsx"):
         sheets = {name: tables[name] for name in names if len(tables[name]) <= MOST_ROWS}
         write_workbook(folder.file(_WORKBOOK), sheets)
@@ -99,8 +101,10 @@ def _describe(folder: Folder, model: Model, leaves: pd.DataFrame, mapped: str) -
         f"the recipe {model.recipe}."
     )
     if model.classes is not None:
-        lesion = f" A lesion is a diseased area of {SMALLEST_LESION} pixels or more."
-        folder.say(model.severity.describe(model.classes) + lesion * bool(model.severity.healthy))
+        counted = model.severity.describe(model.classes)
+        if model.severity.healthy:
+            counted += f" A lesion is a diseased area of {SMALLEST_LESION} pixels or more."
+        folder.say(counted)
     if flagged := leaves.get("flagged_px", pd.Series()).sum():
         folder.say(
             f"{flagged:,} pixels ({flagged / leaves['area_px'].sum():.1%}) are saturated, "

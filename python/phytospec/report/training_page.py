@@ -18,12 +18,19 @@ def write_training_page(path: Path, model: Model, samples: Samples) -> None:
     parts = [
         page.paragraph(
             f"The recipe {model.recipe} learnt {model.target} from {len(samples.y):,} "
-            f"{samples.data.noun}. This page has no scores, since those on training data mean "
+            f"{samples.data.kind.noun}. This page has no scores, since those on training data mean "
             "little. For held-out ones, run phytospec evaluate with the same arguments."
         ),
         *map(page.notice, samples.cautions),
     ]
-    if model.classes is not None and model.makes_maps:
+    if (total := round(samples.weights.sum())) > len(samples.y):
+        parts.append(
+            page.paragraph(
+                f"Those are a random sample of the {total:,} pixels, across cubes and classes. "
+                "--max-pixels changes its size."
+            )
+        )
+    if model.classes is not None and model.kind.makes_maps:
         parts.append(page.paragraph(model.severity.describe(model.classes)))
     if members := getattr(model.steps[-1], "members_", None):
         rows = [(*words.split("; "), weight) for words, weight in members]

@@ -1,97 +1,48 @@
-"""The leaf mask: green tissue, and the lesions that belong to it."""
+"""The automatic mask: green tissue, and the lesions that belong to it."""
 
 import warnings
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from phytospec.aliases import Array, Floats, Mask, PathLike
+from phytospec.aliases import Floats, Image, Mask
 from phytospec.data.band_images import band_means, bands_between
 from phytospec.data.cube import Cube
-from phytospec.data.labels import image_for
-
-# "auto", "none" or None, or an image whose non-zero pixels are wanted.
-MaskChoice: TypeAlias = ArrayLike | PathLike | None
-NEIGHBOURS = np.ones((3, 3), bool)
+from phytospec.engine.windows import Windows
+from phytospec.segment.morphology import attached, reaching_border, without_holes, without_specks
+from phytospec.segment.survey import Survey, thinned, without_gaps
 
 _SURELY_GREEN = 0.4  # A vegetation index that soil, cloth and panels do not reach.
 _BARELY_GREEN = 0.15
-_SMALLEST_LEAF = 0.005  # As a share of the largest.
 
 
-class EmptyMaskError(ValueError):
-    """A cube in which no pixel is wanted."""
-
-
-def resolve_mask(cube: Cube, choice: MaskChoice) -> Mask | None:
-    """Return the wanted pixels, or None for all of them."""
-    if choice is None or is_unmasked(choice):
-        return None
-    if is_auto(choice):
-        return leaf_mask(cube)
-    return np.nan_to_num(image_for("mask", choice, cube).image) != 0
-
-
-def mask_or_warning(cube: Cube, choice: MaskChoice) -> Mask | None:
-    """As `resolve_mask`, and a cube whose mask is empty is named."""
-    inside = resolve_mask(cube, choice)
-    if inside is not None and not inside.any():
-        warnings.warn(f"{cube.name} has an empty mask: no leaf was found.", stacklevel=3)
-    return inside
-
-
-def is_unmasked(choice: MaskChoice) -> bool:
-    return choice is None or (isinstance(choice, str) and choice.lower() == "none")
-
-
-def is_auto(choice: MaskChoice) -> bool:
-    return isinstance(choice, str) and choice.lower() == "auto"
-
-
-def leaf_mask(cube: Cube) -> Mask:
+def leaf_mask(cube: Cube, windows: Windows) -> Image:
     """Find the leaves: by red and near-infrared bands, a photograph's colour, or brightness."""
-    red, infrared = bands_between(cube, 660, 690, 40), bands_between(cube, 747, 853, 60)
     if cube.is_photograph:
-        return _without_specks(_by_colour(cube.read()))
+        colours = Survey(lambda lines: np.moveaxis(np.nan_to_num(cube.read(lines)), -1, 0), windows)
+        return without_specks(_by_colour(colours), windows)
+    red, infrared = bands_between(cube, 660, 690, 40), bands_between(cube, 747, 853, 60)
     if red is None or infrared is None:
         warnings.warn(
             f"{cube.name} has no known red and near-infrared bands, so its leaves are found by "
             "brightness alone. Check the mask, or give your own.",
             stacklevel=2,
         )
-        images = band_means(cube, [np.arange(cube.shape[2])])
+        band_sets, find = [np.arange(cube.shape[2])], _by_brightness
     else:
         blue = bands_between(cube, 460, 475, 20)
-        images = band_means(cube, [red, infrared, *([] if blue is None else [blue])])
-    known = np.logical_and.reduce(np.isfinite(images[:2]))
-    if not known.any():
-        return np.zeros(cube.shape[:2], bool)
-    if not known.all():
-        images = _fill_from_neighbours(images, known)
-    mask = _by_brightness(images[0]) if len(images) == 1 else _by_vegetation(*images)
-    return _without_specks(mask)
-
-
-def _fill_from_neighbours(images: Floats, known: Mask) -> Floats:
-    """A dead column must not cut a leaf in two. Wider gaps become black."""
-    from scipy import ndimage
-
-    distance, (lines, samples) = ndimage.distance_transform_edt(~known, return_indices=True)
-    return np.where(distance < 3, images[:, lines, samples], 0)
-
-
-def _sample(values: Array) -> Array:
-    """Enough values for a threshold or a median."""
-    flat = values.ravel()
-    return flat[:: 1 + 2 * (flat.size // 100_000)]
+        band_sets, find = (
+            [each for each in (red, infrared, blue) if each is not None],
+            _by_vegetation,
+        )
+    read = without_gaps(lambda lines: band_means(cube.pixels.take_lines(lines), band_sets), windows)
+    return without_specks(find(Survey(read, windows)), windows)
 
 
 def _otsu(values: Floats) -> tuple[float, float, float]:
     """Otsu's threshold, and the medians below and above it."""
     from skimage.filters import threshold_otsu
 
-    values = _sample(values).astype(np.float64)
+    values = values.astype(np.float64)
     if np.ptp(values) <= 1e-9 * np.abs(values).max():
         return float(values[0]), float(values[0]), float(values[0])
     threshold = threshold_otsu(values)
@@ -99,101 +50,116 @@ def _otsu(values: Floats) -> tuple[float, float, float]:
     return float(threshold), float(below), float(above)
 
 
-def _by_brightness(brightness: Floats) -> Mask:
-    # The root lifts shaded leaf towards lit leaf, and the cap keeps glare from setting the scale.
-    brightness = np.sqrt(np.minimum(brightness, np.quantile(_sample(brightness), 0.999)).clip(0))
-    threshold, dim, bright = _otsu(brightness)
+def _by_brightness(survey: Survey) -> Image:
+    cap = np.quantile(thinned(survey.values[0]), 0.999)
+
+    def lifted(values: Floats) -> Floats:
+        # The root lifts shaded leaf towards lit leaf, and the cap keeps glare from ruling.
+        return np.sqrt(np.minimum(values[0], cap).clip(0))
+
+    threshold, dim, bright = _otsu(lifted(thinned(survey.values)))
     if bright <= 1.4 * dim:  # Nothing stands out, so the cube is all sample.
-        return brightness > 0
-    mask: Mask = brightness > threshold
-    border = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]])
-    return ~mask if border.mean() > 0.9 else mask
+        return survey.windows.image(lambda lines: lifted(survey.read(lines)) > 0)
+    is_on_white = (lifted(survey.border) > threshold).mean() > 0.9
+    return survey.windows.image(
+        lambda lines: (lifted(survey.read(lines)) > threshold) != is_on_white
+    )
 
 
-def _by_colour(rgb: Floats) -> Mask:
+def _by_colour(survey: Survey) -> Image:
     """On paper or cloth, a leaf is what lacks blue: green, yellow and brown all do."""
-    from scipy import ndimage
 
-    red, green, blue = np.moveaxis(np.nan_to_num(rgb), -1, 0)
-    warm = np.maximum(red, green)
-    index = (warm - blue) / (np.abs(warm) + np.abs(blue) + (0.08 * np.abs(warm).max() or 1))
-    threshold, low, _ = _otsu(index)
-    return ndimage.binary_fill_holes(index > (threshold if low < _BARELY_GREEN else -1))
+    def warmth(rgb: Floats) -> Floats:
+        warm, blue = np.maximum(rgb[0], rgb[1]), rgb[2]
+        return (warm - blue) / (np.abs(warm) + np.abs(blue) + (0.08 * abs(survey.largest) or 1))
+
+    threshold, low, _ = _otsu(warmth(thinned(survey.values)))
+    least = threshold if low < _BARELY_GREEN else -1
+    mask = survey.windows.image(lambda lines: warmth(survey.read(lines)) > least)
+    return without_holes(mask, survey.windows)
 
 
-def _by_vegetation(red: Floats, infrared: Floats, blue: Floats | None = None) -> Mask:
+def _vegetation_index(images: Floats, floor: float) -> Floats:
+    red, infrared = images[:2]
+    return (infrared - red) / (np.abs(infrared) + np.abs(red) + floor)
+
+
+def _by_vegetation(survey: Survey) -> Image:
+    windows = survey.windows
+
+    def nothing() -> Image:
+        return windows.image(
+            lambda lines: np.zeros((lines.stop - lines.start, windows.shape[1]), bool)
+        )
+
     # The floor keeps the ratio of two noisy near-zeros, on a black background, from looking green.
-    floor = 0.08 * float(np.quantile(_sample(infrared), 0.999))
+    floor = 0.08 * float(np.quantile(thinned(survey.values[1]), 0.999))
     if floor <= 0:
-        return np.zeros(red.shape, bool)
-    index = (infrared - red) / (np.abs(infrared) + np.abs(red) + floor)
-    threshold, low, high = _otsu(index)
+        return nothing()
+    threshold, low, high = _otsu(_vegetation_index(thinned(survey.values), floor))
     # Uncalibrated counts shift the whole index, so its spread counts as well as its level.
     if high < _BARELY_GREEN or (high < _SURELY_GREEN and high - low < _BARELY_GREEN):
         threshold = _SURELY_GREEN
-    # Blue dyes absorb red and pass infrared, as leaves do. No leaf is that much bluer than red.
-    dyed = np.zeros(red.shape, bool) if blue is None else blue > red + 0.4 * infrared + floor
-    green: Mask = (index > min(threshold, _SURELY_GREEN)) & ~dyed
-    if green.all() or not green.any():
+
+    def green_and_not(images: Floats) -> tuple[Mask, Mask]:
+        is_green = _vegetation_index(images, floor) > min(threshold, _SURELY_GREEN)
+        if len(images) < 3:
+            return is_green, ~is_green
+        # Blue dyes absorb red and pass infrared, as leaves do. No leaf is that much bluer than red.
+        red, infrared, blue = images
+        is_undyed = ~(blue > red + 0.4 * infrared + floor)
+        return is_green & is_undyed, ~is_green & is_undyed
+
+    green, outside = windows.assemble(green_and_not(survey.read(lines)) for lines in windows)
+    if not windows.count(green) or not windows.count(outside):
         return green
-    noise = np.median(np.abs(_sample(np.diff(infrared.ravel()))))
-    if np.median(_sample(infrared[green])) < 4 * noise:  # A dark frame is green by chance.
-        return np.zeros(red.shape, bool)
-    return green | _lesions(green, dyed, (red, infrared, index), floor, float(noise))
+    light, noise = thinned(survey.values[1][survey.values_of(green)]), survey.noise
+    if len(light) and np.median(light) < 4 * noise:  # A dark frame is green by chance.
+        return nothing()
+    if survey.border_of(outside).mean() >= 0.05:
+        return _with_lesions(survey, green, outside, floor, noise)
+    # The leaf fills the frame. Only what is black, or grey and vast, is a gap in it.
+    is_little = windows.count(outside) < 0.2 * windows.shape[0] * windows.shape[1]
+
+    def with_all_tissue(lines: slice) -> Mask:
+        images = survey.read(lines)
+        is_tissue = (images[1] > 2 * floor) & (
+            (_vegetation_index(images, floor) > 0.05) | is_little
+        )
+        return green[lines] | (outside[lines] & is_tissue)
+
+    return windows.image(with_all_tissue)
 
 
-def _lesions(
-    green: Mask, dyed: Mask, images: tuple[Floats, ...], floor: float, noise: float
-) -> Mask:
-    """Patches that have lost their green, but are unlike the background and belong to a leaf."""
-    from scipy import ndimage
+def _with_lesions(
+    survey: Survey, green: Image, outside: Image, floor: float, noise: float
+) -> Image:
+    """Add patches that are not green, but are unlike the background and belong to a leaf."""
+    windows, border = survey.windows, survey.border[:, survey.border_of(outside)]
+    is_ground = survey.values_of(reaching_border(outside, windows))
+    ground = survey.values[:, thinned(np.flatnonzero(is_ground))] if is_ground.any() else border
 
-    (red, infrared, index), outside = images, ~green & ~dyed
-    border = np.ones_like(green)
-    border[1:-1, 1:-1] = False
-    if (outside & border).sum() < 0.05 * border.sum():
-        # The leaf fills the frame. Only what is black, or grey and vast, is a gap in it.
-        return outside & (infrared > 2 * floor) & ((index > 0.05) | (outside.mean() < 0.2))
-    patches, _ = ndimage.label(outside)
-    open_ground = np.isin(np.arange(patches.max() + 1), patches[border & outside])[patches]
-    light_level = np.median(_sample(infrared[open_ground]))
-    # Dead tissue still reflects more infrared than red, which paper and panels do not. With a far
-    # lower floor, that holds in deep shade too.
-    rise = (infrared - red) / (np.abs(infrared + red) + (10 * noise + floor / 50))
-    ground_rise = _sample(rise[open_ground])
-    level = np.median(ground_rise)
-    over_ground = np.float32(level + max(0.08, 6 * np.median(np.abs(ground_rise - level))))
+    def rise(images: Floats) -> Floats:
+        # Dead tissue still reflects more infrared than red, which paper and panels do not. With a
+        # far lower floor, that holds in deep shade too.
+        red, infrared = images[:2]
+        return (infrared - red) / (np.abs(infrared + red) + (10 * noise + floor / 50))
+
+    level = np.median(rise(ground))
+    over_ground = np.float32(level + max(0.08, 6 * np.median(np.abs(rise(ground) - level))))
     # Black cloth may do so as well, but is far darker in red.
-    is_redder = red > 1.5 * np.quantile(red[border & outside], 0.9) + floor / 4
-    least = np.where(is_redder, over_ground.clip(max=0.12), over_ground)
-    is_lit = infrared > max(10 * noise, floor / 4)
-    tissue = outside & is_lit & (rise > least)
-    bright = outside & ~tissue & (infrared > 1.5 * light_level + floor)
-    lesions = _attached(tissue, green, 0.0)
-    return lesions | _attached(bright, green | lesions, 0.52)
+    redder = 1.5 * np.quantile(border[0], 0.9) + floor / 4
+    brighter = 1.5 * np.median(ground[1]) + floor
 
+    def candidates(lines: slice) -> tuple[Mask, Mask]:
+        images, is_outside = survey.read(lines), outside[lines]
+        least = np.where(images[0] > redder, over_ground.clip(max=0.12), over_ground)
+        is_tissue = is_outside & (images[1] > max(10 * noise, floor / 4)) & (rise(images) > least)
+        return is_tissue, is_outside & ~is_tissue & (images[1] > brighter)
 
-def _attached(candidates: Mask, leaf: Mask, least_share: float) -> Mask:
-    """The patches of `candidates` with more than `least_share` of their outline against `leaf`."""
-    from scipy import ndimage
+    def with_attached(leaf: Image, patches: Image, least_share: float) -> Image:
+        added = attached(patches, leaf, least_share, windows)
+        return windows.image(lambda lines: leaf[lines] | added[lines])
 
-    patches, count = ndimage.label(candidates)
-    frame = np.concatenate([patches[0], patches[-1], patches[:, 0], patches[:, -1]])
-    outline, contact = np.bincount(frame, minlength=count + 1), np.zeros(count + 1, np.intp)
-    for lines, leaves in ((patches, leaf), (patches.T, leaf.T)):
-        for here, there in ((slice(1, None), slice(-1)), (slice(-1), slice(1, None))):
-            edge = lines[here] > lines[there]
-            outline += np.bincount(lines[here][edge], minlength=count + 1)
-            contact += np.bincount(lines[here][edge & leaves[there]], minlength=count + 1)
-    return (contact > least_share * outline)[patches]
-
-
-def _without_specks(mask: Mask) -> Mask:
-    from scipy import ndimage
-
-    pieces, count = ndimage.label(mask, NEIGHBOURS)
-    if count == 0:
-        return mask
-    areas = np.bincount(pieces.ravel())
-    areas[0] = 0
-    return (areas >= max(_SMALLEST_LEAF * areas.max(), min(9, mask.size / 16)))[pieces]
+    tissue, bright = windows.assemble(map(candidates, windows))
+    return with_attached(with_attached(green, tissue, 0.0), bright, 0.52)

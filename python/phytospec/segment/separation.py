@@ -1,10 +1,10 @@
-"""Numbering the leaves of a mask. Those that touch are parted at their neck, by watershed."""
+"""Parting leaves that touch at their neck, by watershed."""
 
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Mask
-from phytospec.segment.leaf_mask import NEIGHBOURS
 
+_NEIGHBOURS = np.ones((3, 3), bool)
 # A leaf's radius is that of the largest disc in it.
 _WIDEST_NECK = 0.9  # As a share of the smaller leaf's width.
 _SMALLEST_RADIUS, _SMALLEST_SHARE = 4, 0.3  # In pixels, and of the largest radius that it touches.
@@ -13,37 +13,24 @@ _PLAIN_NECK = 0.5  # One this narrow needs no notches.
 _MOST_HOLLOW_LEFT = 0.5  # By a cut, as a share of what the hull of both sides adds to them.
 _LARGEST_HOLE = 0.1  # As a share of the piece.
 _WORKING_RADIUS = 24  # Larger leaves are looked at on a coarser grid.
+# In pixels. Anything larger is a canopy, and not a few leaves.
+_LARGEST_BOX, _LARGEST_WORKING_GRID = 1 << 26, 1 << 22
 
 
-def number_leaves(mask: Mask, split: bool = True) -> Array:
-    """Each pixel's leaf, from 1, or 0. Without `split`, a leaf is a connected piece of the mask."""
-    from scipy import ndimage
-
-    pieces, count = ndimage.label(mask, NEIGHBOURS)
-    owners = list(range(count + 1))
-    for number, box in enumerate(ndimage.find_objects(pieces) if split else [], 1):
-        if min(pieces[box].shape) < 2 * _SMALLEST_RADIUS:
-            continue
-        piece = pieces[box] == number
-        if (parts := _parts(piece)) is not None:
-            found = np.unique(parts[piece])
-            numbers = np.full(found[-1] + 1, number, np.int32)
-            numbers[found[1:]] = len(owners) + np.arange(len(found) - 1)
-            owners += [number] * (len(found) - 1)
-            np.copyto(pieces[box], numbers[parts.clip(max=found[-1])], where=piece)
-    if len(owners) == count + 1:
-        return pieces
-    # The leaves of one piece are numbered in a row.
-    return np.argsort(np.argsort(owners, kind="stable")).astype(np.int32)[pieces]
+def may_be_parted(height: Array, width: Array) -> Mask:
+    """By the size of a piece's bounding box."""
+    return (np.minimum(height, width) >= 2 * _SMALLEST_RADIUS) & (height * width <= _LARGEST_BOX)
 
 
-def _parts(piece: Mask) -> Array | None:
-    """None if it is one leaf."""
+def part_leaves(piece: Mask) -> Array | None:
+    """A number for each leaf in a connected piece of a mask, or None if it is one leaf."""
     from scipy import ndimage
 
     edges = (int(np.count_nonzero(each[1:] != each[:-1])) for each in (piece, piece.T))
     radius = 2 * int(np.count_nonzero(piece)) // (sum(edges) + sum(piece.shape) // 2)  # Roughly.
     step = max(1, radius // _WORKING_RADIUS)
+    if piece.size > _LARGEST_WORKING_GRID * step**2:
+        return None
     solid = _without_holes(np.pad(piece[::step, ::step], 1))
     depth = ndimage.distance_transform_edt(solid)
     seeds = _seeds(depth)
@@ -96,7 +83,7 @@ def _seeds(depth: Floats) -> list[int]:
     levels = np.floor(30 * np.log(necks))
     seeds: list[int] = []
     for level in np.unique(levels)[::-1]:
-        cores = ndimage.label(depth > np.exp(level / 30), NEIGHBOURS)[0].flat[peaks]
+        cores = ndimage.label(depth > np.exp(level / 30), _NEIGHBOURS)[0].flat[peaks]
         deepest = np.sort(np.unique(cores, return_index=True)[1])
         seeds += peaks[deepest[levels[deepest] == level]].tolist()
     return seeds

@@ -9,7 +9,7 @@ import pandas as pd
 
 from phytospec.aliases import Array, PathLike
 from phytospec.io.csv_writing import write_csv
-from phytospec.io.cubes.writing import Raster, write_envi
+from phytospec.io.cubes.writing import write_envi
 from phytospec.io.images import write_png
 from phytospec.progress import track
 from phytospec.simulate.camera import Camera
@@ -39,7 +39,8 @@ def write_trial(
     def save(name: str, counts: Array) -> str:
         write_envi(
             folder / name,
-            Raster.of(counts, wavelengths=camera.wavelengths),
+            counts,
+            camera.wavelengths,
             interleave,
             "Simulated by phytospec",
         )

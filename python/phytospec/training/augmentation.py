@@ -57,6 +57,6 @@ def training_rows(samples: Samples) -> Samples:
 
 def familiar_rows(samples: Samples, rows: Samples) -> Samples:
     """The training `rows`, or where they are means, those and the pixels that were behind them."""
-    if samples.data.layout is not None or not samples.spectra.has(COLUMN):
+    if not samples.data.kind.is_one_spectrum or not samples.spectra.has(COLUMN):
         return rows
     return _enlarged(samples, PixelNoise.pixels, np.random.default_rng(samples.seed))

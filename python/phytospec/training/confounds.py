@@ -37,10 +37,10 @@ def confounds(spectra: Spectra, y: Array, target: str, task: str) -> list[str]:
             continue
         if task == "classify":
             told = _told_classes(values, y)
-            subject = told and f"The classes ({', '.join(told)}) coincide"
+            subject = f"The classes ({', '.join(told)}) coincide" if told else ""
         else:
             left = y - (np.bincount(values, y) / np.bincount(values))[values]
-            subject = f"{target} coincides" * int(left.var() <= (1 - _TELLING) * y.var())
+            subject = f"{target} coincides" if left.var() <= (1 - _TELLING) * y.var() else ""
         if subject:
             found.append(
                 f"{subject} with {meaning} (the column {name}). A model can learn that instead, "

@@ -11,7 +11,7 @@ from phytospec.aliases import Floats
 from phytospec.data.spectra import Spectra
 from phytospec.engine.plan import Plan
 from phytospec.engine.stages import Affine, Stage
-from phytospec.estimators.adapters import stages_of, wavelengths_after
+from phytospec.estimators.adapters import classes_found, stages_of, wavelengths_after
 from phytospec.estimators.base import StagedEstimator
 from phytospec.measure.severity import Severity
 from phytospec.model.intensity import IntensityRange
@@ -27,7 +27,7 @@ class FittedSteps:
     """Some fitted steps, and what they make of the training samples."""
 
     samples: Samples
-    level: IntensityRange
+    intensity: IntensityRange
     x: Floats  # The same number of rows for each sample.
     wavelengths: Floats | None
     steps: tuple[Any, ...] = ()
@@ -36,8 +36,7 @@ class FittedSteps:
     @classmethod
     def start(cls, samples: Samples) -> "FittedSteps":
         data, bands = samples.data, samples.bands
-        if data.layout is not None:
-            samples = replace(samples, data=data._replace(layout=data.layout.fitted(data)))
+        samples = replace(samples, data=data._replace(kind=data.kind.fitted(data)))
         x, wavelengths, stages = data.step_rows(), data.spectra.wavelengths, list[Stage]()
         if len(bands) < data.spectra.bands:
             stages.append(Affine.pick(data.spectra.bands, bands))
@@ -75,34 +74,27 @@ class FittedSteps:
             samples, x = samples.take(np.flatnonzero(finite)), x[finite.repeat(repeats)]
         wavelengths = wavelengths_after(step, self.wavelengths)
         return FittedSteps(
-            samples, self.level, x, wavelengths, (*self.steps, step), (*self.stages, *added)
+            samples, self.intensity, x, wavelengths, (*self.steps, step), (*self.stages, *added)
         )
 
-    def finish(self, last: Any, recipe: Recipe, severity: Severity) -> Model:
-        """Fit the classifier or regressor."""
-        samples, data = self.samples, self.samples.data
-        plan, head = Plan(data.spectra.bands, self.stages), None
-        given: Any = self.x
-        if data.layout is not None:
-            feed = data.layout.feed(data, plan, self.x, getattr(last, "takes", Takes.SPECTRUM))
-            given = feed.values if isinstance(feed, ArrayFeed) and not feed.image else feed
+    def finish(self, last: Any, recipe: Recipe) -> Model:
+        """Fit the last step. The model has no severity yet."""
+        samples, (spectra, kind, _) = self.samples, self.samples.data
+        steps = Plan(spectra.bands, self.stages)
+        feed = kind.feed(samples.data, steps, self.x, getattr(last, "takes", Takes.SPECTRUM))
+        given = feed.values if isinstance(feed, ArrayFeed) and not feed.image else feed
         self._fit(last, given, 1)
         added = stages_of(last, given[:2] if isinstance(given, np.ndarray) else self.x, True)
-        if data.layout is None:
-            plan = Plan(plan.inputs, [*self.stages, *added])
-        else:
-            head = Plan(added[0].inputs, added)
         return Model(
-            plan,
-            data.spectra.wavelengths,
-            samples.classes,
+            kind.plans(spectra.bands, self.stages, added),
+            kind,
+            spectra.wavelengths,
+            samples.classes if samples.target else classes_found(last),
             samples.target,
             recipe.name,
-            severity,
-            self.level,
-            data.layout,
-            head,
+            Severity((), ()),
+            self.intensity,
             getattr(last, "curves_", {}),
             [*self.steps, last],
-            data.spectra.files + recipe.files,
+            spectra.files + recipe.files,
         )

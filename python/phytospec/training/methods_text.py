@@ -21,6 +21,14 @@ def _data(samples: Samples) -> str:
     spectra = samples.spectra
     cubes = f" from {spectra.column('cube').nunique():,} cubes" if spectra.has("cube") else ""
     bands = describe_bands(spectra.bands, spectra.wavelengths)
+    data = f"The data were {len(spectra):,} {samples.data.kind.noun}{cubes}, of {bands}."
+    if (total := round(samples.weights.sum())) > len(spectra):
+        data += (
+            f" They were drawn at random from {total:,} pixels, across cubes and classes, with "
+            "more than their share of the rare ones."
+        )
+    if not samples.target:
+        return f"{data} There was no target."
     if samples.classes is None:
         kind = f"which ranged from {samples.y.min():.4g} to {samples.y.max():.4g}"
     elif len(samples.classes) > _MOST_CLASSES_NAMED:
@@ -28,10 +36,7 @@ def _data(samples: Samples) -> str:
     else:
         counts = zip(*np.unique(samples.y, return_counts=True), strict=True)
         kind = "with the classes " + _listed([f"{name} (n = {count:,})" for name, count in counts])
-    return (
-        f"The data were {len(spectra):,} {samples.data.noun}{cubes}, of {bands}. "
-        f"The target was {samples.target}, {kind}."
-    )
+    return f"{data} The target was {samples.target}, {kind}."
 
 
 def _preparation(samples: Samples) -> str:
@@ -75,13 +80,17 @@ def training_methods(samples: Samples, steps: list[Any], seed: int) -> str:
 
 def scoring_methods(samples: Samples, folds: int, permutations: int) -> str:
     groups = samples.groups
-    tested = (
-        f" Significance was tested by repeating all of this for {permutations} permutations of "
-        "the target."
-    )
-    return (
+    text = (
         f" Performance was estimated by {folds}-fold cross-validation with groups by "
         f"{groups.description} ({len(np.unique(groups.scoring)):,} groups). No group was split, "
         "and every step, tuning included, was refitted in each fold. Held-out predictions were "
         "pooled, and 95% intervals are from a Bayesian bootstrap of the groups."
-    ) + tested * bool(permutations)
+    )
+    if (samples.weights != 1).any():
+        text += " In the scores, each drawn pixel counted for all those that it stood for."
+    if permutations:
+        text += (
+            f" Significance was tested by repeating all of this for {permutations} permutations "
+            "of the target."
+        )
+    return text

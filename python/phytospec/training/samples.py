@@ -3,23 +3,24 @@
 import logging
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from phytospec.aliases import Array, Indices
+from phytospec.aliases import Array, Floats, Indices
 from phytospec.data.capture import BAD_BANDS, PLACE_COLUMNS
 from phytospec.data.spectra import Spectra
+from phytospec.datasets.dataset import Dataset, Request
 from phytospec.datasets.groups import Grouping, find_groups, numbered
-from phytospec.datasets.kinds.base import Dataset
-from phytospec.datasets.options import DataOptions
 from phytospec.datasets.pixel_noise import COLUMN as NOISE_COLUMN
 from phytospec.datasets.reading import read_dataset
+from phytospec.datasets.sampling import WEIGHT_COLUMN
 from phytospec.engine.plan import MOST_CLASSES
-from phytospec.estimators.targets import infer_task
+from phytospec.estimators.targets import UNSUPERVISED, infer_task
 from phytospec.io.cells import are_whole, unify_spellings
 from phytospec.io.text import numbers_in
+from phytospec.options.training import SampleOptions
 from phytospec.training.confounds import confounds
 from phytospec.training.leaf_scores import check_scores
 from phytospec.training.recipes import Recipe
@@ -33,7 +34,7 @@ class Samples:
     data: Dataset
     rows: Indices  # Where each was in the data as given.
     bands: Indices  # The bands that hold data.
-    target: str
+    target: str  # Without one, this is empty, and `y` is all 0.
     task: str
     y: Array
     groups: Grouping
@@ -56,6 +57,13 @@ class Samples:
         return self.data.spectra
 
     @property
+    def weights(self) -> Floats:
+        """How many of the study's pixels each stands for. It is 1 unless they are a sample."""
+        if not self.spectra.has(WEIGHT_COLUMN):
+            return np.ones(len(self.y))
+        return self.spectra.column(WEIGHT_COLUMN).fillna(1).to_numpy(np.float64)
+
+    @property
     def classes(self) -> Array | None:
         return np.unique(self.y) if self.task == "classify" else None
 
@@ -64,8 +72,6 @@ class Samples:
         return "classify" if self.has_leaf_scores else self.task
 
     def split_by(self, split: str) -> "Samples":
-        if split not in ("grouped", "random"):
-            raise ValueError(f"split must be grouped or random, not {split!r}.")
         if split == "grouped":
             return self
         caution = (
@@ -77,47 +83,53 @@ class Samples:
 
 
 def load_samples(
-    data: Any,
-    target: str,
-    group: str | None,
-    recipe: Recipe,
-    seed: int,
-    task: str | None,
-    pixel_noise: bool = True,
-    leaf_scores: bool = False,
-    **options: Unpack[DataOptions],
+    data: Any, recipe: Recipe, options: SampleOptions, leaf_scores: bool = False
 ) -> Samples:
-    """Read `data` as `recipe` needs them, unless that has been done."""
-    if isinstance(data, Samples):
-        return data
-    columns = [target] if group is None else [target, group]
+    """Read `data` as `recipe` needs them. A recipe that learns without a target reads none."""
+    task = options.task or recipe.only_task
+    target = None if task == UNSUPERVISED else options.target
+    if target is None and task != UNSUPERVISED:
+        raise ValueError(f"The recipe {recipe.name} needs a target: the column to predict.")
     extraction = recipe.extraction
     if leaf_scores:
         extraction = {"per": "sample", "regions": _PIXELS_FOR_SCORES, "labels": False}
-        if task == "classify" or recipe.layout or options.get("series"):
+        if options.task == "classify" or recipe.kind.has_images or options.series or not target:
             raise ValueError("leaf_scores takes a number for each cube, and a recipe of spectra.")
-    dataset = read_dataset(
-        data, recipe.layout, columns=columns, extraction=extraction, seed=seed, **options
-    )
-    task = "regress" if leaf_scores else task or recipe.only_task
-    samples = _prepare(dataset, target, group, task)
-    spectra = samples.spectra
-    if leaf_scores:
-        check_scores(samples.y, numbered(spectra, "cube"), target)
-    cautions = confounds(spectra, samples.y, target, samples.task)
+        task = "regress"
+    elif target is None:  # Its maps are of pixels, and no label says which to take.
+        extraction = {"per": "pixel", **extraction}
+    columns = [name for name in (target, options.group) if name is not None]
+    dataset = read_dataset(data, recipe.kind, Request(options, True, target, columns, extraction))
+    dataset, rows, bands = _usable(dataset, columns)
+    spectra, cautions = dataset.spectra, []
+    y: Array = np.zeros(len(rows), np.intp)
+    if target is not None:
+        y, task = _targets(spectra, target, task)
+        kind = f"{len(np.unique(y))} classes" if task == "classify" else "a number"
+        _log.info("Task: %s (%s is %s), on %d %s.", task, target, kind, len(y), dataset.kind.noun)
+        if leaf_scores:
+            check_scores(y, numbered(spectra, "cube"), target)
+        cautions = confounds(spectra, y, target, task)
     for caution in cautions:
-        warnings.warn(caution, stacklevel=3)
-    return replace(
-        samples,
-        seed=seed,
-        cautions=tuple(cautions),
-        has_pixel_noise=pixel_noise and dataset.layout is None and spectra.has(NOISE_COLUMN),
-        has_leaf_scores=leaf_scores,
+        warnings.warn(caution, stacklevel=4)
+    task = task or UNSUPERVISED
+    return Samples(
+        dataset,
+        rows,
+        bands,
+        target or "",
+        task,
+        y,
+        find_groups(dataset, y, task, options.group),
+        options.seed,
+        tuple(cautions),
+        options.pixel_noise and dataset.kind.is_one_spectrum and spectra.has(NOISE_COLUMN),
+        leaf_scores,
     )
 
 
-def _prepare(data: Dataset, target: str, group: str | None, task: str | None) -> Samples:
-    """Leave out what cannot be used, with a warning, and settle the task and the groups."""
+def _usable(data: Dataset, columns: list[str]) -> tuple[Dataset, Indices, Indices]:
+    """Leave out what cannot be used, with a warning. Also gives the rows and bands that stay."""
     spectra = data.spectra
     finite = np.isfinite(spectra.values)
     filled = finite.sum(axis=0)
@@ -133,32 +145,30 @@ def _prepare(data: Dataset, target: str, group: str | None, task: str | None) ->
         finite = finite[:, bands]
     usable = finite.all(axis=1) & (len(bands) > 0)
     causes = {"a NaN or infinite value": ~usable}
-    for name in [target] if group is None else [target, group]:
+    for name in columns:
         causes[f"no {name}"] = spectra.column(name).isna().to_numpy()
     for cause, unusable in causes.items():
         if unusable.all():
             raise ValueError(f"There is nothing to train on: every spectrum has {cause}.")
         if unusable.any():
             warnings.warn(
-                f"{unusable.sum()} of {len(spectra)} {data.noun} have {cause}, and are left out.",
+                f"{unusable.sum()} of {len(spectra)} {data.kind.noun} have {cause}, and are left "
+                "out.",
                 stacklevel=3,
             )
         usable &= ~unusable
     if usable.sum() < 2:
         raise ValueError("Training needs at least 2 usable spectra.")
-    if not usable.all():
-        data = data.take(np.flatnonzero(usable))
-        spectra = data.spectra
+    rows = np.flatnonzero(usable)
+    return data if usable.all() else data.take(rows), rows, bands
 
+
+def _targets(spectra: Spectra, target: str, task: str | None) -> tuple[Array, str]:
     y = _values(spectra.column(target))
     if task is None and target.lower() == "label" and spectra.has(*PLACE_COLUMNS):
         task = "classify" if y.dtype.kind != "f" else None
     task = infer_task(y, task)
-    y = _as_classes(y, target) if task == "classify" else _as_numbers(y, target)
-    groups = find_groups(data, y, task, group)
-    kind = f"{len(np.unique(y))} classes" if task == "classify" else "a number"
-    _log.info("Task: %s (%s is %s), on %d %s.", task, target, kind, len(y), data.noun)
-    return Samples(data, np.flatnonzero(usable), bands, target, task, y, groups)
+    return _as_classes(y, target) if task == "classify" else _as_numbers(y, target), task
 
 
 def _values(column: "pd.Series[Any]") -> Array:

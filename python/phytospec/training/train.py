@@ -1,63 +1,58 @@
 """Fitting a recipe."""
 
 from functools import reduce
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
-from phytospec.aliases import PathLike
-from phytospec.datasets.options import DataOptions
+from phytospec.data.labels import LEGEND, read_class_names
 from phytospec.measure.severity import ClassNames, Severity
 from phytospec.model.model import Model
 from phytospec.model.novelty import NoveltyDetector
+from phytospec.options.declaring import takes
+from phytospec.options.training import TrainOptions
 from phytospec.training.augmentation import familiar_rows, training_rows
 from phytospec.training.fitting import FittedSteps
 from phytospec.training.methods_text import training_methods
-from phytospec.training.recipes import load_recipe
-from phytospec.training.samples import load_samples
+from phytospec.training.recipes import Recipe, load_recipe
+from phytospec.training.samples import Samples, load_samples
 
 
-def train(
-    data: Any,
-    target: str = "label",
-    group: str | None = None,
-    recipe: Any = "auto",
-    seed: int = 0,
-    *,
-    task: str | None = None,
-    epochs: int | None = None,
-    patience: int | None = None,
-    checkpoint: PathLike | None = None,
-    healthy: ClassNames = None,
-    ignore: ClassNames = None,
-    pixel_noise: bool = True,
-    leaf_scores: bool = False,
-    **options: Unpack[DataOptions],
-) -> Model:
+@takes(TrainOptions)
+def train(data: Any, options: TrainOptions) -> Model:
     """Fit `recipe` to predict the column `target` of spectra, a study, or their files.
 
-    `recipe` is a built-in name, a TOML file, or a scikit-learn estimator or Pipeline. Rows with
-    the same `group` stay together in any inner cross-validation. `epochs`, `patience` and
-    `checkpoint` go to the recipe's network. The model keeps `healthy` and `ignore` for its maps'
-    severity. `options` are those of `extract`, and `series` and `time`, which name the columns
-    that stack a long table into one sample for each plant.
-
-    Means of areas are joined by copies with their pixels' noise, unless `pixel_noise` is False.
-    With `leaf_scores`, the target is each cube's diseased share in percent, and the model learns
-    to tell diseased pixels from healthy ones.
+    `recipe` is a built-in name, a TOML file, or a scikit-learn estimator or Pipeline. One that
+    ends in a clusterer or an outlier detector needs no target. Rows with the same `group` stay
+    together in any inner cross-validation. The model keeps `healthy` and `ignore` for its maps'
+    severity. Of a study with more labelled pixels than `max_pixels`, it learns from a random
+    sample.
     """
-    recipe = load_recipe(recipe)
-    samples = load_samples(
-        data, target, group, recipe, seed, task, pixel_noise, leaf_scores, **options
-    )
+    recipe = load_recipe(options.recipe)
+    return train_on(load_samples(data, recipe, options, options.leaf_scores), recipe, options)
+
+
+def _by_name(given: ClassNames, samples: Samples) -> ClassNames:
+    """A class of label images may also be given by its value in them."""
+    legends = {path for path in samples.spectra.files if path.name == LEGEND}
+    if given is None or len(legends) != 1:
+        return given
+    names = {str(value): name for value, name in read_class_names(*legends).items()}
+    names = {value: name for value, name in names.items() if value not in names.values()}
+    items = [given] if isinstance(given, str | int | float | np.number) else given
+    return [",".join(names.get(part, part) for part in str(item).split(",")) for item in items]
+
+
+def train_on(samples: Samples, recipe: Recipe, options: TrainOptions) -> Model:
     rows = training_rows(samples)
-    classes = rows.classes
-    default = Severity((), ()) if classes is None else Severity.default(classes)
-    severity = default.choose(classes, healthy, ignore)
-    *steps, last = recipe.steps(rows.task, seed, epochs, patience, checkpoint)
-    model = reduce(FittedSteps.then, steps, FittedSteps.start(rows)).finish(last, recipe, severity)
+    roles = _by_name(options.healthy, samples), _by_name(options.ignore, samples)
+    if samples.target:  # A wrong name is refused now, and not after hours of work.
+        Severity.of_training(rows.classes, *roles)
+    *steps, last = recipe.steps(rows.task, options.seed, options)
+    model = reduce(FittedSteps.then, steps, FittedSteps.start(rows)).finish(last, recipe)
+    model.severity = Severity.of_training(model.classes, *roles)
     rows = familiar_rows(samples, rows)
-    strata = np.zeros(len(rows.y)) if classes is None else rows.y
-    model.familiarity = NoveltyDetector.of(rows.spectra.values, strata, model.plan.bands_read)
-    model.methods = training_methods(samples, model.steps, seed)
+    strata = np.zeros(len(rows.y)) if rows.classes is None else rows.y
+    model.novelty = NoveltyDetector.of(rows.spectra.values, strata, model.plan.bands_read)
+    model.methods = training_methods(samples, model.steps, options.seed)
     return model

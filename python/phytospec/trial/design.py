@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypedDict, Unpack
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,20 +12,10 @@ from phytospec.data.columns import DAY_COLUMNS, PLANT_COLUMNS, SITE_COLUMNS, TRE
 from phytospec.io.cells import unified
 from phytospec.io.table import column_key, find_column
 from phytospec.io.times import as_times
+from phytospec.options.maps import TrialOptions
 from phytospec.trial.grades import TOP_COTTON_GRADE, Scale
 
 _SERIAL_DATES = 10_000  # Times beyond this are dates, counted in days.
-
-
-class TrialOptions(TypedDict, total=False):
-    plant: str | Iterable[str] | None
-    time: str | None
-    by: str | Iterable[str] | None
-    grades: str | Iterable[float] | None
-    first_grade: int
-    visual_percent: str | None
-    visual_grade: str | None
-    visual_cotton: str | None
 
 
 @dataclass(eq=False)
@@ -43,27 +33,23 @@ class Design:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, meta: pd.DataFrame, **options: Unpack[TrialOptions]) -> "Design":
-        for name in options.keys() - TrialOptions.__annotations__.keys():
-            raise TypeError(f"There is no argument {name!r}.")
+    def of(cls, meta: pd.DataFrame, options: TrialOptions) -> "Design":
         meta = meta.copy()
         treatments = _present(meta, TREATMENT_COLUMNS)
-        by = _named(meta, "by", options.get("by")) or treatments
-        plant = _named(meta, "plant", options.get("plant")) or _present(meta, PLANT_COLUMNS)[:1]
+        by = _named(meta, "by", options.by) or treatments
+        plant = _named(meta, "plant", options.plant) or _present(meta, PLANT_COLUMNS)[:1]
         if plant:
-            others = [] if options.get("plant") else [*_present(meta, SITE_COLUMNS), *treatments]
+            others = [] if options.plant else [*_present(meta, SITE_COLUMNS), *treatments]
             plant = list(dict.fromkeys([*others, *by, *plant]))
         for column in {*plant, *by}:
             meta[column] = unified(meta[column])
-        design = cls(
-            meta, Scale.of(options.get("grades"), options.get("first_grade", 0)), plant, by
-        )
-        design._find_times(options.get("time"))
+        design = cls(meta, Scale.of(options.grades, options.first_grade), plant, by)
+        design._find_times(options.time)
         first, steps = design.scale.first, design.scale.steps
         for kind, scores, ends in (
-            ("percent", options.get("visual_percent"), (0, 100)),
-            ("grade", options.get("visual_grade"), (first, first + steps)),
-            ("cotton", options.get("visual_cotton"), (0, TOP_COTTON_GRADE)),
+            ("percent", options.visual_percent, (0, 100)),
+            ("grade", options.visual_grade, (first, first + steps)),
+            ("cotton", options.visual_cotton, (0, TOP_COTTON_GRADE)),
         ):
             if scores:
                 design.visual[kind] = _scores(meta, kind, scores, *ends)
@@ -133,7 +119,7 @@ def _scores(meta: pd.DataFrame, kind: str, name: str, low: int, high: int) -> "p
     fits = scores.between(low, high) & ((scores % 1 == 0) | (kind == "percent"))
     if len(wrong := cells[cells.notna() & ~fits]):
         wanted = "a percentage" if kind == "percent" else "a whole grade"
-        advice = " Give its scale with grades and first_grade." * (kind == "grade")
+        advice = " Give its scale with grades and first_grade." if kind == "grade" else ""
         raise ValueError(
             f"visual_{kind}: {wrong.iloc[0]} in the column {cells.name!r} is not {wanted} from "
             f"{low} to {high}.{advice}"

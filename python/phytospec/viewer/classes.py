@@ -11,18 +11,17 @@ from phytospec.data.labels import read_class_names
 from phytospec.io.cells import tidy_cell, unify_spellings
 from phytospec.io.csv_writing import write_csv
 from phytospec.io.table import read_sheet
-from phytospec.measure.severity import Severity, named_healthy
+from phytospec.measure.severity import Severity, is_not_blade, named_healthy
 from phytospec.report.colours import class_colours
 
 ROLES = "healthy", "diseased", "ignored"
-_NOT_BLADE = "background", "glare", "panel", "pot", "shade", "shadow", "soil", "stem", "vein"
 _MOST_CLASSES, _LONGEST_NAME = 255, 100
 
 
 def _likely_role(name: str) -> str:
-    if named_healthy(np.array([name])):
+    if named_healthy(np.array([name])) or name.casefold() == "leaf":
         return "healthy"
-    return "ignored" if name.casefold().removesuffix("s") in _NOT_BLADE else "diseased"
+    return "ignored" if is_not_blade(name) else "diseased"
 
 
 class Class(NamedTuple):

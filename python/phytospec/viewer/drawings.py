@@ -57,7 +57,7 @@ class Drawings:
         if not Path(source := capture.settings.get("labels", "")).is_file():
             return np.zeros(cube.shape[:2], np.uint16)
         labels = read_labels(source, cube)
-        values, which = np.unique(labels.image, return_inverse=True)
+        values, which = np.unique(labels.image[:], return_inverse=True)
         with self.lock:
             classes = Classes(self.classes)
             pairs = zip(values, labels.named(values), strict=True)
@@ -69,7 +69,7 @@ class Drawings:
         path: Path = getattr(_files(capture), layer)
         with self.lock:
             if path.is_file():
-                return image_for("image", path, cube).image.astype(np.uint16)
+                return image_for("image", path, cube).image[:].astype(np.uint16)
         return self.original(layer, capture, cube)
 
     def edit(self, layer: str, capture: Capture, cube: Cube, runs: Sequence[int]) -> None:

@@ -38,10 +38,9 @@ def train_on_drawings(study: Study, drawings: Drawings, recipe: str) -> tuple[Mo
         known = {value: each.name for value, each in drawings.classes.items()}
         names = [known.get(value, str(value)) for value in image[lines, samples].tolist()]
         if names:
-            values = area_pixels(cube, image)
-            parts.append(
-                capture.describe(values, cube, label=names, line_px=lines, sample_px=samples)
-            )
+            values = area_pixels(cube, lines, samples)
+            columns = {"label": names, "line_px": lines, "sample_px": samples}
+            parts.append(capture.describe(values, cube, columns))
     used = {name for part in parts for name in part.meta["label"]}
     if len(used) < 2:
         raise ValueError("Label at least two classes first.")

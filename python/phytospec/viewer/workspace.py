@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from phytospec.aliases import Array
-from phytospec.data.band_images import are_fractions
+from phytospec.data.band_images import are_fractions, band_means
 from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube
 from phytospec.data.labels import read_labels
@@ -21,10 +21,10 @@ from phytospec.diagnostics import collect_warnings
 from phytospec.io.images import png_bytes
 from phytospec.kernels.indices import covered_indices
 from phytospec.model.model import Model, load_model
+from phytospec.options.cubes import ViewOptions
 from phytospec.report import colours
 from phytospec.report.page import with_unit
-from phytospec.segment.leaf_mask import resolve_mask
-from phytospec.segment.separation import number_leaves
+from phytospec.segment.regions import find_regions
 from phytospec.viewer import pictures
 from phytospec.viewer.drawings import Drawings, has_labels
 from phytospec.viewer.training import train_on_drawings
@@ -50,21 +50,21 @@ def _plain(values: Any) -> list[Any]:
 
 
 class Workspace:
-    """`options` are `mask`, and the optional columns of a study."""
-
     def __init__(
-        self, source: Path, model: Path | None = None, labels: Path | None = None, **options: Any
+        self, source: Path, model: Path | None = None, options: ViewOptions = ViewOptions()
     ) -> None:
-        given = {name: value for name, value in options.items() if value not in (None, "auto")}
         self._flags = [
-            w for name, value in given.items() for w in (f"--{name.replace('_', '-')}", value)
+            word
+            for name, value in options.given(ViewOptions).items()
+            if name != "labels" and value != "auto"
+            for word in (f"--{name.replace('_', '-')}", value)
         ]
-        self._source, self._mask = source, options.pop("mask", "auto")
-        self._study = study = as_study([source], labels=labels, **options)
+        self._source, self._mask = source, options.mask
+        self._study = study = as_study([source], options)
         if len(study) == 1:  # With nothing else to show, a bad file is an error.
             cube = study.open(0)
-            if labels is not None:
-                read_labels(labels, cube)
+            if options.labels is not None:
+                read_labels(options.labels, cube)
         self._cached, self._opening = lru_cache(maxsize=4)(self._open), threading.Lock()
         self._drawings = Drawings(study.captures[0], lambda capture: self._opened(capture).leaves)
         self.folder = self._drawings.folder
@@ -72,7 +72,7 @@ class Workspace:
         self._model_file = model or (self._own_model if self._own_model.is_file() else None)
         self._model: Model | None = load_model(self._model_file) if self._model_file else None
         if self._model:
-            self._model.require_pixels()
+            self._model.kind.require_maps()
         self._last_edits: dict[str, int] = {}
         self._training = threading.Lock()
         if not self._drawings.classes:
@@ -101,8 +101,7 @@ class Workspace:
                     f"{capture.name} has {lines} x {samples} pixels. The page shows up to "
                     f"{_MOST_PIXELS:,}, and {_LONGEST_SIDE:,} along a side."
                 )
-            mask = resolve_mask(cube, self._mask)
-        leaves = np.ones((lines, samples), np.int32) if mask is None else number_leaves(mask)
+            leaves = find_regions(cube, self._mask).image[:]
         return _Opened(cube, leaves, notes)
 
     def _opened(self, capture: Capture) -> _Opened:
@@ -163,7 +162,8 @@ class Workspace:
         elif index is not None:
             image, legend = pictures.index_picture(cube, index, leaves)
         else:
-            image, kind = colours.photograph(cube, leaves)
+            bands, kind = colours.colour_bands(cube)
+            image = colours.photograph(cube, band_means(cube.pixels, bands), leaves)
             legend = [{"name": kind, "colours": []}]
         return {"image": _as_address(image), "legend": legend}
 

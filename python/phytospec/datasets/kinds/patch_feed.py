@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from phytospec.aliases import Floats, Indices, Mask
-from phytospec.data.cube import Cube
+from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import Plan
 from phytospec.nn.feed import ArrayFeed, Feed
 
@@ -23,13 +23,13 @@ def packed(mask: Mask) -> bytes:
 class PatchSet:
     """Squares of `size` pixels. They are NaN outside their cube and its mask."""
 
-    open_cube: Callable[[int], Cube]
+    open_cube: Callable[[int], Pixels]
     masks: list[bytes]  # Each cube's, packed.
     places: Indices  # (patches, 4): the cube, the strip of its lines, the top and the left.
     size: int
 
     @staticmethod
-    def places_in(cube: Cube, number: int, tops: Indices, lefts: Indices) -> Indices:
+    def places_in(cube: Pixels, number: int, tops: Indices, lefts: Indices) -> Indices:
         strips = tops.clip(0) // max(1, _VALUES_PER_STRIP // (cube.shape[1] * cube.shape[2]))
         return np.column_stack([np.full(len(tops), number), strips, tops, lefts])
 
@@ -57,7 +57,7 @@ class PatchSet:
                 bits = np.unpackbits(np.frombuffer(zlib.decompress(self.masks[opened]), np.uint8))
                 mask = bits[: cube.shape[0] * cube.shape[1]].view(bool).reshape(cube.shape[:2])
             lines = slice(max(0, tops.min()), tops.max() + size)
-            strip = steps.run(cube.pixels.take_lines(lines), mask[lines]).values
+            strip = steps.run(cube.take_lines(lines), mask[lines]).values
             for member, top, left in zip(members, tops - lines.start, lefts, strict=True):
                 down, across = max(0, -top), max(0, -left)
                 part = strip[top + down : top + size, left + across : left + size]
@@ -100,3 +100,23 @@ class PatchFeed(Feed):
             for within, chunk in values.chunks(np.arange(len(some)), size, rng):
                 yield some[within], chunk
             del values  # Before the next are read.
+
+
+def covers_of(inside: Mask, tops: Indices, lefts: Indices, size: int) -> Floats:
+    """(tops, lefts): the share of each square that is inside."""
+    sums = np.pad(inside.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
+    strips = np.diff(sums[np.clip([tops, tops + size], 0, len(inside))], axis=0)[0]
+    ends = np.clip([lefts, lefts + size], 0, inside.shape[1])
+    return (strips[:, ends[1]] - strips[:, ends[0]]) / size**2
+
+
+def patch_means(patches: PatchSet, bands: int) -> Floats:
+    """The mean of each patch's finite values, band by band."""
+    feed = PatchFeed(patches, Plan(bands, []), np.empty(0))
+    means = np.empty((len(patches), bands), np.float32)
+    for rows, values in feed.chunks(np.arange(len(patches)), feed.rows_within(1 << 20)):
+        pixels = values.reshape(len(rows), -1, bands)
+        finite = np.isfinite(pixels)
+        with np.errstate(invalid="ignore"):
+            means[rows] = np.where(finite, pixels, 0).sum(axis=1) / finite.sum(axis=1)
+    return means

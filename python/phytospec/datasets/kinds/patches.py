@@ -7,45 +7,35 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Indices, Mask
-from phytospec.data.capture import Capture
+from phytospec.data.capture import PLACE_COLUMNS, Capture
 from phytospec.data.cube import Cube
 from phytospec.data.labels import read_labels
-from phytospec.datasets.kinds.base import CubeKind, Dataset
-from phytospec.datasets.kinds.cubes import as_in_training, bounding_box, usual_side, wanted_pixels
-from phytospec.datasets.kinds.patch_feed import PatchFeed, PatchSet, packed
+from phytospec.datasets.dataset import Dataset, Request
+from phytospec.datasets.kinds.base import Mapper, Plans, pooled
+from phytospec.datasets.kinds.cubes import (
+    CubeKind,
+    as_in_training,
+    bounding_box,
+    usual_side,
+    wanted_pixels,
+)
+from phytospec.datasets.kinds.patch_feed import PatchFeed, PatchSet, covers_of, packed, patch_means
+from phytospec.datasets.kinds.patch_map import PatchMapper
 from phytospec.engine.plan import Plan
 from phytospec.kernels.arrays import whole_number
 from phytospec.nn.catalogue import Takes
 from phytospec.nn.feed import ArrayFeed, Feed
 from phytospec.progress import track
-from phytospec.segment.leaf_mask import MaskChoice, is_auto, is_unmasked
+from phytospec.segment.regions import MaskChoice, is_auto, is_unmasked
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from phytospec.data.study import Study
 
 _USUAL_SIZE = 16
 _SIZE_FOR_PIXELS = 5
 _PATCHES_FOR_PIXELS = 5000
-
-
-def _covers(inside: Mask, tops: Indices, lefts: Indices, size: int) -> Floats:
-    """(tops, lefts): the share of each square that is inside."""
-    sums = np.pad(inside.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
-    strips = np.diff(sums[np.clip([tops, tops + size], 0, len(inside))], axis=0)[0]
-    ends = np.clip([lefts, lefts + size], 0, inside.shape[1])
-    return (strips[:, ends[1]] - strips[:, ends[0]]) / size**2
-
-
-def patch_means(patches: PatchSet, bands: int) -> Floats:
-    """The mean of each patch's finite values, band by band."""
-    feed = PatchFeed(patches, Plan(bands, []), np.empty(0))
-    means = np.empty((len(patches), bands), np.float32)
-    for rows, values in feed.chunks(np.arange(len(patches)), feed.rows_within(1 << 20)):
-        pixels = values.reshape(len(rows), -1, bands)
-        finite = np.isfinite(pixels)
-        with np.errstate(invalid="ignore"):
-            means[rows] = np.where(finite, pixels, 0).sum(axis=1) / finite.sum(axis=1)
-    return means
 
 
 @dataclass(frozen=True)
@@ -57,34 +47,36 @@ class Patches(CubeKind):
     """
 
     noun = "patches"
+    makes_maps = True
     size: int | None = None
     stride: int | None = None
     cover: float = 0.5
     masked: bool = True
     centred: bool = False
 
-    def _settled(self, study: "Study", mask: MaskChoice, target: str) -> Self:
+    def _settled(self, study: "Study", mask: MaskChoice, target: str | None) -> Self:
         from phytospec.io.table import find_column
 
         if not 0 <= self.cover <= 1:
             raise ValueError(f"cover must be from 0 to 1, not {self.cover!r}.")
         labelled = [capture for capture in study if "labels" in capture.settings]
-        centred = bool(labelled) and find_column(study.meta.columns, target) is None
+        is_column = target is None or find_column(study.meta.columns, target) is not None
+        centred = bool(labelled) and not is_column
         size = _SIZE_FOR_PIXELS if centred else min(_USUAL_SIZE, ceil(usual_side(study) / 2))
         size = whole_number("size", size if self.size is None else self.size, 1)
         stride = ceil(size / 2) if self.stride is None else whole_number("stride", self.stride, 1)
         if centred and self.stride is None:
-            images = (read_labels(c.settings["labels"], c.stored()).image for c in labelled)
+            images = (read_labels(c.settings["labels"], c.stored()).image[:] for c in labelled)
             stride = max(1, ceil(sqrt(sum(map(np.count_nonzero, images)) / _PATCHES_FOR_PIXELS)))
         # Labels may mark background on purpose, so only the user's own mask trims them.
         masked = not (is_unmasked(mask) or (centred and is_auto(mask)))
         return replace(self, size=size, stride=stride, masked=masked, centred=centred)
 
-    def grid(self, inside: Mask, stride: int) -> tuple[Indices, Indices, Floats]:
-        """The tops and lefts of patches spread over the mask, and their covers."""
+    def grid(self, box: tuple[slice, slice], stride: int) -> tuple[Indices, Indices]:
+        """The tops and lefts of patches spread over a mask's bounding box."""
         assert self.size is not None
         starts = []
-        for span in bounding_box(inside):
+        for span in box:
             first, last = span.start, span.stop - self.size
             if self.centred:
                 first, last = span.start - self.size // 2, span.stop - 1 - self.size // 2
@@ -92,7 +84,7 @@ class Patches(CubeKind):
                 first = last = (first + last) // 2
             starts.append(np.linspace(first, last, ceil((last - first) / stride) + 1).round())
         tops, lefts = (part.astype(np.intp) for part in starts)
-        return tops, lefts, _covers(inside, tops, lefts, self.size)
+        return tops, lefts
 
     def _corners(
         self, cube: Cube, capture: Capture, inside: Mask, by_labels: bool
@@ -101,53 +93,76 @@ class Patches(CubeKind):
         assert self.stride is not None
         if not by_labels:
             stride = max(self.stride, self.size // 2) if self.centred else self.stride
-            tops, lefts, covers = self.grid(inside, stride)
+            tops, lefts = self.grid(bounding_box(inside), stride)
+            covers = covers_of(inside, tops, lefts, self.size)
             # A cube's best patch always counts, so that thin leaves get an answer.
             down, across = np.nonzero(covers >= min(max(self.cover, 1e-9), covers.max()))
             kept = slice(None if inside.any() else 1)
             return tops[down[kept]], lefts[across[kept]], {}
         labels = read_labels(capture.settings.get("labels", 0 * inside), cube)
-        marked = (labels.image * inside)[:: self.stride, :: self.stride]
+        image = labels.image[:]
+        marked = (image * inside)[:: self.stride, :: self.stride]
         lines, samples = (self.stride * places for places in np.nonzero(marked))
-        names = labels.named(labels.image[lines, samples])
+        names = labels.named(image[lines, samples])
         return lines - self.size // 2, samples - self.size // 2, {"label": names}
 
-    def read(self, study: "Study", mask: MaskChoice, target: str | None) -> Dataset:
+    def read_study(self, study: "Study", request: Request) -> Dataset:
         from phytospec.data.spectra import join_spectra
 
-        layout = self if target is None else self._settled(study, mask, target)
-        size, mask = layout.size, as_in_training(mask, layout.masked)
+        mask = request.options.mask
+        kind = self._settled(study, mask, request.target) if request.is_training else self
+        size, mask = kind.size, as_in_training(mask, kind.masked)
         assert size is not None
         parts, masks, places = [], [], []
         for number, capture in enumerate(track(study.captures, "Cutting patches")):
             cube = study.open(capture)
             inside = wanted_pixels(cube, mask)
             masks.append(packed(inside))
-            by_labels = layout.centred and target is not None
-            tops, lefts, columns = layout._corners(cube, capture, inside, by_labels)
-            places.append(PatchSet.places_in(cube, number, tops, lefts))
+            by_labels = kind.centred and request.is_training
+            tops, lefts, columns = kind._corners(cube, capture, inside, by_labels)
+            places.append(PatchSet.places_in(cube.pixels, number, tops, lefts))
             if len(tops):
-                own = PatchSet({number: cube}.__getitem__, masks, places[-1], size)
+                own = PatchSet({number: cube.pixels}.__getitem__, masks, places[-1], size)
                 centres = {"line_px": tops + size // 2, "sample_px": lefts + size // 2}
                 means = patch_means(own, cube.shape[2])
-                parts.append(capture.describe(means, cube, **columns, **centres))
+                parts.append(capture.describe(means, cube, columns | centres))
         if not parts:
             raise ValueError("No patch is centred on a labelled pixel. Give a smaller stride.")
-        patches = PatchSet(study.open, masks, np.concatenate(places), size)
-        return Dataset(join_spectra(parts), layout, patches)
+        patches = PatchSet(
+            lambda number: study.open(number).pixels, masks, np.concatenate(places), size
+        )
+        return Dataset(join_spectra(parts), kind, patches)
 
     def feed(self, data: Dataset, steps: Plan, rows: Floats, takes: Takes) -> Feed:
         if takes == Takes.BOTH:
             raise ValueError('This network needs whole plants: an [input] with kind = "plant".')
         return PatchFeed(data.detail, steps, rows) if takes == Takes.IMAGE else ArrayFeed(rows)
 
-    def answer_units(self, data: Dataset, groups: Indices | None = None) -> Indices:
+    def nudged(self, values: Floats, rows: Floats) -> Floats:
+        """A patch's pixels move as its mean spectrum does."""
+        if values.shape == rows.shape:  # The model sees only the mean.
+            return values
+        return values + np.tile(rows - rows[0], values.shape[1] // rows.shape[1])
+
+    def content(self, data: Dataset) -> None:
+        """The patches' means will do."""
+
+    def pool(
+        self, data: Dataset, values: Floats, groups: Indices | None = None
+    ) -> tuple[Indices, Floats]:
         """A cube has one answer. Scores count each labelled pixel, or each part of a split cube."""
         cubes = data.detail.places[:, 0]
         if groups is not None and self.centred:
-            return np.arange(len(cubes))
+            return super().pool(data, values)
         keys: Any = cubes if groups is None else cubes << 32 | groups
-        return np.unique(keys, return_inverse=True)[1]
+        return pooled(values, np.unique(keys, return_inverse=True)[1])
+
+    def pooled_meta(self, data: Dataset, firsts: Indices) -> "pd.DataFrame":
+        meta = data.spectra.meta.iloc[firsts]
+        return meta.drop(columns=list(PLACE_COLUMNS)).reset_index(drop=True)
+
+    def mapper(self, plans: Plans, backend: str) -> Mapper:
+        return PatchMapper(self, plans, backend)
 
     def apart(self, data: Dataset, training: Indices, held_out: Indices) -> Indices:
         from scipy.spatial import KDTree

@@ -4,12 +4,14 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import isqrt
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from phytospec.aliases import Floats, Indices
-from phytospec.datasets.kinds.base import Dataset, SampleKind
+from phytospec.datasets.dataset import Dataset, Request
+from phytospec.datasets.kinds.base import SampleKind
+from phytospec.datasets.kinds.spectrum import Spectrum
 from phytospec.engine.plan import Plan
 from phytospec.nn.catalogue import Takes
 from phytospec.nn.feed import ArrayFeed, Feed
@@ -62,6 +64,20 @@ class Series(SampleKind):
     times: Sequence[float] = ()  # Those of training, once it has settled them.
     time_names: Sequence[str] = ()
 
+    @property
+    def unit(self) -> str:
+        return self.series
+
+    @property
+    def channel_names(self) -> list[str]:
+        return list(self.time_names)
+
+    def with_columns(self, series: str | None, time: str | None, is_training: bool) -> Self:
+        return replace(self, series=series or self.series, time=time or self.time)
+
+    def read(self, sources: list[Any], request: Request) -> Dataset:
+        return self.stack(Spectrum().read(sources, request).spectra, request.columns)
+
     def stack(self, spectra: "Spectra", constant: Sequence[str] = ()) -> Dataset:
         """Series come in order of first appearance. Rows of one day are averaged."""
         import pandas as pd
@@ -74,9 +90,9 @@ class Series(SampleKind):
         moments = np.where(owner < 0, np.nan, as_times(spectra.column(self.time)))
         if np.isnan(moments).all():
             raise ValueError(f"No row has both a {self.series} and a {self.time}.")
-        layout = self if self.times else self._settled(spectra, owner, moments)
-        times = np.array(layout.times)
-        used = layout._usable(moments)
+        kind = self if self.times else self._settled(spectra, owner, moments)
+        times = np.array(kind.times)
+        used = kind._usable(moments)
         cells = owner[used] * len(times) + np.searchsorted(times, moments[used])
         rows = spectra.values[used]
         means = pd.DataFrame(np.where(np.isfinite(rows), rows, np.nan)).groupby(cells).mean()
@@ -97,7 +113,7 @@ class Series(SampleKind):
         meta = _constant_columns(spectra, owner, self.series, constant)
         meta = meta.rename(columns={"missing_times": "data_missing_times"})
         summary = values.mean(axis=1), spectra.wavelengths, meta.assign(missing_times=missing)
-        return Dataset(Spectra(*summary, files=spectra.files), layout, values)
+        return Dataset(Spectra(*summary, files=spectra.files), kind, values)
 
     def _settled(self, spectra: "Spectra", owner: Indices, moments: Floats) -> "Series":
         dated = np.flatnonzero(np.isfinite(moments))

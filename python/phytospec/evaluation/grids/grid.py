@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from sklearn.base import clone
 
+from phytospec.datasets.kinds.spectrum import Spectrum
 from phytospec.evaluation.grids.files import CHOICES, grid_path
 from phytospec.training.recipes import Recipe, built_in_recipes, load_recipe
 from phytospec.training.recipes.recipe import from_estimator, from_tables, read_toml
@@ -156,11 +157,11 @@ def _parse(name: str, tables: Mapping[str, Any], folder: Path, recipe: Any) -> G
     exhibits = list(map(reader.exhibit, tables.get("exhibits", [])))
     # Folds are of samples, so all rows must read the data in one way.
     recipes = [reader.recipe, *reader.named]
-    layouts = {each.layout for each in recipes} - {None}
-    if len(layouts) > 1:
+    kinds = {each.kind for each in recipes} - {Spectrum()}
+    if len(kinds) > 1:
         raise ValueError("Its recipes cut cubes up in different ways, so they cannot share folds.")
     files = tuple(path for each in recipes for path in each.files)
-    base = replace(reader.recipe, layout=next(iter(layouts), None), files=files)
+    base = replace(reader.recipe, kind=next(iter(kinds), Spectrum()), files=files)
     return Grid(name, base, made, exhibits)
 
 
@@ -169,8 +170,8 @@ def load_grid(grid: Any, recipe: Any = None) -> Grid:
 
     `recipe` takes the place of the grid's own.
     """
-    if isinstance(grid, Grid):
-        return grid
+    if grid is None:
+        raise ValueError("Give a grid: a method's name, a TOML file, or a dictionary of axes.")
     if isinstance(grid, Mapping):
         return _parse("grid", {"axes": grid}, Path(), recipe)
     path, only = grid_path(grid)

@@ -1,1 +1,1 @@
-"""A reader for each kind of cube file. Each gives a `StoredCube`, and reads no pixel yet."""
+"""Cubes in files and in other libraries' arrays, as sources that read any window."""

@@ -4,12 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from phytospec.io.cubes.band_folder import band_files
-from phytospec.io.cubes.envi import is_library, read_header
-from phytospec.io.cubes.tiff import TIFF_SUFFIXES
-from phytospec.io.cubes.variables import ARRAY_SUFFIXES
-from phytospec.io.images import PHOTOGRAPH_SUFFIXES
-from phytospec.io.listing import files_in, folders_in, inputs_in
+from phytospec.io.cubes.registry import cube_formats
+from phytospec.io.listing import folders_in
 
 # Specim's WHITEREF_, DARKREF_ and WHITEDARKREF_, and Headwall's whiteReference and darkReference.
 _REFERENCE = re.compile(r"(whitedark|white|dark)[_ -]?ref", re.IGNORECASE)
@@ -22,28 +18,8 @@ class Scene(NamedTuple):
     whitedark: Path | None = None  # The dark frame at the white one's exposure.
 
 
-def _is_cube_header(path: Path) -> bool:
-    try:
-        return not is_library(read_header(path))
-    except ValueError:
-        return True  # Opening it will say what is wrong.
-
-
 def _cube_files(folder: Path) -> list[Path]:
-    """Of the first kind that is there. The other kinds are then previews, masks or results."""
-    headers = inputs_in(folder, (".hdr",))
-    libraries = {path.stem.casefold() for path in files_in(folder, (".sli",))}
-    if libraries:
-        headers = list(filter(_is_cube_header, headers))
-    if headers:
-        return headers
-    if arrays := [
-        p for p in files_in(folder, ARRAY_SUFFIXES) if "wavelength" not in p.stem.casefold()
-    ]:
-        return arrays
-    if band_files(folder):
-        return [folder]
-    return inputs_in(folder, TIFF_SUFFIXES) or inputs_in(folder, PHOTOGRAPH_SUFFIXES)
+    return next(filter(None, (kind.find_in(folder) for kind in cube_formats())), [])
 
 
 def _reference(scene: Path, candidates: list[Path], is_alone: bool) -> Path | None:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from phytospec.aliases import Array
-from phytospec.io.cubes.packed import readable_type
+from phytospec.aliases import Array, Window
+from phytospec.io.cubes.chunked import as_lines_samples_bands, readable_type
 from phytospec.io.guards import check_cube
 
 _ORDERS = {"bsq": "bls", "bil": "lbs", "bip": "lsb"}  # Of lines, samples and bands.
@@ -41,19 +41,21 @@ class RawFile(NamedTuple):
         check_cube(self.path, self.shape, self.dtype)
         return size - self.size
 
-    def read(self, lines: slice) -> Array:
-        """Some lines as (lines, samples, bands), lying in memory as they do in the file."""
+    def read(self, window: Window) -> Array:
+        """As (lines, samples, bands), lying in memory as they do in the file."""
+        lines = window[0]
         (total, samples, bands), count = self.shape, lines.stop - lines.start
         axes = axes_of(self.interleave)
+        line_size = samples if self.interleave == "bsq" else samples * bands
         block = np.empty([(count, samples, bands)[axis] for axis in axes], self.dtype)
-        pieces = block.reshape(bands if self.interleave == "bsq" else 1, count, -1)
+        pieces = block.reshape(bands if self.interleave == "bsq" else 1, count, line_size)
         with self.path.open("rb") as file:
             for index, piece in enumerate(pieces):
-                file.seek(self.offset + (index * total + lines.start) * piece[0].nbytes)
+                file.seek(self.offset + (index * total + lines.start) * line_size * piece.itemsize)
                 if file.readinto(piece.view(np.uint8).data) < piece.nbytes:
                     raise OSError(f"{self.path}: The file is shorter than its header says.")
         native = block.astype(self.dtype.newbyteorder("="), copy=False)
-        return native.transpose(np.argsort(axes))
+        return native.transpose(np.argsort(axes))[:: lines.step, window[1], window[2]]
 
 
 def stored_as(
@@ -63,7 +65,7 @@ def stored_as(
     interleave = next((name for name, each in _ORDERS.items() if each == order), None)
     if offset is None or interleave is None or readable_type(dtype) != dtype.newbyteorder("="):
         return None
-    lines, samples, bands = (sizes[order.index(axis)] for axis in "lsb")
+    lines, samples, bands = as_lines_samples_bands(sizes, order)
     data = RawFile(path.absolute(), offset, dtype, (lines, samples, bands), interleave)
     data.check_length()
     return data

@@ -23,7 +23,7 @@ class Variable(NamedTuple):
     read: Callable[[Any], Array]  # Given an index.
     attributes: dict[str, Any]  # By names in lower case, with those of the groups around it.
     offset: int | None = None  # Of its values in the file, if they lie there plainly, in C order.
-    in_parts: bool = False  # Whether a part can be read without the whole.
+    chunks: tuple[int, ...] | None = None  # The least that can be read, if not the whole.
 
 
 def _from_hdf5(path: Path, name: str, is_reversed: bool, index: Any) -> Array:
@@ -55,6 +55,7 @@ def _in_hdf5(path: Path) -> Iterator[Variable]:
             if isinstance(item, h5py.Dataset) and not (item.external or item.is_virtual):
                 shape, offset = item.shape or (), None if is_matlab else item.id.get_offset()
                 read = partial(_from_hdf5, path, name, is_matlab)
+                chunks = item.chunks or (1,) * len(shape)
                 yield Variable(
                     name,
                     shape[::-1] if is_matlab else shape,
@@ -62,7 +63,7 @@ def _in_hdf5(path: Path) -> Iterator[Variable]:
                     read,
                     attributes(item),
                     offset,
-                    True,
+                    chunks[::-1] if is_matlab else chunks,
                 )
 
 

@@ -1,58 +1,46 @@
 """Writing cubes and maps as ENVI or TIFF, a block of lines at a time."""
 
 import re
-import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from html import escape
 from math import prod
 from pathlib import Path
-from typing import Any, NamedTuple
-from xml.sax.saxutils import escape
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from phytospec.aliases import Array, Floats
 from phytospec.io.atomic import replacing
-from phytospec.io.cubes.envi import TYPES
+from phytospec.io.cubes.formats.envi import TYPES
+from phytospec.io.cubes.formats.tiff import TIFF_SUFFIXES
+from phytospec.io.cubes.gdal import geotiff_writer
+from phytospec.io.cubes.raster import Raster
 from phytospec.io.cubes.raw import axes_of
-from phytospec.io.cubes.tiff import GDAL_METADATA, TIFF_SUFFIXES
-from phytospec.io.geography import Geography, to_geo_tags, to_map_info
+from phytospec.io.geography import to_map_info
 
-
-class Raster(NamedTuple):
-    blocks: Iterable[Array]  # Of (lines, samples, bands), from the top down.
-    shape: tuple[int, ...]
-    dtype: np.dtype[Any]
-    geography: Geography | None = None
-    wavelengths: Floats | None = None
-    fwhm: Floats | None = None
-    bad_bands: Sequence[int] = ()
-    classes: Sequence[
-        str
-    ] = ()  # Those of the bands or, if there is one band, of its values from 1.
-
-    @classmethod
-    def of(cls, values: Array, **facts: Any) -> "Raster":
-        values = np.atleast_3d(values)
-        return cls([values], values.shape, values.dtype, **facts)
-
-    @property
-    def is_classification(self) -> bool:
-        return bool(self.classes) and self.shape[2] == 1
-
-    @property
-    def good_bands(self) -> list[int]:
-        return [int(band not in self.bad_bands) for band in range(self.shape[2])]
+Write: TypeAlias = Callable[[Array], None]  # Takes (lines, samples, bands), from the top down.
+_GDAL_METADATA = 42112
 
 
 def files_of(path: Path) -> list[Path]:
-    """What `write_raster` writes."""
+    """What `raster_writer` writes."""
     if path.suffix.lower() not in (".hdr", *TIFF_SUFFIXES):
         raise ValueError(f"{path} must end in .hdr for ENVI, or in .tif.")
     return [path, path.with_suffix(".raw")] if path.suffix.lower() == ".hdr" else [path]
 
 
-def write_raster(path: Path, raster: Raster) -> None:
-    (write_envi if len(files_of(path)) == 2 else _write_tiff)(path, raster)
+def raster_writer(path: Path, raster: Raster) -> AbstractContextManager[Write]:
+    """The file appears when the block ends, and only if it ends well."""
+    return _envi_writer(path, raster) if len(files_of(path)) == 2 else _tiff_writer(path, raster)
+
+
+def write_envi(
+    header: Path, values: Array, wavelengths: Floats, interleave: str, description: str
+) -> None:
+    raster = Raster(values.shape, values.dtype, wavelengths=wavelengths)
+    with _envi_writer(header, raster, interleave, description) as write:
+        write(values)
 
 
 def _listed(items: Iterable[Any]) -> str:
@@ -75,79 +63,83 @@ def _envi_fields(raster: Raster) -> dict[str, Any]:
     if raster.bad_bands:
         fields["bbl"] = _listed(raster.good_bands)
     if place := raster.geography:
-        texts = {"map info": to_map_info(place), "coordinate system string": place.wkt}
+        texts = {"map info": to_map_info(place), "coordinate system string": place.esri_wkt}
         fields |= {
             key: "{" + re.sub(r"[{}\r\n]", " ", text) + "}" for key, text in texts.items() if text
         }
-        if texts["map info"].startswith("Arbitrary") and place.epsg and not place.wkt:  # type: ignore[union-attr]
-            warnings.warn(
-                f"The ENVI header has the map coordinates, but cannot name EPSG:{place.epsg}. "
-                "A TIFF can.",
-                stacklevel=2,
-            )
     return fields
 
 
-def write_envi(
+@contextmanager
+def _envi_writer(
     header: Path, raster: Raster, interleave: str = "bil", description: str = "Made by phytospec"
-) -> None:
+) -> Iterator[Write]:
     """The data go to a `.raw` file beside `header`. BSQ takes a single block."""
     lines, samples, bands = raster.shape
-    code = {np.dtype(name): code for code, name in TYPES.items()}[raster.dtype]
     fields = {
         "description": f"{{{description}}}",
         "samples": samples,
         "lines": lines,
         "bands": bands,
-    }
-    fields |= {"header offset": 0, "file type": "ENVI Standard", "data type": code}
-    fields |= {"interleave": interleave, "byte order": 0, **_envi_fields(raster)}
+        "header offset": 0,
+        "file type": "ENVI Standard",
+        "data type": {np.dtype(name): code for code, name in TYPES.items()}[raster.dtype],
+        "interleave": interleave,
+        "byte order": 0,
+    } | _envi_fields(raster)
+
+    def write(block: Array) -> None:
+        for plane in block.transpose(axes_of(interleave)):
+            file.write(np.ascontiguousarray(plane, raster.dtype.newbyteorder("<")).data)
+
     # Both are whole before either takes its place.
     with replacing(header) as text, replacing(header.with_suffix(".raw")) as data:
         text.write_text("ENVI\n" + "".join(f"{k} = {v}\n" for k, v in fields.items()), "utf-8")
         with data.open("wb") as file:
-            for block in raster.blocks:
-                for plane in block.transpose(axes_of(interleave)):
-                    file.write(np.ascontiguousarray(plane, raster.dtype.newbyteorder("<")).data)
+            yield write
+
+
+@contextmanager
+def _tiff_writer(path: Path, raster: Raster) -> Iterator[Write]:
+    # Loading GDAL takes longer than mapping a leaf, so only a GeoTIFF waits for it.
+    writer = _plain_tiff_writer if raster.geography is None else geotiff_writer
+    with replacing(path) as temporary, writer(temporary, raster) as write:
+        yield write
 
 
 def _gdal_metadata(raster: Raster) -> str:
-    """A TIFF has no tag for wavelengths, so they go where GDAL keeps what it knows of a band."""
-    columns: dict[str, Iterable[Any]] = {}
-    if raster.wavelengths is not None:
-        columns = {"DESCRIPTION": raster.wavelengths, "wavelength": raster.wavelengths}
-        columns["wavelength_units"] = ["Nanometers"] * raster.shape[2]
-    elif not raster.is_classification:
-        columns["DESCRIPTION"] = raster.classes
-    if raster.bad_bands:
-        columns["bbl"] = raster.good_bands
     roles = {"DESCRIPTION": ' role="description"'}
     # GDAL unescapes these twice.
     items = "".join(
         f'<Item name="{name}" sample="{band}"{roles.get(name, "")}>'
-        f"{escape(escape(' '.join(str(value).split())))}</Item>"
-        for name, values in columns.items()
-        for band, value in enumerate(values)
+        f"{escape(escape(text, False), False)}</Item>"
+        for band, own in enumerate(raster.band_items)
+        for name, text in own.items()
     )
     return f"<GDALMetadata>{items}</GDALMetadata>".encode("ascii", "xmlcharrefreplace").decode()
 
 
-def _write_tiff(path: Path, raster: Raster) -> None:
+@contextmanager
+def _plain_tiff_writer(path: Path, raster: Raster) -> Iterator[Write]:
     import tifffile
 
+    def write(block: Array) -> None:
+        file.write(np.ascontiguousarray(block, raster.dtype).data)
+
     is_flat = raster.shape[2] == 1
-    with replacing(path) as temporary:
-        tifffile.imwrite(
-            temporary,
-            (np.ascontiguousarray(block).tobytes() for block in raster.blocks),
+    with path.open("wb") as file:
+        # Without values, this leaves room for them, and says where.
+        room = tifffile.imwrite(
+            file,
             shape=raster.shape[:2] if is_flat else raster.shape,
             dtype=raster.dtype,
             bigtiff=prod(raster.shape) * raster.dtype.itemsize > 2**32 - 2**25,
             photometric="minisblack",
             planarconfig=None if is_flat else "contig",
             metadata={"classes": list(raster.classes)},
-            extratags=[
-                (GDAL_METADATA, "s", 0, _gdal_metadata(raster), True),
-                *to_geo_tags(raster.geography),
-            ],
+            extratags=[(_GDAL_METADATA, "s", 0, _gdal_metadata(raster), True)],
+            returnoffset=True,
         )
+        assert room is not None
+        file.seek(room[0])
+        yield write

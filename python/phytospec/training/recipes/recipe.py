@@ -3,19 +3,21 @@
 import os
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.base import clone, is_classifier, is_clusterer, is_outlier_detector, is_regressor
 from sklearn.pipeline import Pipeline
 
-from phytospec.aliases import PathLike
-from phytospec.datasets.kinds.base import CubeKind
+from phytospec.datasets.kinds.base import SampleKind
 from phytospec.datasets.kinds.patches import Patches
 from phytospec.datasets.kinds.plant import Plant
+from phytospec.datasets.kinds.spectrum import Spectrum
 from phytospec.estimators.sklearn_models import SKLEARN_MODELS, has_stages
+from phytospec.estimators.targets import UNSUPERVISED
 from phytospec.io.text import read_text
+from phytospec.options.training import NetworkOptions
 from phytospec.select.base import SupervisedSelector
 from phytospec.training.recipes.files import recipe_path
 from phytospec.training.recipes.steps import make_step
@@ -24,7 +26,7 @@ Parsed = TypeVar("Parsed")
 
 _TASKS = {"classify": is_classifier, "regress": is_regressor}
 _INPUTS: dict[str, tuple[Any, set[str]]] = {
-    "spectra": (None, {"per", "regions", "size"}),
+    "spectra": (Spectrum, {"per", "regions", "size"}),
     "plant": (Plant, {"size"}),
     "patches": (Patches, {"size", "stride", "cover"}),
 }
@@ -36,7 +38,7 @@ class Recipe:
     transformers: list[Any]
     models: dict[str, Any]  # The last step, for each task that the recipe can do.
     files: tuple[Path, ...] = ()
-    layout: CubeKind | None = None
+    kind: SampleKind = field(default_factory=Spectrum)
     extraction: dict[str, Any] = field(default_factory=dict)  # Its defaults for `extract`.
 
     @property
@@ -56,14 +58,7 @@ class Recipe:
                 "and compare can still run it."
             )
 
-    def steps(
-        self,
-        task: str,
-        seed: int,
-        epochs: int | None = None,
-        patience: int | None = None,
-        checkpoint: PathLike | None = None,
-    ) -> list[Any]:
+    def steps(self, task: str, seed: int, network: NetworkOptions = NetworkOptions()) -> list[Any]:
         """Fresh estimators. `seed` goes to each step that has no seed of its own."""
         if task not in self.models:
             raise ValueError(
@@ -71,14 +66,10 @@ class Recipe:
             )
         steps = [clone(step) for step in (*self.transformers, self.models[task])]
         known = steps[-1].get_params()
-        for name, value in {
-            "epochs": epochs,
-            "patience": patience,
-            "checkpoint": checkpoint,
-        }.items():
-            if value is not None and name in known:
+        for name, value in network.given(NetworkOptions).items():
+            if name in known:
                 steps[-1].set_params(**{name: value})
-            elif value is not None and name != "checkpoint":
+            elif name != "checkpoint":
                 raise ValueError(f"The recipe {self.name} trains no network, so it has no {name}.")
         return [seeded(step, task, seed) for step in steps]
 
@@ -131,12 +122,11 @@ def from_tables(name: str, tables: dict[str, Any], files: tuple[Path, ...] = ())
     kind = settings.pop("kind", "spectra")
     if kind not in _INPUTS:
         raise ValueError(f"An input's kind is one of {', '.join(_INPUTS)}, not {kind!r}.")
-    layout, allowed = _INPUTS[kind]
+    make, allowed = _INPUTS[kind]
     for key in settings.keys() - allowed:
         raise ValueError(f"An input of {kind} takes {', '.join(sorted(allowed))}, not {key!r}.")
-    if layout is None:
-        return Recipe(name, transformers, last, files, extraction=settings)
-    return Recipe(name, transformers, last, files, layout(**settings))
+    own = {each.name: settings.pop(each.name) for each in fields(make) if each.name in settings}
+    return Recipe(name, transformers, last, files, make(**own), settings)
 
 
 def _flatten(estimator: Any) -> list[Any]:
@@ -151,6 +141,7 @@ def from_estimator(estimator: Any) -> Recipe:
     name = ", ".join(type(step).__name__ for step in steps) or "none"
     if not steps or not hasattr(steps[-1], "predict"):
         return Recipe(name, steps, {})
-    return Recipe(
-        name, steps[:-1], {"classify" if is_classifier(steps[-1]) else "regress": steps[-1]}
-    )
+    last = steps[-1]
+    if is_outlier_detector(last) or is_clusterer(last):
+        return Recipe(name, steps[:-1], {UNSUPERVISED: last})
+    return Recipe(name, steps[:-1], {"classify" if is_classifier(last) else "regress": last})

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from phytospec.aliases import Array
-from phytospec.io.cubes.packed import Packed
+from phytospec.aliases import Array, Floats, Window
+from phytospec.io.cubes.chunked import ChunkedSource
+from phytospec.io.cubes.registry import CubeFormat
 from phytospec.io.cubes.stored import StoredCube
 from phytospec.io.guards import MOST_UNPACKED_BYTES, check_cube, check_size
 from phytospec.io.images import IMAGE_SUFFIXES, read_grey
@@ -32,7 +33,7 @@ def band_files(folder: Path) -> list[Path]:
     return sorted(ranked[0], key=natural_key)
 
 
-def _unpack(files: list[Path], first: Array, _: slice) -> Array:
+def _unpack(files: list[Path], first: Array, _: Window) -> Array:
     planes = np.empty((len(files), *first.shape), first.dtype)
     for plane, path in zip(planes, files, strict=True):
         image = read_grey(path)
@@ -42,7 +43,7 @@ def _unpack(files: list[Path], first: Array, _: slice) -> Array:
     return planes.transpose(1, 2, 0)
 
 
-def read_band_folder(folder: Path, files: list[Path]) -> StoredCube:
+def _read_band_folder(folder: Path, files: list[Path]) -> StoredCube:
     first = read_grey(files[0])
     assert first is not None
     shape = (*first.shape, len(files))
@@ -50,9 +51,23 @@ def read_band_folder(folder: Path, files: list[Path]) -> StoredCube:
     check_size(folder, prod(shape) * first.itemsize, MOST_UNPACKED_BYTES)
     unpack = partial(_unpack, [path.absolute() for path in files], first)
     cube = StoredCube(
-        "folder of band images", (folder, *files), Packed(folder, shape, first.dtype, unpack)
+        "folder of band images", (folder, *files), ChunkedSource(folder, shape, first.dtype, unpack)
     )
     cube.wavelengths = in_names([path.stem for path in files], may_count=True)
     cube.notes = [f"The bands run from {files[0].name} to {files[-1].name}."]
-    cube.notes += ["The wavelengths are from the file names."] * (cube.wavelengths is not None)
+    if cube.wavelengths is not None:
+        cube.notes.append("The wavelengths are from the file names.")
     return cube
+
+
+class BandFolder(CubeFormat):
+    precedence = 30
+
+    def can_open(self, path: Path) -> bool:
+        return path.is_dir()
+
+    def find_in(self, folder: Path) -> list[Path]:
+        return [folder] if band_files(folder) else []
+
+    def open(self, path: Path, variable: str | None, wavelengths: Floats | None) -> StoredCube:
+        return _read_band_folder(path, band_files(path))

@@ -9,13 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from phytospec.aliases import Array, Floats
-from phytospec.io.cubes.packed import Packed
-from phytospec.io.cubes.raw import stored_as
+from phytospec.aliases import Floats
+from phytospec.io.cubes.chunked import ChunkedSource, as_lines_samples_bands, in_axis_order
+from phytospec.io.cubes.raw import RawFile, stored_as
+from phytospec.io.cubes.registry import CubeFormat
 from phytospec.io.cubes.stored import StoredCube
-from phytospec.io.cubes.variables import Variable, choose, list_variables, read_whole
+from phytospec.io.cubes.variables import (
+    ARRAY_SUFFIXES,
+    Variable,
+    choose,
+    list_variables,
+    read_whole,
+)
 from phytospec.io.geography import Geography, from_map_info
-from phytospec.io.guards import MOST_BANDS, check_cube, check_packed, reading
+from phytospec.io.guards import MOST_BANDS, check_chunks, check_cube, reading
+from phytospec.io.listing import files_in
 from phytospec.io.wavelengths import are_wavelengths, to_nanometres
 
 _WAVELENGTHS = re.compile(r"wav|lambda|^wv?ls?(_|$)|^bands?$|cent(er|re)|(^|_)nm$", re.IGNORECASE)
@@ -62,13 +70,6 @@ def _order(shape: tuple[int, ...], wavelengths: Floats | None) -> str:
     return ("bls", "lbs", "lsb")[axes[0] if axes else 2]
 
 
-def _unpack(variable: Variable, order: str, lines: slice) -> Array:
-    values = variable.read(tuple(lines if axis == "l" else slice(None) for axis in order))
-    if values.dtype.kind not in "biuf":
-        raise ValueError(f"{variable.name} does not hold real numbers")
-    return values.transpose([order.index(axis) for axis in "lsb"])
-
-
 def _number(attributes: dict[str, Any], *names: str) -> float | None:
     return next(
         (float(np.ravel(attributes[name])[0]) for name in names if name in attributes), None
@@ -89,7 +90,7 @@ def _geography(path: Path, variables: list[Variable]) -> Geography | None:
     return replace(place, epsg=int(code)) if place and code.isdecimal() else place
 
 
-def read_arrays(path: Path, name: str | None = None, given: Floats | None = None) -> StoredCube:
+def _read_arrays(path: Path, name: str | None, given: Floats | None) -> StoredCube:
     kind, variables = list_variables(path)
     cubes = [each for each in variables if len(each.shape) == 3 and each.dtype.kind in "iuf"]
     if name is not None:
@@ -102,16 +103,16 @@ def read_arrays(path: Path, name: str | None = None, given: Floats | None = None
             (None, "") if given is not None else _wavelengths(path, chosen, variables)
         )
         order = _order(chosen.shape, wavelengths if given is None else given)
-        shape = tuple(chosen.shape[order.index(axis)] for axis in "lsb")
+        shape = as_lines_samples_bands(chosen.shape, order)
         check_cube(path, shape, chosen.dtype)
+        data: RawFile | ChunkedSource | None
         data = stored_as(path, chosen.offset, chosen.dtype, chosen.shape, order)
         if data is None:
-            size = prod(shape) * chosen.dtype.itemsize
-            check_packed(path, size, *[size] * chosen.in_parts)
-        unpack = partial(_unpack, chosen, order)
-        cube = StoredCube(
-            kind, (path,), data or Packed(path, shape, chosen.dtype, unpack, chosen.in_parts)
-        )
+            chunks = chosen.chunks and as_lines_samples_bands(chosen.chunks, order)
+            check_chunks(path, shape, chunks or shape, chosen.dtype)
+            decode = partial(in_axis_order, chosen.read, order)
+            data = ChunkedSource(path, shape, chosen.dtype, decode, chunks)
+        cube = StoredCube(kind, (path,), data)
         cube.wavelengths, cube.geography = wavelengths, _geography(path, variables)
         cube.no_data = _number(chosen.attributes, *_NO_DATA)
         cube.offset = _number(chosen.attributes, "add_offset") or 0
@@ -120,5 +121,19 @@ def read_arrays(path: Path, name: str | None = None, given: Floats | None = None
         cube.scale = max(factor, 1 / factor)
     axes = {"l": "lines", "s": "samples", "b": "bands"}
     cube.notes = [f"The cube is {chosen.name}, as {', '.join(axes[axis] for axis in order)}."]
-    cube.notes += [f"The wavelengths are from {source}."] * bool(source)
+    if source:
+        cube.notes.append(f"The wavelengths are from {source}.")
     return cube
+
+
+class ArrayFile(CubeFormat):
+    suffixes = ARRAY_SUFFIXES
+    precedence = 20
+    has_variables = True
+
+    def find_in(self, folder: Path) -> list[Path]:
+        files = files_in(folder, self.suffixes)
+        return [path for path in files if "wavelength" not in path.stem.casefold()]
+
+    def open(self, path: Path, variable: str | None, wavelengths: Floats | None) -> StoredCube:
+        return _read_arrays(path, variable, wavelengths)

@@ -8,14 +8,16 @@ from typing import NoReturn
 
 import numpy as np
 
-from phytospec.aliases import Floats
+from phytospec.aliases import Floats, Window
+from phytospec.io.cubes.chunked import ChunkedSource
 from phytospec.io.cubes.envi_header import Header
 from phytospec.io.cubes.envi_pairs import data_file_of, header_of
-from phytospec.io.cubes.packed import Packed
 from phytospec.io.cubes.raw import RawFile
+from phytospec.io.cubes.registry import CubeFormat
 from phytospec.io.cubes.stored import StoredCube
 from phytospec.io.geography import from_map_info
 from phytospec.io.guards import check_cube
+from phytospec.io.listing import files_in
 from phytospec.io.wavelengths import are_band_numbers, are_micrometres, in_names, to_nanometres
 
 TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
@@ -42,7 +44,8 @@ def note_bands(header: Header, cube: StoredCube, bands: int) -> None:
     if values is None:
         names = header.names("band names")
         cube.wavelengths = in_names(names) if len(names) == bands else None
-        cube.notes += ["The wavelengths are from the band names."] * (cube.wavelengths is not None)
+        if cube.wavelengths is not None:
+            cube.notes.append("The wavelengths are from the band names.")
         return
     if unit == "index" or are_band_numbers(values):
         cube.notes.append("The listed wavelengths only count the bands.")
@@ -72,11 +75,11 @@ def note_bands(header: Header, cube: StoredCube, bands: int) -> None:
         cube.fwhm = widths * 1000 if is_small and widths is not None else widths
 
 
-def _absent(message: str, _: slice) -> NoReturn:
+def _absent(message: str, _: Window) -> NoReturn:
     raise FileNotFoundError(message)
 
 
-def _data(header: Header, path: Path, notes: list[str]) -> RawFile | Packed:
+def _data(header: Header, path: Path, notes: list[str]) -> RawFile | ChunkedSource:
     lines, samples, bands = (header.whole_number(key, 1) for key in ("lines", "samples", "bands"))
     code = header.whole_number("data type", 0)
     if code not in TYPES:
@@ -92,8 +95,12 @@ def _data(header: Header, path: Path, notes: list[str]) -> RawFile | Packed:
     for key in ("major frame offsets", "minor frame offsets"):
         if set(header.names(key)) - {"0"}:
             raise header.error(f"data with {key} cannot be read")
-    for key, value in (("byte order", "little-endian"), ("header offset", "0")):
-        notes += [f"The {key} is not stated, and is taken as {value}."] * (key not in header.fields)
+    assumed = {"byte order": "little-endian", "header offset": "0"}
+    notes += [
+        f"The {key} is not stated, and is taken as {value}."
+        for key, value in assumed.items()
+        if key not in header.fields
+    ]
     offset = header.whole_number("header offset", 0, default="0")
     shape, dtype = (lines, samples, bands), np.dtype("<>"[order] + TYPES[code])
     try:
@@ -102,7 +109,7 @@ def _data(header: Header, path: Path, notes: list[str]) -> RawFile | Packed:
         check_cube(path, shape, dtype)
         warnings.warn(f"{error} Only the header can be read.", stacklevel=2)
         notes.append(f"It is {interleave.upper()}, from byte {offset}.")
-        return Packed(path, shape, dtype, partial(_absent, str(error)))
+        return ChunkedSource(path, shape, dtype, partial(_absent, str(error)))
     data = RawFile(file.absolute(), offset, dtype, shape, interleave)
     if extra := data.check_length():
         notes.append(f"The data file's last {extra:,} bytes are not part of the cube.")
@@ -113,13 +120,13 @@ def describe_envi(header: Header, path: Path) -> StoredCube:
     """`path` is the header's or the data file's. A library's bands are its samples."""
     notes: list[str] = []
     data = _data(header, path, notes)
-    files = tuple(dict.fromkeys([header.path, data.path]))
+    files = tuple(dict.fromkeys([header.path, data.path or path]))
     cube = StoredCube(
         "ENVI spectral library" if is_library(header) else "ENVI", files, data, notes=notes
     )
     note_bands(header, cube, data.shape[1 if is_library(header) else 2])
-    cube.scale = header.optional_number("reflectance scale factor") or 1.0
-    if not 0 < cube.scale < np.inf:
+    cube.scale = scale = header.optional_number("reflectance scale factor") or 1.0
+    if not 0 < scale < np.inf:
         raise header.error(f"the reflectance scale factor must be above 0, not {cube.scale}")
     cube.no_data = header.optional_number("data ignore value")
     with suppress(ValueError):
@@ -127,18 +134,38 @@ def describe_envi(header: Header, path: Path) -> StoredCube:
     if "map info" in header.fields:
         wkt = header.fields.get("coordinate system string")
         cube.geography = from_map_info(header.fields["map info"], wkt)
-        notes += ["The map info is faulty, and is passed over."] * (cube.geography is None)
+        if cube.geography is None:
+            notes.append("The map info is faulty, and is passed over.")
     for key in ("z plot titles", "data gain values", "data offset values"):
-        if (text := header.text(key, "")) and ("*" in text or key != "z plot titles"):
+        text = header.text(key, "")
+        if text and ("*" in text or key != "z plot titles"):
             notes.append(f"'{key}' hints at a scale ({text[:60]}), which is not applied.")
     return cube
 
 
-def read_envi(path: Path) -> StoredCube:
-    header = read_header(path)
-    if is_library(header):
-        raise header.error("this is a spectral library, not a cube. Read it as spectra")
-    return describe_envi(header, path)
+def _is_cube_header(path: Path) -> bool:
+    try:
+        return not is_library(read_header(path))
+    except ValueError:
+        return True  # Opening it will say what is wrong.
+
+
+class Envi(CubeFormat):
+    """A data file may have any name, so this also gets the files that no other format claims."""
+
+    suffixes = (".hdr",)
+    precedence = 10
+    takes_wavelength_list = False
+
+    def find_in(self, folder: Path) -> list[Path]:
+        headers = super().find_in(folder)
+        return list(filter(_is_cube_header, headers)) if files_in(folder, (".sli",)) else headers
+
+    def open(self, path: Path, variable: str | None, wavelengths: Floats | None) -> StoredCube:
+        header = read_header(path)
+        if is_library(header):
+            raise header.error("this is a spectral library, not a cube. Read it as spectra")
+        return describe_envi(header, path)
 
 
 def read_library(path: Path) -> tuple[Floats, StoredCube, list[str]]:
@@ -148,7 +175,7 @@ def read_library(path: Path) -> tuple[Floats, StoredCube, list[str]]:
     count, _, depth = stored.data.shape
     if not is_library(header) or depth != 1:
         raise header.error("this is a cube, not a spectral library")
-    raw = stored.data.read(slice(0, count))[..., 0]
+    raw = stored.read_all()[..., 0]
     values = raw.astype(np.float64) / stored.scale
     if stored.no_data is not None:
         with np.errstate(invalid="ignore", over="ignore"):

@@ -1,0 +1,75 @@
+"""Images that are too large to hold as arrays. They are read by their lines, as arrays are."""
+
+import tempfile
+import weakref
+import zlib
+from math import prod
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from phytospec.aliases import Array, Mask
+
+
+class BitImage:
+    """A mask in one bit for each pixel. It also takes (lines, samples)."""
+
+    def __init__(self, shape: tuple[int, int]) -> None:
+        self.shape = shape
+        self._bits = np.zeros((shape[0], -(-shape[1] // 8)), np.uint8)
+
+    def __setitem__(self, lines: slice, mask: Mask) -> None:
+        self._bits[lines] = np.packbits(mask, axis=1)
+
+    def __getitem__(self, place: slice | tuple[slice, slice]) -> Mask:
+        lines, samples = place if isinstance(place, tuple) else (place, slice(None))
+        start, stop, _ = samples.indices(self.shape[1])
+        bits = self._bits[lines, start // 8 : -(-stop // 8)]
+        mask = np.unpackbits(bits, axis=1, count=start % 8 + stop - start)
+        return mask[:, start % 8 :].view(bool)
+
+
+class CompressedImage:
+    """Whole numbers, such as those of leaves. It is written from the top down."""
+
+    def __init__(self, shape: tuple[int, int], dtype: DTypeLike) -> None:
+        self.shape, self._dtype = shape, dtype
+        self._strips: list[tuple[slice, bytes]] = []
+
+    def __setitem__(self, lines: slice, values: Array) -> None:
+        content = np.ascontiguousarray(values, self._dtype).data
+        self._strips.append((lines, zlib.compress(content, 1)))
+
+    def __getitem__(self, lines: slice) -> Array:
+        start, stop, _ = lines.indices(self.shape[0])
+        image = np.empty((stop - start, self.shape[1]), self._dtype)
+        for strip, content in self._strips:
+            first, last = max(start, strip.start), min(stop, strip.stop)
+            if first < last:
+                values = np.frombuffer(zlib.decompress(content), self._dtype)
+                wanted = slice(first - strip.start, last - strip.start)
+                image[first - start : last - start] = values.reshape(-1, self.shape[1])[wanted]
+        return image
+
+
+class ScratchImage:
+    """Values in a temporary file without a name. As an array, it is a memory map."""
+
+    def __init__(self, shape: tuple[int, ...], dtype: DTypeLike) -> None:
+        self.shape, self._dtype = shape, np.dtype(dtype)
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def __setitem__(self, lines: slice, values: Array) -> None:
+        # A full disk is an error here, and would kill the process in a memory map.
+        self._file.seek(lines.start * prod(self.shape[1:]) * self._dtype.itemsize)
+        self._file.write(np.ascontiguousarray(values, self._dtype).data)
+        self._file.flush()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.array(
+            np.memmap(self._file, self._dtype, "r+", shape=self.shape), dtype, copy=copy
+        )
+
+    def __getitem__(self, lines: slice) -> Array:
+        return np.asarray(self)[lines].copy()

@@ -1,0 +1,1 @@
+"""A module for each kind of cube file. Its subclass of `CubeFormat` is found by itself."""

@@ -1,0 +1,60 @@
+"""A map's lesions: connected areas of diseased pixels within one leaf."""
+
+import numpy as np
+
+from phytospec.aliases import Array
+from phytospec.measure.severity import SMALLEST_LESION
+from phytospec.measure.sinks import MapInfo, MapWindow
+from phytospec.segment.pieces import Seams, Totals, chosen, combined, concatenated
+from phytospec.segment.runs import Runs
+
+
+def sized(name: str, pixels: Array, pixel_mm: float | None) -> dict[str, Array]:
+    """A column in pixels and, if their size is known, one in mm2."""
+    columns = {f"{name}_px": pixels}
+    if pixel_mm is not None:
+        columns[f"{name}_mm2"] = pixels * pixel_mm**2
+    return columns
+
+
+class Lesions:
+    """A sink. Without a severity, it finds none."""
+
+    def __init__(self, info: MapInfo) -> None:
+        self._info, self._seams = info, Seams()
+        self._diseased = info.severity.diseased(info.outputs) if info.severity.healthy else []
+        self._found: list[Totals] = []
+
+    def write(self, window: MapWindow) -> None:
+        spots = np.zeros(window.labels.shape, bool)
+        for index in self._diseased:
+            spots |= window.labels == index + 1
+        image = window.leaves * (spots & (window.flags == 0))
+        runs = Runs.of(image)
+        first = runs.starts + window.lines.start * image.shape[1]
+        line, left = np.divmod(first, image.shape[1])
+        of_runs = {
+            "first": first,
+            "value": runs.values,
+            "area": runs.lengths,
+            "line_sum": line * runs.lengths,
+            "sample_sum": (2 * left + runs.lengths - 1) * runs.lengths // 2,
+        }
+        totals = combined(of_runs, runs.pieces)
+        is_finished = totals["area"] >= SMALLEST_LESION
+        is_finished[self._seams.add(image, runs, totals)] = False
+        self._found.append(chosen(totals, is_finished))
+
+    def table(self) -> dict[str, Array]:
+        """Each lesion's leaf, number, area and centre. Those of a leaf are in reading order."""
+        _, joined = self._seams.join()
+        found = concatenated([*self._found, chosen(joined, joined["area"] >= SMALLEST_LESION)])
+        found = chosen(found, np.lexsort((found["first"], found["value"])))
+        leaf, area = found["value"], found["area"]
+        return {
+            "leaf": leaf,
+            "lesion": 1 + np.arange(len(leaf)) - np.searchsorted(leaf, leaf),
+            **sized("area", area, self._info.pixel_mm),
+            "line_px": (found["line_sum"] / area).round().astype(int),
+            "sample_px": (found["sample_sum"] / area).round().astype(int),
+        }

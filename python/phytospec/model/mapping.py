@@ -1,0 +1,81 @@
+"""The one way through a cube: windows of its source, a predictor, and sinks."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from phytospec import _core
+from phytospec.data.cube import Cube
+from phytospec.engine.plan import QualityChecks, check_quality
+from phytospec.measure.sinks import MapInfo, MapWindow, Sink, send
+from phytospec.model.predictor import FlagCounts, Predictor
+from phytospec.options.maps import MapOptions
+from phytospec.progress import track
+from phytospec.segment.regions import find_regions
+from phytospec.threads import prefetch
+
+if TYPE_CHECKING:
+    from phytospec.model.model import Model
+
+
+class CubeMapping:
+    """Finds the leaves, and checks that the cube suits the model. `run` then maps it."""
+
+    def __init__(
+        self, model: "Model", cube: Cube, options: MapOptions, pixel_mm: float | None
+    ) -> None:
+        severity = model.severity.choose(model.classes, options.healthy, options.ignore)
+        adapter = model.input_adapter
+        conversion = adapter.of_bands(cube.name, cube.shape[2], cube.wavelengths)
+        regions = find_regions(cube, options.mask, options, options.leaf_image)
+        regions.warn_if_empty(cube)
+        conversion = adapter.of_cube(cube, regions, conversion)
+        self.info = MapInfo(regions, model.classes, severity, pixel_mm, cube.geography)
+        self._cube, self._predictor = cube, Predictor(model, cube, conversion, options)
+        self._predictor.mapper.prepare(cube.pixels, regions.mask, regions.windows)
+        self._flag_counts = FlagCounts()
+        self._top = 0.0
+        self._is_top_known = len(regions.windows) == 1
+
+    def run(self, sinks: Sequence[Sink]) -> None:
+        regions, windows = self.info.regions, self._windows()
+        if len(regions.windows) == 1:
+            send(windows, sinks)
+        else:  # The next window is worked out while the sinks take this one.
+            with closing(prefetch(windows)) as coming:
+                bar = track(range(len(regions.windows)), "Mapping windows")
+                send((window for _, window in zip(bar, coming, strict=True)), sinks)
+        if regions.mask is not None:
+            self._flag_counts.warn_if_most(self._cube)
+
+    def _windows(self) -> Iterator[MapWindow]:
+        regions, predictor = self.info.regions, self._predictor
+        for lines in regions.windows:
+            wider, own = regions.windows.widened(lines, predictor.halo)
+            pixels, mask = self._cube.pixels.take_lines(wider), regions.mask_or_none(wider)
+            found = predictor.predict(pixels, mask, wider.start, self._top_count).take_lines(own)
+            if mask is not None:
+                self._flag_counts.add(found)
+            yield MapWindow(lines, regions, *found)
+
+    def _top_count(self, seen: float) -> float:
+        """A sensor's ceiling means saturation only if nothing in the whole cube is higher."""
+        self._top = max(self._top, seen)
+        stored = self._cube.pixels.storage.dtype
+        may_rise = stored.kind == "f" or self._top < np.iinfo(stored).max
+        if not self._is_top_known and may_rise and _core.is_ceiling(self._top):
+            self._top, self._is_top_known = self._largest_stored_value(), True
+        return self._top
+
+    def _largest_stored_value(self) -> float:
+        regions, bands = self.info.regions, self._predictor.mapper.bands_read
+        checks, pixels = QualityChecks.none(len(bands)), self._cube.pixels.take_bands(bands)
+        largest = 0.0
+        for lines in regions.windows:
+            window = pixels.take_lines(lines)
+            found = checks.start(window.shape[:2])
+            check_quality(window, regions.mask_or_none(lines), found)
+            largest = max(largest, *found.tops)
+        return largest

@@ -1,0 +1,1 @@
+"""Every option, declared once. Python's keywords and the commands' flags are made from these."""

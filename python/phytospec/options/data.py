@@ -1,0 +1,78 @@
+"""How cubes and tables become samples."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, get_args
+
+from phytospec.options.cubes import CubeOptions, MaskOptions
+from phytospec.options.declaring import Options, option
+from phytospec.options.maps import BackendOptions
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from phytospec.aliases import PathLike
+
+Per = Literal["pixel", "region", "cube", "random", "interior", "sample"]
+
+
+@dataclass(frozen=True)
+class SeedOptions(Options):
+    seed: int = option(0, int, "Fixes every random choice.", limits=(0, 2**32 - 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SamplingOptions(SeedOptions):
+    max_pixels: int | None = option(
+        None, int, "The most pixels to draw from all the cubes together. 0 takes every one."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AreaOptions(CubeOptions, MaskOptions):
+    labels: ArrayLike | PathLike | None = option(
+        None, Path, "A label image or outlines; or, for spectrometer files, a sheet of labels."
+    )
+    per: Per | None = option(
+        None,
+        str,
+        "pixel, region or cube; or squares drawn at random, or in the interior, clear of veins "
+        "and edges; or a sample of pixels. By default, pixel with labels, else cube.",
+        choices=get_args(Per),
+    )
+    regions: int | None = option(
+        None, int, "The squares to draw for each leaf or label, or pixels for each cube."
+    )
+    size: int | None = option(
+        None, int, "The side in pixels of a square, a patch or a plant's image."
+    )
+
+
+@dataclass(frozen=True)
+class ExtractOptions(SamplingOptions, AreaOptions):
+    labels: ArrayLike | PathLike | None = None
+    per: Per | None = None
+    _: KW_ONLY
+    seed: int = 0
+    drawn: bool = option(True, None, "Labels drawn in the viewer come before a study's.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataOptions(AreaOptions):
+    stride: int | None = option(None, int, "The pixels from one patch to the next.")
+    series: str | None = option(
+        None, str, "A column, such as the plant, whose rows become one sample."
+    )
+    time: str | None = option(None, str, "The column, such as the day, that orders a series.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictOptions(DataOptions, BackendOptions):
+    pass
+
+
+@dataclass(frozen=True)
+class GradCamOptions(DataOptions):
+    most: int = option(8, None, "The most samples to show.")

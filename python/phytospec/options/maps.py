@@ -1,0 +1,132 @@
+"""How cubes are mapped and measured, one at a time or as a trial."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from phytospec.options.cubes import CubeOptions, MaskOptions, ReferenceOptions
+from phytospec.options.declaring import Options, option
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from numpy.typing import ArrayLike
+
+    from phytospec.aliases import PathLike
+    from phytospec.data.cube import Reference
+    from phytospec.measure.severity import ClassNames
+    from phytospec.segment.regions import MaskChoice
+
+
+@dataclass(frozen=True, kw_only=True)
+class BackendOptions(Options):
+    backend: Literal["auto", "native", "jax"] = option(
+        "auto",
+        str,
+        "native (the C++ runner), jax, or auto: JAX where it has a GPU, else native.",
+        choices=("auto", "native", "jax"),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictorOptions(BackendOptions):
+    smooth: float = option(
+        0, float, "Blur the answers by a Gaussian of so many pixels.", limits=(0, 100)
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeafOptions(Options):
+    split: bool = option(True, bool, "Part leaves that touch.")
+    window: int | None = option(
+        None,
+        int,
+        "The lines to work on at once. It changes the memory used, and no result.",
+        limits=(1, 10_000_000),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegionOptions(LeafOptions, MaskOptions):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeverityOptions(Options):
+    healthy: ClassNames = option(None, list[str], "The classes that severity counts as healthy.")
+    ignore: ClassNames = option(
+        None, list[str], "Classes that severity leaves out, such as shadow."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FigureOptions(Options):
+    figures: str | Iterable[str] | None = option(
+        None, list[str], "The formats to save figures in: png (the default), svg or pdf."
+    )
+
+
+@dataclass(frozen=True)
+class MapOptions(CubeOptions, PredictorOptions, RegionOptions, SeverityOptions):
+    mask: MaskChoice = "auto"
+    _: KW_ONLY
+    leaf_image: ArrayLike | PathLike | None = option(
+        None, None, "Each pixel's leaf number. It stands in for `mask`."
+    )
+
+
+@dataclass(frozen=True)
+class StreamOptions(ReferenceOptions, PredictorOptions):
+    white: Reference | None = None
+    dark: Reference | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobOptions(PredictorOptions, RegionOptions):
+    """With the model and a cube's own settings, these decide what a batch writes for the cube."""
+
+    indices: str | Iterable[str] | None = option(
+        None, list[str], "The indices of each leaf, such as NDVI,PRI."
+    )
+    format: Literal["tiff", "envi"] = option(
+        "tiff", str, "Of the images: tiff or envi.", choices=("tiff", "envi")
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialOptions(Options):
+    plant: str | Iterable[str] | None = option(
+        None,
+        list[str],
+        "The columns that name a plant. By default, plant within its treatment and block.",
+    )
+    time: str | None = option(None, str, "The column of days or dates. By default, day or date.")
+    by: str | Iterable[str] | None = option(
+        None, list[str], "The columns to sum up by. By default, treatment and genotype."
+    )
+    grades: str | Iterable[float] | None = option(
+        None,
+        str,
+        "The severities above which each grade starts. The first marks symptoms. By default, "
+        "3,10,25,50.",
+    )
+    first_grade: int = option(0, int, "The grade of a leaf without symptoms.")
+    visual_percent: str | None = option(None, str, "A column of visual severities.")
+    visual_grade: str | None = option(
+        None, str, "A column of visual grades, on the scale of --grades."
+    )
+    visual_cotton: str | None = option(
+        None, str, "A column of visual grades from 0 to 3, by the share of leaves with symptoms."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchOptions(CubeOptions, TrialOptions, FigureOptions, JobOptions, SeverityOptions):
+    show_labels: bool = option(False, bool, "Draw a study's labels beside each map.")
+    note: str = option("", str, "A remark for the top of the report.")
+    scheduler: Any = option(
+        None,
+        str,
+        "The address or JSON file of a Dask scheduler to map on. In Python, also a cluster.",
+    )

@@ -1,0 +1,88 @@
+"""Numbering the leaves of a mask, in reading order. The leaves of one piece follow each other."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from phytospec.aliases import Array, Image, Indices
+from phytospec.engine.windows import Windows
+from phytospec.progress import check_stop
+from phytospec.segment.pieces import Pieces, Totals, chosen, concatenated
+from phytospec.segment.runs import Runs
+from phytospec.segment.separation import may_be_parted, part_leaves
+
+
+class _Parted(NamedTuple):
+    """A piece of several leaves. `runs` are of its box, and number the leaves from 1."""
+
+    piece: int
+    lines: slice
+    samples: slice
+    runs: Runs
+
+    def add_to(self, numbers: Array, lines: slice) -> None:
+        """`numbers` are those of `lines`, and give the whole piece its first leaf's."""
+        top, bottom = max(lines.start, self.lines.start), min(lines.stop, self.lines.stop)
+        if top < bottom:
+            width = self.runs.shape[1]
+            start, stop = (top - self.lines.start) * width, (bottom - self.lines.start) * width
+            runs = self.runs.take(slice(*np.searchsorted(self.runs.starts, [start, stop])))
+            runs = runs._replace(shape=(bottom - top, width), starts=runs.starts - start)
+            box = slice(top - lines.start, bottom - lines.start), self.samples
+            numbers[box] += runs.paint(runs.values.astype(np.int32) - 1)
+
+
+def _parted_pieces(mask: Image, pieces: Totals) -> Iterator[_Parted]:
+    tops, firsts = np.divmod(pieces["first"], mask.shape[1])
+    lefts, rights, bottoms = pieces["left"], pieces["right"], pieces["bottom"]
+    for number in np.flatnonzero(may_be_parted(bottoms - tops, rights - lefts)).tolist():
+        check_stop()
+        box = slice(tops[number], bottoms[number]), slice(lefts[number], rights[number])
+        piece = mask[box]
+        if np.count_nonzero(piece) > pieces["area"][number]:  # Others reach into its box.
+            runs = Runs.of(piece)
+            own = runs.pieces[np.searchsorted(runs.starts, firsts[number] - lefts[number])]
+            piece = runs.paint(runs.pieces == own)
+        if (parts := part_leaves(piece)) is not None:
+            runs = Runs.of(parts * piece)
+            leaves = np.unique(runs.values, return_inverse=True)[1] + 1
+            yield _Parted(number, *box, runs._replace(values=leaves))
+
+
+def number_leaves(mask: Image, windows: Windows, split: bool) -> tuple[Image, Indices]:
+    """Each pixel's leaf, from 1, or 0; and each leaf's area.
+
+    Without `split`, a leaf is a connected piece of the mask.
+    """
+    width = windows.shape[1]
+
+    def measure(lines: slice, runs: Runs) -> Totals:
+        first = runs.starts + lines.start * width
+        line, left = np.divmod(first, width)
+        box = {"left": left, "right": left + runs.lengths, "bottom": line + 1}
+        return {"first": first, "area": runs.lengths, **box}
+
+    by_window = Pieces(mask, windows, measure)
+    pieces = concatenated(
+        [chosen(totals, totals["first"] >= lines.start * width) for lines, _, totals in by_window]
+    )
+    parted = list(_parted_pieces(mask, pieces)) if split else []
+    leaf_counts = np.ones(len(pieces["area"]), np.int32)
+    for each in parted:
+        leaf_counts[each.piece] = each.runs.values.max()
+    first_leaves = 1 + np.cumsum(leaf_counts, dtype=np.int32) - leaf_counts
+    areas = pieces["area"].repeat(leaf_counts)
+    for each in parted:
+        own = np.bincount(each.runs.values - 1, each.runs.lengths)
+        areas[first_leaves[each.piece] - 1 :][: len(own)] = own
+
+    def numbers(lines: slice, runs: Runs, totals: Totals) -> Array:
+        image = runs.paint(
+            first_leaves[np.searchsorted(pieces["first"], totals["first"])][runs.pieces]
+        )
+        for each in parted:
+            each.add_to(image, lines)
+        return image
+
+    return windows.assemble([numbers(*window)] for window in by_window)[0], areas

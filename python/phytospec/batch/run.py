@@ -1,6 +1,5 @@
 """A batch from its arguments to its report."""
 
-import warnings
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -19,6 +18,7 @@ from phytospec.data.study import Study
 from phytospec.datasets.inputs import as_list, as_study
 from phytospec.io.atomic import file_digest, remove_partial_files
 from phytospec.model.model import Model, load_model
+from phytospec.notices import warn
 from phytospec.options.declaring import takes
 from phytospec.options.maps import BatchOptions
 from phytospec.report.folder import Folder
@@ -114,7 +114,7 @@ def _run(study: Study, jobs: list[Job], scheduler: Any) -> tuple[list[CubeResult
             if not result.tables and job.picture.exists():
                 problems.append(f"The files {job.stem.name}.* are from an earlier run.")
             for problem in problems:
-                warnings.warn(problem, stacklevel=4)
+                warn(problem)
             results.append(result)
             leaves = result.tables.get("leaves")
             shown.append(Shown(capture, job.picture, leaves, problems))

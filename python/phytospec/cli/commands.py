@@ -1,6 +1,5 @@
 """The commands. Each imports only what it needs, so that the program starts quickly."""
 
-import warnings
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ import typer
 import phytospec as ps
 from phytospec.cli import options as flags
 from phytospec.io.atomic import refuse_to_overwrite
+from phytospec.notices import warn
 from phytospec.options.data import ExtractOptions, PredictOptions
 from phytospec.options.maps import FigureOptions
 from phytospec.options.training import EvaluateOptions, TrainOptions
@@ -92,5 +92,5 @@ def predict(
     table = loaded.answer(dataset, options.backend).warned().table(loaded.classes)
     write_csv(out, table)
     if missing := table["prediction"].isna().sum():
-        warnings.warn(f"{missing} rows have missing values, and get no answer.", stacklevel=1)
+        warn(f"{missing} rows have missing values, and get no answer.")
     print(f"Wrote {len(table)} predictions to {out}.")

@@ -2,7 +2,6 @@
 
 import copy
 import os
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -28,6 +27,7 @@ from phytospec.io.geography import Geography
 from phytospec.io.wavelengths import is_descending
 from phytospec.kernels.arrays import as_wavelengths
 from phytospec.kernels.calibration import reference_frame, reflectance_gain
+from phytospec.notices import warn
 from phytospec.progress import track
 
 if TYPE_CHECKING:
@@ -207,10 +207,9 @@ class Cube:
             white_frame, files = self._frame("white", white)
             calibrated.files += files
             if _core.is_ceiling(top := float(white_frame.max())) and white_frame.min() < top:
-                warnings.warn(
+                warn(
                     f"The white reference of {self.name} is saturated at {top:g} in places, where "
-                    "reflectance comes out too high.",
-                    stacklevel=2,
+                    "reflectance comes out too high."
                 )
             own_dark, files = (
                 (dark_frame, ()) if white_dark is None else self._frame("dark", white_dark)

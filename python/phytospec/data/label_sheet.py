@@ -1,6 +1,5 @@
 """Joining a sheet of labels to spectra that each came from a file."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -11,6 +10,7 @@ import pandas as pd
 from phytospec.diagnostics import first_few
 from phytospec.io.listing import name_key
 from phytospec.io.table import Table, column_key
+from phytospec.notices import warn
 
 FILE_COLUMNS = "file", "filename", "file_name", "path", "spectrum", "spectrum_file", "scan"
 
@@ -62,14 +62,9 @@ def join_sheet(meta: pd.DataFrame, names: list[str], table: Table) -> pd.DataFra
                 f"{path}: lines {line_of[rows[0]]} and {line} differ about {sheet[link][line]!r}."
             )
     if len(absent := sheet[link][np.array([not rows for rows in links[link]])].dropna()):
-        warnings.warn(
-            f"{path} names {len(absent)} spectra that are not there: {first_few(absent)}",
-            stacklevel=3,
-        )
+        warn(f"{path} names {len(absent)} spectra that are not there: {first_few(absent)}")
     if unlisted := [Path(name).name for row, name in enumerate(names) if row not in line_of]:
-        warnings.warn(
-            f"{len(unlisted)} spectra have no row in {path}: {first_few(unlisted)}", stacklevel=3
-        )
+        warn(f"{len(unlisted)} spectra have no row in {path}: {first_few(unlisted)}")
     joined = sheet.reindex([line_of.get(row, -1) for row in range(len(names))]).reset_index(
         drop=True
     )

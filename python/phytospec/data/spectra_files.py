@@ -1,7 +1,6 @@
 """Reading spectra from tables, spectral libraries and spectrometers' files."""
 
 import os
-import warnings
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -20,6 +19,7 @@ from phytospec.io.listing import Locator, files_in, folders_in
 from phytospec.io.spectra_table import has_bands, read_spectra_table
 from phytospec.io.spectrometers.opening import is_spectrometer_file, read_spectrometer_file
 from phytospec.io.table import TABLE_SUFFIXES, Table, column_key
+from phytospec.notices import warn
 from phytospec.progress import track
 
 
@@ -54,9 +54,7 @@ def _from_spectrometers(paths: list[Path], splice: bool) -> Spectra:
                 "those without a white reference."
             )
     if first.quantity != "reflectance":
-        warnings.warn(
-            f"{paths[0]} has no reflectance, so its {first.quantity} are read.", stacklevel=3
-        )
+        warn(f"{paths[0]} has no reflectance, so its {first.quantity} are read.")
     rows = [
         kernels.splice(r.values, r.wavelengths, r.joins) if splice else r.values for r in readings
     ]

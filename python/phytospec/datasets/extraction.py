@@ -27,6 +27,7 @@ from phytospec.datasets.squares import draw_regions, find_veins
 from phytospec.engine.windows import Windows
 from phytospec.io.label_files import Labels
 from phytospec.kernels.arrays import whole_number
+from phytospec.notices import warn
 from phytospec.options.data import ExtractOptions
 from phytospec.options.declaring import takes
 from phytospec.progress import track
@@ -73,9 +74,7 @@ def extract(cube: Any, options: ExtractOptions) -> Spectra:
     )
     labelled = [capture for capture in study if "labels" in capture.settings]
     if 0 < len(labelled) < len(study):
-        warnings.warn(
-            f"{len(study) - len(labelled)} cubes have no labels, and are left out.", stacklevel=3
-        )
+        warn(f"{len(study) - len(labelled)} cubes have no labels, and are left out.")
     captures, per = labelled or study.captures, options.per or ("pixel" if labelled else "cube")
     plans = _plan_sample(study, captures, options.mask, most) if per == "pixel" and most else {}
     parts = []
@@ -120,7 +119,7 @@ def _marked_cubes(
         cause = "no labelled pixel" if is_labelled else "an empty mask: no leaf was found"
         if len(captures) == 1:
             raise ValueError(f"{cube.name} has {cause}.")
-        warnings.warn(f"{cube.name} has {cause}. It is left out.", stacklevel=4)
+        warn(f"{cube.name} has {cause}. It is left out.")
 
 
 def _plan_sample(

@@ -7,7 +7,6 @@ mean's size: each band's noise, then some pixels' deviations from the mean.
 """
 
 import base64
-import warnings
 from collections.abc import Callable
 from typing import NamedTuple, Self
 
@@ -15,6 +14,7 @@ import numpy as np
 
 from phytospec.aliases import Array, Floats, Indices
 from phytospec.kernels.folds import evenly_by_class
+from phytospec.notices import warn
 
 COLUMN = "pixel_noise"
 _LONGEST_CELL = 32_000  # A spreadsheet's cell holds 32,767 characters.
@@ -91,10 +91,9 @@ def copies_of(
         except ValueError:
             unreadable += 1
     if unreadable:
-        warnings.warn(
+        warn(
             f"{unreadable} cells of the column {COLUMN} are damaged, or are for other bands. Those "
-            "rows get no pixel noise, so maps may be poor. Extract the spectra again.",
-            stacklevel=1,
+            "rows get no pixel noise, so maps may be poor. Extract the spectra again."
         )
     rows = np.concatenate(owners)
     kept = evenly_by_class(y[rows], MOST_ADDED, rng)

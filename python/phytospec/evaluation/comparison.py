@@ -1,6 +1,5 @@
 """Comparing the pipelines of a grid on the same folds."""
 
-import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -21,6 +20,7 @@ from phytospec.evaluation.readings import (
     require_classes,
 )
 from phytospec.measure.severity import ClassNames
+from phytospec.notices import warn
 from phytospec.options.declaring import takes
 from phytospec.options.training import CompareOptions, NetworkOptions
 from phytospec.training.samples import Samples, load_samples
@@ -186,7 +186,7 @@ def compare_on(samples: Samples, grid: Grid, options: CompareOptions) -> Compari
                 table, options.task is not None, options.unseen, options.healthy
             )
         except UnsuitableError as error:
-            warnings.warn(f"The table {table.name} is left out. {error}", stacklevel=2)
+            warn(f"The table {table.name} is left out. {error}")
             tables[table.name] = ComparedTable(table.title, [], None, f"Left out. {error}")
     for job in comparer.jobs.values():
         job.fold_results = run_pipelines(job.samples, job.folds, job.pipelines, network.checkpoint)
@@ -196,5 +196,5 @@ def compare_on(samples: Samples, grid: Grid, options: CompareOptions) -> Compari
     }
     failures = list(dict.fromkeys(comparer.failures))
     for failure in failures:
-        warnings.warn(f"A row failed. {failure}", stacklevel=2)
+        warn(f"A row failed. {failure}")
     return Comparison(tables, failures, grid, samples, len(splits), seed, network)

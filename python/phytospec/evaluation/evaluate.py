@@ -17,6 +17,7 @@ from phytospec.evaluation.permutation import permuted
 from phytospec.evaluation.readings import as_infection, leave_out, values_to_leave_out
 from phytospec.kernels.arrays import whole_number
 from phytospec.model.answers import answer_table
+from phytospec.notices import warn
 from phytospec.options.declaring import takes
 from phytospec.options.training import EvaluateOptions, NetworkOptions
 from phytospec.progress import track
@@ -145,7 +146,7 @@ def _tests_apart(
             found[value] = scorer.score(samples, *leave_out(samples, folds, value, None)[:2])
         except ValueError as error:
             problems.append(f"There is no test on {value}. {error}")
-            warnings.warn(problems[-1], stacklevel=3)
+            warn(problems[-1])
     return found, problems
 
 

@@ -1,6 +1,5 @@
 """The folds of an evaluation, and the pooling of what their models answer."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from phytospec.datasets.kinds.base import pooled
 from phytospec.kernels.arrays import whole_number
 from phytospec.kernels.folds import deal_folds
 from phytospec.model.model import Model
+from phytospec.notices import warn
 from phytospec.training.samples import Samples
 
 
@@ -56,10 +56,7 @@ def _check_classes(samples: Samples, classes: Array, folds: list[Fold]) -> None:
             )
     lone = [str(name) for name in classes if not all(name in present for present in seen)]
     if lone:
-        warnings.warn(
-            f"All of {', '.join(lone)} lies in or beside one fold, whose model cannot learn it.",
-            stacklevel=4,
-        )
+        warn(f"All of {', '.join(lone)} lies in or beside one fold, whose model cannot learn it.")
 
 
 def held_out_answer(model: Model, samples: Samples, fold: Fold) -> Floats:
@@ -98,9 +95,7 @@ def pool_folds(samples: Samples, folds: list[Fold], answers: list[Floats]) -> He
         kept, answer = samples.data.kind.pool(samples.data, answer, samples.groups.scoring)
     answered = np.isfinite(answer).all(axis=1)
     if not answered.all():
-        warnings.warn(
-            f"{(~answered).sum()} spectra get no answer, and are not scored.", stacklevel=3
-        )
+        warn(f"{(~answered).sum()} spectra get no answer, and are not scored.")
     scored, noun = samples.take(kept[answered]), samples.data.kind.noun
     if len(kept) < len(rows):
         noun = "cubes" if samples.spectra.column("cube").iloc[kept].is_unique else "tiles"

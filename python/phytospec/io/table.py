@@ -19,6 +19,7 @@ from phytospec.io.cells import MISSING, tidy, tidy_cell, to_column, to_numbers
 from phytospec.io.guards import MOST_TABLE_BYTES, check_packed, reading
 from phytospec.io.text import read_text
 from phytospec.io.transposed import turned, wavelength_column
+from phytospec.notices import warn
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 _SUMMARY = re.compile(r"((grand )?total|sum|mean|average):?", re.IGNORECASE)
@@ -206,7 +207,7 @@ class Table:
             is_remark = bool(numeric) and len(cells) == 1 and isinstance(first, str)
             if not (is_remark or _SUMMARY.fullmatch(str(first))):
                 break
-            warnings.warn(f"{self.path}: the closing row {first!r} is left out.", stacklevel=2)
+            warn(f"{self.path}: the closing row {first!r} is left out.")
             rows = rows.iloc[:-1]
         return rows
 

@@ -1,6 +1,5 @@
 """From a plan's outputs to class names and tables."""
 
-import warnings
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from phytospec.aliases import Array, Floats, Mask
 from phytospec.data.columns import beside
 from phytospec.datasets.pixel_noise import COLUMN as NOISE_COLUMN
+from phytospec.notices import warn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,10 +20,9 @@ class Answers(NamedTuple):
 
     def warned(self) -> Self:
         if self.unfamiliar.any():
-            warnings.warn(
+            warn(
                 f"{self.unfamiliar.sum()} of {len(self.values)} rows are unfamiliar: they are "
-                "unlike the data that the model was trained on, so their answers may be far off.",
-                stacklevel=3,
+                "unlike the data that the model was trained on, so their answers may be far off."
             )
         return self
 

@@ -1,6 +1,5 @@
 """Bringing data to a model's bands and scale where that is certain, and refusing the rest."""
 
-import warnings
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from phytospec.engine.stages import Affine
 from phytospec.kernels.resampling import resample_stages
 from phytospec.model.intensity import IntensityRange, sample_of
 from phytospec.model.novelty import NoveltyDetector
+from phytospec.notices import warn
 from phytospec.segment.regions import Regions
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class InputAdapter(NamedTuple):
                 f"{sides} The data's wavelengths do not cover the model's at {span} nm. Train a "
                 "model on the range and spacing that both have."
             )
-        warnings.warn(f"{sides} The data are resampled.", stacklevel=3)
+        warn(f"{sides} The data are resampled.")
         # Bands that the model passes over need not be covered.
         wanted = known.clip(known[read].min(), known[read].max()).clip(given.min(), given.max())
         return Plan(bands, resample_stages(bands, given, wanted))

@@ -1,6 +1,5 @@
 """The brightness of a model's training data, which shows when data are on another scale."""
 
-import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from phytospec.aliases import Floats
 from phytospec.data.band_images import MOST_REFLECTANCE
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import read_pixels
+from phytospec.notices import warn
 from phytospec.segment.regions import Regions
 
 # Shade and glare stay within this factor. Percentages (100 times) and counts do not.
@@ -102,7 +102,7 @@ class IntensityRange(NamedTuple):
         ):
             kinds = "percentages", "fractions"
             given, wanted = kinds if factor < 1 else kinds[::-1]
-            warnings.warn(f"{sides} They are {given}, and are turned into {wanted}.", stacklevel=4)
+            warn(f"{sides} They are {given}, and are turned into {wanted}.")
             return factor
         raise ValueError(
             f"{sides} One is on another scale, such as counts or percent. Calibrate both in the "

@@ -1,6 +1,5 @@
 """A model made ready, once, to answer for any window of one cube or camera."""
 
-import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,6 +11,7 @@ from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import Answer, Plan, QualityChecks, decided
 from phytospec.measure.flags import FLAGS, mark_saturated
 from phytospec.model.smoothing import smoothed, smoothing_radius
+from phytospec.notices import warn
 from phytospec.options.maps import PredictorOptions
 
 if TYPE_CHECKING:
@@ -100,8 +100,7 @@ class FlagCounts:
     def warn_if_most(self, cube: Cube) -> None:
         if 2 * self._flagged > self._answered:
             shares = (f"{n / self._answered:.0%} {name}" for name, n in self._by_flag.items() if n)
-            warnings.warn(
+            warn(
                 f"Most pixels of {cube.name} are flagged, and left out of severity: "
-                f"{', '.join(shares)}. Do not trust its map.",
-                stacklevel=3,
+                f"{', '.join(shares)}. Do not trust its map."
             )

@@ -1,6 +1,5 @@
 """Neural networks over spectra and images."""
 
-import warnings
 from dataclasses import fields
 from math import isqrt
 from pathlib import Path
@@ -24,6 +23,7 @@ from phytospec.nn.catalogue import Takes, takes
 from phytospec.nn.feed import ArrayFeed, Feed
 from phytospec.nn.schedule import Schedule
 from phytospec.nn.stage import Network
+from phytospec.notices import warn
 
 _VALIDATION_FOR_STOPPING = 0.2
 _VALUES_FOR_LEVELS = 1 << 23
@@ -117,10 +117,9 @@ class _Net(StagedEstimator):
         share = self.validation or (_VALIDATION_FOR_STOPPING if self.patience else 0)
         held = validation_rows(targets, groups, share, rng)
         if self.patience and not len(held):
-            warnings.warn(
+            warn(
                 "There are too few groups to hold some out, so early stopping watches the "
-                "training loss.",
-                stacklevel=4,
+                "training loss."
             )
         return np.delete(np.arange(len(targets)), held), held
 

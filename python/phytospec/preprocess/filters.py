@@ -1,7 +1,5 @@
 """Filters along the bands."""
 
-import warnings
-
 from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin
 
@@ -9,6 +7,7 @@ from phytospec.aliases import Array
 from phytospec.engine.stages import Stage
 from phytospec.estimators.base import StagedTransformer
 from phytospec.kernels.filters import check_savgol, moving_average_stages, savgol_stage
+from phytospec.notices import warn
 
 
 class SavitzkyGolay(OneToOneFeatureMixin, StagedTransformer):
@@ -39,9 +38,7 @@ class SavitzkyGolay(OneToOneFeatureMixin, StagedTransformer):
         bands = spectra.shape[1]
         # Band selection may leave fewer bands than a window, and a search should survive that.
         if self.window > bands:
-            warnings.warn(
-                f"The window shrinks from {self.window} to the {bands} bands.", stacklevel=3
-            )
+            warn(f"The window shrinks from {self.window} to the {bands} bands.")
         wavelengths = self.wavelengths_in_ if self.derivative else self.wavelengths
         return [
             savgol_stage(bands, min(self.window, bands), self.order, self.derivative, wavelengths)

@@ -1,6 +1,5 @@
 """The figures and tables of a grid that are about the data and the steps, not about scores."""
 
-import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,6 +13,7 @@ from phytospec.evaluation.comparison import Comparison
 from phytospec.evaluation.grids.grid import DiagnosticPlot
 from phytospec.figures.canvas import panels
 from phytospec.model.explanation import evenly
+from phytospec.notices import warn
 from phytospec.options.training import NetworkOptions, TrainOptions
 from phytospec.report import page
 from phytospec.report.explanation_folder import add_explanations
@@ -49,7 +49,7 @@ class DiagnosticPlots:
             try:
                 add(plot, self._after(FittedSteps.start(self._samples), plot.after))
             except ValueError as error:
-                warnings.warn(f"The exhibit {plot.show} is left out. {error}", stacklevel=2)
+                warn(f"The exhibit {plot.show} is left out. {error}")
                 self._folder.parts.append(page.notice(f"Left out. {error}"))
 
     def _after(self, fitted: FittedSteps, parts: Iterable[Recipe]) -> FittedSteps:

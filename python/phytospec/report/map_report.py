@@ -1,6 +1,5 @@
 """What a batch writes for the whole run: `leaves.csv`, its other tables, and `report.html`."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +15,7 @@ from phytospec.io.workbook import MOST_ROWS, write_workbook
 from phytospec.measure.flags import FLAGS
 from phytospec.measure.severity import SMALLEST_LESION
 from phytospec.model.model import Model
+from phytospec.notices import warn
 from phytospec.report import page
 from phytospec.report.folder import Folder
 from phytospec.report.map_picture import thumbnail
@@ -76,7 +76,7 @@ def _if_installed(name: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        warnings.warn(f"{name} was not written, as {error.name} is not installed.", stacklevel=1)
+        warn(f"{name} was not written, as {error.name} is not installed.")
 
 
 def _write_tables(

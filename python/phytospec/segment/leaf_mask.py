@@ -1,13 +1,12 @@
 """The automatic mask: green tissue, and the lesions that belong to it."""
 
-import warnings
-
 import numpy as np
 
 from phytospec.aliases import Floats, Image, Mask
 from phytospec.data.band_images import band_means, bands_between
 from phytospec.data.cube import Cube
 from phytospec.engine.windows import Windows
+from phytospec.notices import warn
 from phytospec.segment.morphology import attached, reaching_border, without_holes, without_specks
 from phytospec.segment.survey import Survey, thinned, without_gaps
 
@@ -22,10 +21,9 @@ def leaf_mask(cube: Cube, windows: Windows) -> Image:
         return without_specks(_by_colour(colours), windows)
     red, infrared = bands_between(cube, 660, 690, 40), bands_between(cube, 747, 853, 60)
     if red is None or infrared is None:
-        warnings.warn(
+        warn(
             f"{cube.name} has no known red and near-infrared bands, so its leaves are found by "
-            "brightness alone. Check the mask, or give your own.",
-            stacklevel=2,
+            "brightness alone. Check the mask, or give your own."
         )
         band_sets, find = [np.arange(cube.shape[2])], _by_brightness
     else:

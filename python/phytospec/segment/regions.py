@@ -1,7 +1,6 @@
 """Where the leaves are, however they were found: an image of numbers, and a table of them."""
 
 import os
-import warnings
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +14,7 @@ from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube
 from phytospec.data.labels import MOST_LEAVES, image_for, numbers_for
 from phytospec.engine.windows import Windows
+from phytospec.notices import warn
 from phytospec.options.declaring import takes
 from phytospec.options.maps import LeafOptions
 from phytospec.segment.leaf_mask import leaf_mask
@@ -70,7 +70,7 @@ class Regions:
 
     def warn_if_empty(self, cube: Cube) -> None:
         if self.is_empty:
-            warnings.warn(f"{cube.name} has an empty mask: no leaf was found.", stacklevel=3)
+            warn(f"{cube.name} has an empty mask: no leaf was found.")
 
 
 class NumberedRegions(Regions):

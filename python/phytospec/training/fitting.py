@@ -1,6 +1,5 @@
 """Fitting steps in turn, so that pipelines with a common start can share it."""
 
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +17,7 @@ from phytospec.model.intensity import IntensityRange
 from phytospec.model.model import Model
 from phytospec.nn.catalogue import Takes
 from phytospec.nn.feed import ArrayFeed
+from phytospec.notices import warn
 from phytospec.training.recipes import Recipe
 from phytospec.training.samples import Samples
 
@@ -67,10 +67,7 @@ class FittedSteps:
         x = Plan(self.x.shape[1], added).transform(self.x)
         finite = np.isfinite(x).reshape(len(samples.y), -1).all(axis=1)
         if not finite.all():
-            warnings.warn(
-                f"{(~finite).sum()} spectra are left out: {type(step).__name__} gives NaN.",
-                stacklevel=4,
-            )
+            warn(f"{(~finite).sum()} spectra are left out: {type(step).__name__} gives NaN.")
             samples, x = samples.take(np.flatnonzero(finite)), x[finite.repeat(repeats)]
         wavelengths = wavelengths_after(step, self.wavelengths)
         return FittedSteps(

@@ -1,7 +1,6 @@
 """Training data: usable spectra, their targets, and the groups that must stay together."""
 
 import logging
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +19,7 @@ from phytospec.engine.plan import MOST_CLASSES
 from phytospec.estimators.targets import UNSUPERVISED, infer_task
 from phytospec.io.cells import are_whole, unify_spellings
 from phytospec.io.text import numbers_in
+from phytospec.notices import warn
 from phytospec.options.training import SampleOptions
 from phytospec.training.confounds import confounds
 from phytospec.training.leaf_scores import check_scores
@@ -78,7 +78,7 @@ class Samples:
             "The split is random, so one plant's spectra lie on both sides of a fold. Such scores "
             "flatter a model, and do not hold for new plants."
         )
-        warnings.warn(caution, stacklevel=3)
+        warn(caution)
         return replace(self, groups=Grouping.none(len(self.y)), cautions=(*self.cautions, caution))
 
 
@@ -111,7 +111,7 @@ def load_samples(
             check_scores(y, numbered(spectra, "cube"), target)
         cautions = confounds(spectra, y, target, task)
     for caution in cautions:
-        warnings.warn(caution, stacklevel=4)
+        warn(caution)
     task = task or UNSUPERVISED
     return Samples(
         dataset,
@@ -138,10 +138,7 @@ def _usable(data: Dataset, columns: list[str]) -> tuple[Dataset, Indices, Indice
         filled[np.isin(np.arange(spectra.bands) + 1, marked)] = 0
     bands = np.flatnonzero(filled > filled.max() / 2)
     if 0 < len(bands) < spectra.bands:
-        warnings.warn(
-            f"{spectra.bands - len(bands)} bands are bad or mostly empty, and are left out.",
-            stacklevel=3,
-        )
+        warn(f"{spectra.bands - len(bands)} bands are bad or mostly empty, and are left out.")
         finite = finite[:, bands]
     usable = finite.all(axis=1) & (len(bands) > 0)
     causes = {"a NaN or infinite value": ~usable}
@@ -151,10 +148,9 @@ def _usable(data: Dataset, columns: list[str]) -> tuple[Dataset, Indices, Indice
         if unusable.all():
             raise ValueError(f"There is nothing to train on: every spectrum has {cause}.")
         if unusable.any():
-            warnings.warn(
+            warn(
                 f"{unusable.sum()} of {len(spectra)} {data.kind.noun} have {cause}, and are left "
-                "out.",
-                stacklevel=3,
+                "out."
             )
         usable &= ~unusable
     if usable.sum() < 2:

@@ -1,6 +1,5 @@
 """A whole plant as one sample: its mean spectrum, and its image in RGB and CIELAB."""
 
-import warnings
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
@@ -21,6 +20,7 @@ from phytospec.engine.plan import Plan
 from phytospec.kernels.arrays import whole_number
 from phytospec.nn.catalogue import Takes
 from phytospec.nn.feed import ArrayFeed, Feed
+from phytospec.notices import warn
 from phytospec.progress import track
 from phytospec.segment.regions import is_unmasked
 
@@ -39,10 +39,9 @@ def _light(cube: Cube) -> Floats:
     found = [bands_between(cube, centre, centre, 50) for centre in _RED_GREEN_BLUE]
     band_sets = [each for each in found if each is not None]
     if len(band_sets) < 3:
-        warnings.warn(
+        warn(
             "The cubes have no known bands near 698, 548 and 461 nm, so their images are in false "
-            "colour, from three evenly spaced bands.",
-            stacklevel=2,
+            "colour, from three evenly spaced bands."
         )
         band_sets = false_colour_bands(cube)
     return band_means(cube.pixels, band_sets)

@@ -1,6 +1,5 @@
 """A plant's spectra on several days as one sample."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import isqrt
@@ -15,6 +14,7 @@ from phytospec.datasets.kinds.spectrum import Spectrum
 from phytospec.engine.plan import Plan
 from phytospec.nn.catalogue import Takes
 from phytospec.nn.feed import ArrayFeed, Feed
+from phytospec.notices import warn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,11 +103,10 @@ class Series(SampleKind):
 
         missing = np.isnan(values).all(axis=2).sum(axis=1)
         if missing.any():
-            warnings.warn(
+            warn(
                 f"{np.count_nonzero(missing)} of {len(values)} series lack some of the "
                 f"{len(times)} values of {self.time}. The {missing.sum()} gaps are interpolated in "
-                "time, or at either end copied from the nearest. missing_times counts them.",
-                stacklevel=2,
+                "time, or at either end copied from the nearest. missing_times counts them."
             )
         values = _filled(values, times) if np.isnan(values).any() else values
         meta = _constant_columns(spectra, owner, self.series, constant)
@@ -133,10 +132,9 @@ class Series(SampleKind):
         if not len(used):
             raise ValueError(f"No row has one of {known}.")
         if len(used) < len(moments):
-            warnings.warn(
+            warn(
                 f"{len(moments) - len(used)} rows have no {self.series}, or none of {known}, and "
-                "are left out.",
-                stacklevel=3,
+                "are left out."
             )
         return used
 

@@ -1,6 +1,5 @@
 """ENVI files: a text header beside a file of raw numbers."""
 
-import warnings
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -19,6 +18,7 @@ from phytospec.io.geography import from_map_info
 from phytospec.io.guards import check_cube
 from phytospec.io.listing import files_in
 from phytospec.io.wavelengths import are_band_numbers, are_micrometres, in_names, to_nanometres
+from phytospec.notices import warn
 
 TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 
@@ -62,10 +62,9 @@ def note_bands(header: Header, cube: StoredCube, bands: int) -> None:
     )
     is_stated = says_micrometres or unit.startswith("n")
     if is_stated and says_micrometres != is_small:
-        warnings.warn(
+        warn(
             f"{header.path}: the wavelength units say {unit!r}, which does not fit values up to "
-            f"{values.max():g}. The values decide.",
-            stacklevel=2,
+            f"{values.max():g}. The values decide."
         )
     elif is_small or not is_stated:
         cube.notes.append(f"By their size, the wavelengths are in {'µm' if is_small else 'nm'}.")
@@ -107,7 +106,7 @@ def _data(header: Header, path: Path, notes: list[str]) -> RawFile | ChunkedSour
         file = data_file_of(path) if path == header.path else path
     except FileNotFoundError as error:
         check_cube(path, shape, dtype)
-        warnings.warn(f"{error} Only the header can be read.", stacklevel=2)
+        warn(f"{error} Only the header can be read.")
         notes.append(f"It is {interleave.upper()}, from byte {offset}.")
         return ChunkedSource(path, shape, dtype, partial(_absent, str(error)))
     data = RawFile(file.absolute(), offset, dtype, shape, interleave)

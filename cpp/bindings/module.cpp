@@ -1,5 +1,8 @@
 #include <cstdlib>
 #include <system_error>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "bindings/bindings.hpp"
 #include "runner/source.hpp"
@@ -12,6 +15,12 @@ PYBIND11_MODULE(_core, module) {
   module.def("instruction_sets", &instruction_sets);
   module.def("instruction_set", &instruction_set);
   module.def("use_instruction_set", &use_instruction_set, py::arg("name"));
+  // glibc keeps what one thread freed for that thread alone: 300 MB after a large mosaic.
+  module.def("return_freed_memory", [] {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+  });
   const char* chosen = std::getenv("PHYTOSPEC_INSTRUCTION_SET");
   if (chosen != nullptr && *chosen != '\0') use_instruction_set(chosen);
   // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.

@@ -10,13 +10,17 @@ from numpy.typing import DTypeLike
 
 from phytospec.aliases import Array, Mask
 
+_MOST_MASK_BYTES_IN_MEMORY = 1 << 23  # Finding leaves holds about eight masks at once.
+
 
 class BitImage:
     """A mask in one bit for each pixel. It also takes (lines, samples)."""
 
     def __init__(self, shape: tuple[int, int]) -> None:
         self.shape = shape
-        self._bits = np.zeros((shape[0], -(-shape[1] // 8)), np.uint8)
+        packed = shape[0], -(-shape[1] // 8)
+        is_small = prod(packed) <= _MOST_MASK_BYTES_IN_MEMORY
+        self._bits = np.zeros(packed, np.uint8) if is_small else ScratchImage(packed, np.uint8)
 
     def __setitem__(self, lines: slice, mask: Mask) -> None:
         self._bits[lines] = np.packbits(mask, axis=1)
@@ -71,5 +75,5 @@ class ScratchImage:
             np.memmap(self._file, self._dtype, "r+", shape=self.shape), dtype, copy=copy
         )
 
-    def __getitem__(self, lines: slice) -> Array:
-        return np.asarray(self)[lines].copy()
+    def __getitem__(self, place: slice | tuple[slice, slice]) -> Array:
+        return np.asarray(self)[place].copy()

@@ -170,6 +170,10 @@ class Pixels:
         if isinstance(self.storage, ChunkedSource):
             self.storage.keep(self._window)
 
+    def forget_decoded(self) -> None:
+        if isinstance(self.storage, ChunkedSource):
+            self.storage.forget()
+
     def parts(self) -> list[tuple[slice, slice]]:
         """The lines and samples that may be in memory at once."""
         stored = self.storage

@@ -12,7 +12,7 @@ from phytospec.engine.pixels import Pixels
 from phytospec.progress import check_stop
 
 MOST_PIXELS_AT_ONCE = 1 << 22
-_PIXELS_PER_WINDOW = 1 << 21  # Of a larger image, whose masks need room too.
+_PIXELS_PER_WINDOW = 1 << 20  # Of a larger image, whose masks need room too.
 
 
 @dataclass(frozen=True)

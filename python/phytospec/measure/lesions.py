@@ -5,7 +5,7 @@ import numpy as np
 from phytospec.aliases import Array
 from phytospec.measure.severity import SMALLEST_LESION
 from phytospec.measure.sinks import MapInfo, MapWindow
-from phytospec.segment.pieces import Seams, Totals, chosen, combined, concatenated
+from phytospec.segment.pieces import Seams, Totals, chosen, combined
 from phytospec.segment.runs import Runs
 
 
@@ -46,10 +46,16 @@ class Lesions:
         self._found.append(chosen(totals, is_finished))
 
     def table(self) -> dict[str, Array]:
-        """Each lesion's leaf, number, area and centre. Those of a leaf are in reading order."""
+        """Each lesion's leaf, number, area and centre. Those of a leaf are in reading order.
+
+        Call it once, after the last window.
+        """
         _, joined = self._seams.join()
-        found = concatenated([*self._found, chosen(joined, joined["area"] >= SMALLEST_LESION)])
-        found = chosen(found, np.lexsort((found["first"], found["value"])))
+        parts = [*self._found, chosen(joined, joined["area"] >= SMALLEST_LESION)]
+        # A mosaic has millions of lesions, so its columns are moved one at a time.
+        found = {name: np.concatenate([part.pop(name) for part in parts]) for name in joined}
+        order = np.lexsort((found.pop("first"), found["value"]))
+        found = {name: found.pop(name)[order] for name in list(found)}
         leaf, area = found["value"], found["area"]
         return {
             "leaf": leaf,

@@ -47,6 +47,8 @@ class CubeMapping:
             with closing(prefetch(windows)) as coming:
                 bar = track(range(len(regions.windows)), "Mapping windows")
                 send((window for _, window in zip(bar, coming, strict=True)), sinks)
+            self._cube.pixels.forget_decoded()  # The tables need the room.
+            _core.return_freed_memory()
         if regions.mask is not None:
             self._flag_counts.warn_if_most(self._cube)
 

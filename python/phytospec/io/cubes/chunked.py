@@ -14,7 +14,7 @@ from phytospec.aliases import Array, Window
 from phytospec.io.guards import reading
 
 _MOST_KEPT_BYTES, _MOST_KEPT_WINDOWS = 512 << 20, 64
-_BYTES_PER_PART = 64 << 20
+_BYTES_PER_PART = 32 << 20
 READABLE = frozenset(map(np.dtype, ("u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8")))
 
 
@@ -84,6 +84,9 @@ class ChunkedSource:
         """Decode a window that will be read several times, unless it is too large to hold."""
         if prod(_sizes(window)) * self.dtype.itemsize <= _MOST_KEPT_BYTES:
             self.read(window)
+
+    def forget(self) -> None:
+        self._kept = []
 
     def part_size(self, window: Window) -> tuple[int, int]:
         """The lines and samples that may be decoded at once."""

@@ -14,7 +14,7 @@ from phytospec.io.cubes.raster import Raster
 from phytospec.io.geography import Geography
 from phytospec.threads import get_threads
 
-_TILE = 256
+_TILE_LINES, _TILE_SAMPLES = 64, 512  # Low, since a whole row of tiles waits in memory.
 _MOST_UNCOMPRESSED_PIXELS = 1 << 22
 
 
@@ -117,8 +117,9 @@ def geotiff_writer(path: Path, raster: Raster) -> Iterator[Callable[[Array], Non
     assert place is not None
     profile: dict[str, Any] = {}
     if lines * samples > _MOST_UNCOMPRESSED_PIXELS:
-        profile = {"tiled": True, "blockxsize": _TILE, "blockysize": _TILE, "interleave": "band"}
-        profile |= {"compress": "deflate", "zlevel": 1, "num_threads": get_threads()}
+        profile = {"tiled": True, "blockxsize": _TILE_SAMPLES, "blockysize": _TILE_LINES}
+        profile |= {"interleave": "band", "compress": "deflate", "zlevel": 1}
+        profile["num_threads"] = get_threads()
     with _open(
         path,
         "w",
@@ -141,5 +142,5 @@ def geotiff_writer(path: Path, raster: Raster) -> Iterator[Callable[[Array], Non
             file.write(block.transpose(2, 0, 1), window=((at.start, at.stop), (0, samples)))
 
         # Whole rows of tiles go straight to the file. GDAL would hold on to parts of them.
-        yield LineBuffer(lines, _TILE, write).add
+        yield LineBuffer(lines, _TILE_LINES, write).add
     _require_whole(path)

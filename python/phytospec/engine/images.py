@@ -1,7 +1,5 @@
 """Images that are too large to hold as arrays. They are read by their lines, as arrays are."""
 
-import tempfile
-import weakref
 import zlib
 from math import prod
 
@@ -9,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from phytospec.aliases import Array, Mask
+from phytospec.io.scratch import ScratchImage
 
 _MOST_MASK_BYTES_IN_MEMORY = 1 << 23  # Finding leaves holds about eight masks at once.
 
@@ -54,26 +53,3 @@ class CompressedImage:
                 wanted = slice(first - strip.start, last - strip.start)
                 image[first - start : last - start] = values.reshape(-1, self.shape[1])[wanted]
         return image
-
-
-class ScratchImage:
-    """Values in a temporary file without a name. As an array, it is a memory map."""
-
-    def __init__(self, shape: tuple[int, ...], dtype: DTypeLike) -> None:
-        self.shape, self._dtype = shape, np.dtype(dtype)
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-
-    def __setitem__(self, lines: slice, values: Array) -> None:
-        # A full disk is an error here, and would kill the process in a memory map.
-        self._file.seek(lines.start * prod(self.shape[1:]) * self._dtype.itemsize)
-        self._file.write(np.ascontiguousarray(values, self._dtype).data)
-        self._file.flush()
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
-        return np.array(
-            np.memmap(self._file, self._dtype, "r+", shape=self.shape), dtype, copy=copy
-        )
-
-    def __getitem__(self, place: slice | tuple[slice, slice]) -> Array:
-        return np.asarray(self)[place].copy()

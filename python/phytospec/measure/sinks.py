@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Image
-from phytospec.engine.images import ScratchImage
 from phytospec.io.geography import Geography
+from phytospec.io.scratch import ScratchImage
 from phytospec.measure.severity import Severity
 from phytospec.segment.regions import Regions
 

@@ -64,9 +64,9 @@ def number_leaves(mask: Image, windows: Windows, split: bool) -> tuple[Image, In
         return {"first": first, "area": runs.lengths, **box}
 
     by_window = Pieces(mask, windows, measure)
-    pieces = concatenated(
-        [chosen(totals, totals["first"] >= lines.start * width) for lines, _, totals in by_window]
-    )
+    pieces = concatenated([totals for _, _, totals in by_window])
+    # A piece is listed again for each of its parts, in each window.
+    pieces = chosen(pieces, np.unique(pieces["first"], return_index=True)[1])
     parted = list(_parted_pieces(mask, pieces)) if split else []
     leaf_counts = np.ones(len(pieces["area"]), np.int32)
     for each in parted:

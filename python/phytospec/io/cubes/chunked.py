@@ -12,8 +12,9 @@ import numpy as np
 
 from phytospec.aliases import Array, Window
 from phytospec.io.guards import reading
+from phytospec.io.scratch import ScratchImage
 
-_MOST_KEPT_BYTES, _MOST_KEPT_WINDOWS = 512 << 20, 64
+_MOST_KEPT_BYTES, _MOST_KEPT_WINDOWS = 512 << 20, 128
 _BYTES_PER_PART = 32 << 20
 READABLE = frozenset(map(np.dtype, ("u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8")))
 
@@ -45,9 +46,13 @@ class ChunkedSource:
         self.shape = shape[0], shape[1], shape[2]
         self.chunks = tuple(map(min, chunks or shape, shape))
         self._decode = decode
-        self._kept: list[tuple[Window, Array]] = []  # The newest first.
+        self._kept: list[tuple[Window, Array | ScratchImage]] = []  # The newest first.
         row_of_chunks = self.chunks[0] * prod(shape[1:]) * self.dtype.itemsize
-        self._room = min(max(2 * row_of_chunks, _BYTES_PER_PART), _MOST_KEPT_BYTES // 2)
+        self._room = max(2 * row_of_chunks, 2 * _BYTES_PER_PART)
+        is_tiled = self.chunks[1] < shape[1]
+        self._keeps_on_disk = is_tiled and self._room > _MOST_KEPT_BYTES // 2
+        if not is_tiled:
+            self._room = min(self._room, _MOST_KEPT_BYTES // 2)
 
     def _from_kept(self, window: Window) -> Array | None:
         for kept, values in self._kept:
@@ -77,8 +82,16 @@ class ChunkedSource:
         held = list(accumulate(values.nbytes for _, values in self._kept))
         self._kept = self._kept[: min(bisect_right(held, room), _MOST_KEPT_WINDOWS)]
         values = self._decoded(whole_chunks)
-        self._kept = [(whole_chunks, values), *self._kept]
+        self._kept = [(whole_chunks, self._to_keep(values)), *self._kept]
         return values[_within(window, whole_chunks)]
+
+    def _to_keep(self, values: Array) -> Array | ScratchImage:
+        """Without room for a row of tiles, each window would decode it anew."""
+        if not self._keeps_on_disk or values.shape[1] == self.shape[1]:
+            return values
+        on_disk = ScratchImage(values.shape, values.dtype)
+        on_disk[0:] = values
+        return on_disk
 
     def keep(self, window: Window) -> None:
         """Decode a window that will be read several times, unless it is too large to hold."""

@@ -8,23 +8,25 @@ import phytospec as ps
 from phytospec.batch.run import StudyMap
 from phytospec.evaluation.evaluate import Evaluation
 from phytospec.measure.disease_map import DiseaseMap
+from phytospec.model.stream import Stream
 
 OPENING = """# API reference
 
 `docs/write_api.py` makes this page from the code. [Backend](backend.md) defines the array
-functions and estimators. `**options` are the flags in [Commands](commands.md#options).
+functions and estimators. Arguments that several functions share are under [Options](#options).
 """
 # The members that are for users. The others are the package's own.
 MEMBERS = {
-    ps.Cube: "read calibrate save",
+    ps.Cube: "read __getitem__ calibrate save to_xarray",
     ps.Spectra: "column save",
     ps.Study: "meta open",
-    ps.Model: "predict predict_proba unfamiliar map save",
-    DiseaseMap: "leaf_image leaves lesions leaf_spectra save",
+    ps.Model: "predict predict_proba unfamiliar map stream save",
+    DiseaseMap: "mask leaf_image leaves lesions leaf_spectra save to_xarray",
+    Stream: "push close",
     StudyMap: "",
     Evaluation: "",
 }
-MADE_FOR_YOU = ps.Model, DiseaseMap, StudyMap, Evaluation
+MADE_FOR_YOU = ps.Model, DiseaseMap, Stream, StudyMap, Evaluation
 MODULES = "kernels", "preprocess", "select", "models", "figures", "simulate"
 
 
@@ -35,12 +37,25 @@ def signature(thing):
 
 
 def entry(name, thing, whole):
-    """Its call, and its docstring or the first paragraph of that."""
+    """Its call, and its docstring up to the first section, or the first paragraph of that."""
     is_called = callable(thing) and thing not in MADE_FOR_YOU
-    text = inspect.cleandoc(thing.__doc__ or "")
+    text = re.split(r"\n\n[\w ]+\n-{3,}\n", inspect.cleandoc(thing.__doc__ or ""))[0]
     paragraphs = [" ".join(part.split()) for part in text.split("\n\n")][: None if whole else 1]
     body = re.sub(r"^\w+\(.*\)$", "", " ".join(paragraphs))
     return f"- `{name}{signature(thing) if is_called else ''}`" + f"\\\n  {body}" * bool(body)
+
+
+def options():
+    """Each meaning of each option, from the docstrings that `takes` completes."""
+    things = [getattr(ps, name) for name in ps.__all__]
+    things += [getattr(kind, name) for kind, names in MEMBERS.items() for name in names.split()]
+    sections = (
+        (thing.__doc__ or "").partition("Other Parameters\n")[2].split("\n\n")[0]
+        for thing in things
+    )
+    found = {pair for text in sections for pair in re.findall(r"(\w+)\n    (.*)", text)}
+    rows = [f"| `{name}` | {meaning} |" for name, meaning in sorted(found)]
+    return ["\n## Options\n", "| option | meaning |", "| --- | --- |", *rows]
 
 
 def page():
@@ -53,6 +68,7 @@ def page():
     for kind, names in MEMBERS.items():
         lines += [f"\n## {kind.__name__}\n", entry(kind.__name__, kind, True)]
         lines += [entry(f".{name}", getattr(kind, name), True) for name in names.split()]
+    lines += options()
     for name in MODULES:
         module = getattr(ps, name)
         things = {each: getattr(module, each) for each in sorted(module.__all__)}

@@ -1,5 +1,7 @@
 """The docs' commands run, their links lead somewhere, and the reference is the code's."""
 
+import doctest
+import inspect
 import os
 import re
 import shlex
@@ -12,7 +14,10 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+import phytospec as ps
 from docs import write_api
+from phytospec.measure.disease_map import DiseaseMap
+from phytospec.model.stream import Stream
 from tests.batch.runs import PHYTOSPEC
 from tests.viewer.page import Page, chromium
 
@@ -93,3 +98,28 @@ def test_every_link_leads_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append((page.name, name, anchor))
     assert broken == []
+
+
+def test_the_docstrings_examples():
+    things = [ps.find_leaves, ps.Cube, ps.Model, DiseaseMap, Stream]
+    runner = doctest.DocTestRunner()
+    for thing in things:
+        names = vars(sys.modules[thing.__module__])
+        for example in doctest.DocTestFinder().find(thing, globs=dict(names)):
+            runner.run(example)
+    assert runner.failures == 0 < runner.tries
+
+
+def test_arguments_keep_their_places():
+    places = {
+        ps.train: "data target group recipe seed",
+        ps.evaluate: "data target group recipe seed",
+        ps.compare: "data target group grid seed",
+        ps.extract: "cube labels per",
+        ps.map_study: "model cubes out",
+        ps.Model.map: "self cube mask",
+        ps.Model.stream: "self wavelengths white dark",
+    }
+    for function, names in places.items():
+        parameters = inspect.signature(function).parameters.values()
+        assert [p.name for p in parameters if p.kind != p.KEYWORD_ONLY] == names.split()

@@ -6,7 +6,7 @@ neither JAX, Numba, pandas nor scikit-learn.
 
 import lazy_loader
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
 # `import *` must not load every subpackage, or hide Python's own `select`.

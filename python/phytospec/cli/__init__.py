@@ -1,5 +1,6 @@
 """The `phytospec` command: it parses, calls and shows."""
 
+import atexit
 import gc
 import io
 import logging
@@ -69,6 +70,7 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(50_000)  # The collector would search the libraries many times as they load.
+    atexit.register(gc.freeze)  # And again as the process ends.
     if isinstance(sys.stdout, io.TextIOWrapper):  # A class name must not fail on a plain terminal.
         sys.stdout.reconfigure(errors="backslashreplace")
     log, handler = logging.getLogger("phytospec"), logging.StreamHandler(sys.stdout)

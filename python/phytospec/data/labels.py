@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from phytospec.aliases import Array, PathLike
 from phytospec.data.cube import Cube
 from phytospec.engine.windows import MOST_PIXELS_AT_ONCE
+from phytospec.io.atomic import file_digest
 from phytospec.io.cubes.chunked import ChunkedSource
 from phytospec.io.cubes.formats.tiff import TIFF_SUFFIXES
 from phytospec.io.cubes.opening import read_cube
@@ -95,6 +96,12 @@ def read_labels(source: ArrayLike | PathLike, cube: Cube) -> Labels:
 
 
 def read_class_names(path: Path) -> dict[int, str]:
+    return _class_names(path, file_digest(path))
+
+
+@lru_cache(maxsize=8)
+def _class_names(path: Path, _: str) -> dict[int, str]:
+    """Every label image of a study asks for the same file."""
     from phytospec.io.table import read_sheet
 
     sheet = read_sheet(path, ["class", "name"])[["class", "name"]].dropna().drop_duplicates()

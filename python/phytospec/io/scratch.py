@@ -1,6 +1,5 @@
 """Room on disk for what would crowd the memory."""
 
-import tempfile
 import weakref
 from math import prod
 
@@ -14,6 +13,8 @@ class ScratchImage:
     """Values in a temporary file without a name. As an array, it is a memory map."""
 
     def __init__(self, shape: tuple[int, ...], dtype: DTypeLike) -> None:
+        import tempfile
+
         self.shape, self._dtype = shape, np.dtype(dtype)
         self.nbytes = prod(shape) * self._dtype.itemsize
         self._file = tempfile.TemporaryFile()  # noqa: SIM115

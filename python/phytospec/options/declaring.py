@@ -49,6 +49,10 @@ def option(
 class Options:
     """A subclass may repeat a field, to change its default or to let it be given by position."""
 
+    def __init_subclass__(cls) -> None:
+        # Without one, dataclasses writes a docstring, which delays every command.
+        cls.__doc__ = cls.__doc__ or cls.__name__
+
     @classmethod
     def about(cls) -> dict[str, About]:
         if cls not in _ABOUT:

@@ -303,10 +303,13 @@ def test_pixel_function(race):
 
 
 def test_import(race):
-    def importing(module):
-        return lambda: subprocess.run([sys.executable, "-c", f"import {module}"], check=True)
+    def running(program):
+        return lambda: subprocess.run([sys.executable, "-c", program], check=True)
 
     race(
         "import phytospec.kernels: a new process",
-        {"phytospec": importing("phytospec.kernels"), "(NumPy alone)": importing("numpy")},
+        {
+            "phytospec": running("from phytospec.kernels import savgol, snv"),
+            "(NumPy alone)": running("import numpy"),
+        },
     )

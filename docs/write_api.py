@@ -42,7 +42,8 @@ def entry(name, thing, whole):
     text = re.split(r"\n\n[\w ]+\n-{3,}\n", inspect.cleandoc(thing.__doc__ or ""))[0]
     paragraphs = [" ".join(part.split()) for part in text.split("\n\n")][: None if whole else 1]
     body = re.sub(r"^\w+\(.*\)$", "", " ".join(paragraphs))
-    return f"- `{name}{signature(thing) if is_called else ''}`" + f"\\\n  {body}" * bool(body)
+    call = f"- `{name}{signature(thing) if is_called else ''}`"
+    return f"{call}\\\n  {body}" if body else call
 
 
 def options():

@@ -21,13 +21,13 @@ with atheris.instrument_imports(include=["phytospec"]):
     from phytospec.data import spectra_files
     from phytospec.data.labels import read_labels
     from phytospec.model import model
-from phytospec.report import description
+    from phytospec.report import description
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT))
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)
-MODELS = sorted(ROOT.glob("tests/workflows/format_*/*.phytospec"))
+MODELS = sorted(ROOT.glob("tests/model/format_*/*.phytospec"))
 ODD_VALUES = [
     None,
     True,

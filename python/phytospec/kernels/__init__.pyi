@@ -8,10 +8,10 @@ from .denoising import (
     search_wavelets,
     wavelet_denoise,
 )
+from .emd_sifting import emd
 from .filters import moving_average, savgol
 from .genetic_search import GaResult, ga_pls
 from .indices import INDICES, spectral_index
-from .mode_decomposition import emd
 from .partial_least_squares import PlsFit, PlsValidation, pls, pls_cross_validate
 from .resampling import crop, resample
 from .reweighted_sampling import CarsResult, cars, cars_frequency

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from phytospec.aliases import Floats, Indices
 from phytospec.engine.stages import BlockStage, Stage
 from phytospec.kernels.arrays import as_rows, as_spectra, transform, whole_number
-from phytospec.kernels.mode_decomposition import emd
+from phytospec.kernels.emd_sifting import emd
 from phytospec.threads import map_on_threads
 
 Result = TypeVar("Result")

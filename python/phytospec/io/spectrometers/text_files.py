@@ -56,7 +56,8 @@ def parse_sed(text: str) -> Reading:
         )
     name = names[chosen]
     divisor = 100 if "%" in name else 1
-    note = f"The values are the column {name!r}" + ", over 100" * (divisor > 1) + "."
+    scale = ", over 100" if divisor > 1 else ""
+    note = f"The values are the column {name!r}{scale}."
     quantity = "reflectance" if ratio is not None else "counts" if "DN" in name else "radiance"
     reading = Reading(
         "Spectral Evolution", columns[wavelength], columns[chosen] / divisor, quantity, (), (note,)

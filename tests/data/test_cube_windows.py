@@ -123,3 +123,11 @@ def test_a_map_as_xarray(tmp_path):
     assert_array_equal(named["labels"], found.labels)
     assert_array_equal(named["probability"].sel({"class": "sick"}), found.probability[..., 1])
     assert_array_equal(named.x, cube.to_xarray().x)
+
+
+def test_training_takes_an_xarray_but_not_a_dataset():
+    named = ps.Cube(COUNTS, WAVELENGTHS).to_xarray()
+    model = ps.train(named, labels=1 + (COUNTS[..., 0] > 1600), recipe="pls")
+    assert (model.map(named, None).labels == 1 + (COUNTS[..., 0] > 1600)).mean() > 0.9
+    with pytest.raises(ValueError, match="one variable of the Dataset: counts"):
+        ps.Cube(named.to_dataset(name="counts"))

@@ -97,5 +97,6 @@ def test_wrong_lines_are_refused_and_the_stream_goes_on(pls):
             stream.push(wrong)
     assert_array_equal(stream.push(COUNTS[2:]).labels, pls.map(CUBE, None).labels[2:])
     assert stream.close().labels.shape == stream.close().labels.shape == (0, 50)
+    assert len(stream.close().leaves) == len(stream.close().lesions) == 0
     with pytest.raises(ValueError, match="closed"):
         stream.push(COUNTS[:1])

@@ -26,7 +26,9 @@ _MOST_NUMBERED_COLUMNS = 4  # A study's own columns, such as R1 and R2, that loo
 def as_list(data: Any) -> list[Any]:
     """Several sources, or one that is not itself a list of them."""
     sources = (str, os.PathLike, Cube, Study, Spectra)
-    is_list = isinstance(data, list | tuple) and all(isinstance(item, sources) for item in data)
+    is_list = isinstance(data, list | tuple) and all(
+        isinstance(item, sources) or getattr(item, "ndim", 0) == 3 for item in data
+    )
     return list(data) if is_list else [data]
 
 

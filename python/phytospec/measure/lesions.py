@@ -50,6 +50,8 @@ class Lesions:
 
         Call it once, after the last window.
         """
+        if not self._found:  # The map of a stream may have no lines.
+            return dict.fromkeys(["leaf", "lesion", "area_px"], np.empty(0, np.intp))
         _, joined = self._seams.join()
         parts = [*self._found, chosen(joined, joined["area"] >= SMALLEST_LESION)]
         # A mosaic has millions of lesions, so its columns are moved one at a time.

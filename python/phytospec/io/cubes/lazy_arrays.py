@@ -19,6 +19,8 @@ _CF_ATTRIBUTES = {"_FillValue", "missing_value", "scale_factor", "add_offset"}
 
 
 def is_lazy(array: Any) -> bool:
+    if hasattr(array, "data_vars"):
+        raise ValueError(f"Give one variable of the Dataset: {', '.join(map(str, array))}.")
     has_numpy_type = isinstance(getattr(array, "dtype", None), np.dtype)
     is_indexed = hasattr(array, "shape") and hasattr(array, "__getitem__")
     return has_numpy_type and is_indexed and not isinstance(array, np.ndarray | np.generic)

@@ -59,7 +59,7 @@ class Samples:
     @property
     def weights(self) -> Floats:
         """How many of the study's pixels each stands for. It is 1 unless they are a sample."""
-        if not self.spectra.has(WEIGHT_COLUMN):
+        if not self.spectra.has(WEIGHT_COLUMN, *PLACE_COLUMNS):
             return np.ones(len(self.y))
         return self.spectra.column(WEIGHT_COLUMN).fillna(1).to_numpy(np.float64)
 

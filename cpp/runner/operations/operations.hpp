@@ -10,6 +10,8 @@
 #include "runner/operations/convolution.hpp"
 #include "runner/operations/forest.hpp"
 
+// Operations hide the defaults of Base on purpose. They are never called through it.
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
 namespace phytospec {
 
 template <class T>
@@ -243,3 +245,4 @@ using Stage = std::variant<op::Affine<T>, op::Snv<T>, op::Msc<T>, op::Quotient<T
                            op::Forest<T>, op::Vote, op::Convolution<T>, op::Sum<T>>;
 
 }  // namespace phytospec
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)

@@ -12,8 +12,8 @@ void apply_in_place(const op::Detrend<T>& stage, Lanes<T>* tile) {
   const size_t bands = stage.inputs;
   const Lanes<T> mean = shift_and_average(tile, bands);
   for (size_t band = 0; band < bands; ++band) tile[band].set(tile[band] - mean);
-  for (size_t row = 0; row < stage.curves.size() / bands; ++row) {
-    const T* curve = stage.curves.data() + row * bands;
+  for (size_t start = 0; start < stage.curves.size(); start += bands) {
+    const T* curve = stage.curves.data() + start;
     const Lanes<T> amount =
         sum_over<T>(bands, [&](size_t band) { return tile[band] * curve[band]; });
     for (size_t band = 0; band < bands; ++band) tile[band].set(tile[band] - amount * curve[band]);

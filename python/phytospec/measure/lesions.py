@@ -31,8 +31,7 @@ class Lesions:
             spots |= window.labels == index + 1
         image = window.leaves * (spots & (window.flags == 0))
         runs = Runs.of(image)
-        first = runs.starts + window.lines.start * image.shape[1]
-        line, left = np.divmod(first, image.shape[1])
+        first, line, left = runs.places(window.lines.start)
         of_runs = {
             "first": first,
             "value": runs.values,

@@ -14,7 +14,7 @@ def reaching_border(mask: Image, windows: Windows) -> Image:
     height, width = windows.shape
 
     def measure(lines: slice, runs: Runs) -> Totals:
-        line, left = np.divmod(runs.starts + lines.start * width, width)
+        _, line, left = runs.places(lines.start)
         is_outer = (line == 0) | (line == height - 1) | (left == 0) | (left + runs.lengths == width)
         return {"on_border": is_outer.astype(np.intp)}
 

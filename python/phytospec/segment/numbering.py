@@ -55,11 +55,9 @@ def number_leaves(mask: Image, windows: Windows, split: bool) -> tuple[Image, In
 
     Without `split`, a leaf is a connected piece of the mask.
     """
-    width = windows.shape[1]
 
     def measure(lines: slice, runs: Runs) -> Totals:
-        first = runs.starts + lines.start * width
-        line, left = np.divmod(first, width)
+        first, line, left = runs.places(lines.start)
         box = {"left": left, "right": left + runs.lengths, "bottom": line + 1}
         return {"first": first, "area": runs.lengths, **box}
 

@@ -23,9 +23,11 @@ class Runs(NamedTuple):
         values = image.view(np.uint8) if image.dtype == bool else image.astype(np.int32, copy=False)
         return cls(image.shape, *_core.label_runs(np.ascontiguousarray(values), diagonally))
 
-    @property
-    def piece_count(self) -> int:
-        return int(self.pieces.max(initial=-1)) + 1
+    def places(self, top: int) -> tuple[Indices, Indices, Indices]:
+        """Each one's first pixel, line and sample, in an image whose line `top` is our first."""
+        first = self.starts + top * self.shape[1]
+        line, left = np.divmod(first, self.shape[1])
+        return first, line, left
 
     def take(self, chosen: Array | slice) -> "Runs":
         return Runs(self.shape, *(each[chosen] for each in self[1:]))

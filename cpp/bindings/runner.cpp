@@ -95,7 +95,7 @@ void require_fit(const Calibration* calibration, const Source& source) {
 
 // A (bands, inputs) matrix, the checks, and the flags and peaks to fill.
 template <class T>
-using QualityParts = std::tuple<Dense<T>, std::vector<Check<T>>, Out<uint8_t>, Out<uint16_t>>;
+using QualityParts = std::tuple<Dense<T>, std::vector<Check<T>>, Out<uint8_t>, Out<float>>;
 
 template <class T>
 QualityFlags<T> to_quality(QualityParts<T>& parts, const Source& source, std::atomic<float>* top) {

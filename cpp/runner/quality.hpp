@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -39,20 +40,24 @@ struct QualityFlags {
   std::vector<Tap<T>> taps;  // In the order of their bands.
   std::vector<Check<T>> checks;
   uint8_t* flags;  // (lines, samples)
-  // (lines, samples), and zero at first. If the largest stored value is a sensor's ceiling, exactly
-  // the pixels that reach it get it.
-  uint16_t* peaks;
+  // (lines, samples), and zero at first. The pixels that reach the largest stored value get it.
+  // Unless that `is_ceiling`, so may the others of their tiles.
+  float* peaks;
   std::atomic<float>* top;  // Rises to the largest stored value.
 };
 
-// Whether it is the top count of a sensor with 8 to 16 bits, as it is or shifted up to 16 bits.
+// Whether it is the top count of a sensor with 8 to 16 bits, or one less: as it is, summed over
+// binned pixels, or shifted up to more bits.
 constexpr bool is_ceiling(double value) {
-  if (!(value >= 255 && value <= 65535)) return false;
+  if (!(value >= 254 && value <= 16 * 65535)) return false;
   const auto count = static_cast<unsigned>(value);
-  const auto is_full = [](unsigned bits) { return (bits & (bits + 1)) == 0; };
-  const bool is_shifted = count == 65472 || count == 65520 || count == 65532;
-  // A third of 2^n - 1 is whole only if n is even.
-  return count == value && ((is_full(count) && count % 3 == 0) || is_shifted);
+  if (count != value) return false;
+  for (const unsigned factor : {1U, 2U, 3U, 4U, 6U, 8U, 9U, 16U, 64U}) {
+    for (const unsigned levels : {1U << 8U, 1U << 10U, 1U << 12U, 1U << 14U, 1U << 16U}) {
+      if (count == factor * (levels - 1) || count == factor * (levels - 2)) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace phytospec

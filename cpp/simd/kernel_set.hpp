@@ -29,7 +29,7 @@ struct TileKernels {
   // The taps count their bands from the start of the slab. Values below `top`, the largest so far,
   // need not go to `peaks`.
   void (*inspect)(const std::vector<Tap<T>>& taps, const SeenTile<T>& seen, T* sums,
-                  std::atomic<float>& top, uint16_t* peaks);
+                  std::atomic<float>& top, float* peaks);
   // `tiles` has room for two of the check's widest.
   void (*check)(const Check<T>& check, const T* inputs, size_t count, T* tiles, uint8_t* flags);
   void (*store)(const T* tile, size_t channels, size_t count, T* rows);

@@ -1,14 +1,18 @@
 """Warnings and errors as text, for work whose outcome is reported and not raised."""
 
+import re
 import threading
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from phytospec.notices import warn
 from phytospec.threads import shared
 
 _own = threading.local()
+# The first word that has a folder or an extension, and is no number.
+_FILE_NAME = re.compile(r"(?<!\S)(?:[^\s/\\]*[/\\]\S*[^\s:,.]|\S+\.[A-Za-z]\w{1,7}\b)")
 
 
 @shared
@@ -31,12 +35,38 @@ def _diverted() -> Iterator[None]:
 def collect_warnings() -> Iterator[list[str]]:
     """Collect this thread's warnings, while other threads collect their own."""
     notes: list[str] = []
-    _own.notes = notes
+    outer, _own.notes = getattr(_own, "notes", None), notes
     try:
         with _diverted():
             yield notes
     finally:
-        _own.notes = None
+        _own.notes = outer
+
+
+def merged(texts: Iterable[str], most_named: int | None = 10) -> list[str]:
+    """Warnings that differ only in the file that they name become one."""
+    alike: dict[str, dict[str, str]] = {}
+    for text in texts:
+        name = _FILE_NAME.search(text)
+        alike.setdefault(_FILE_NAME.sub("", text, 1), {})[name[0] if name else ""] = text
+    found = []
+    for texts_by_name in alike.values():
+        first, *others = texts_by_name
+        more = f" The same holds for {len(others)} more: {first_few(others, most_named)}"
+        found.append(texts_by_name[first] + (more.rstrip(".") + "." if others else ""))
+    return found
+
+
+@contextmanager
+def merging_warnings() -> Iterator[None]:
+    """For a loop over files."""
+    notes: list[str] = []
+    try:
+        with collect_warnings() as notes:
+            yield
+    finally:
+        for text in merged(notes):
+            warn(text)
 
 
 def in_words(error: Exception) -> str:
@@ -47,7 +77,7 @@ def in_words(error: Exception) -> str:
     return str(error) if is_worded else f"{type(error).__name__}: {error}"
 
 
-def first_few(items: Iterable[Any]) -> str:
+def first_few(items: Iterable[Any], most: int | None = 3) -> str:
     """Examples for a message."""
     names = list(map(str, items))
-    return ", ".join(names if len(names) <= 3 else [*names[:3], "..."])
+    return ", ".join(names if len(names) <= (most or len(names)) else [*names[:most], "..."])

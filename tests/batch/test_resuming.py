@@ -88,7 +88,8 @@ def test_a_mended_cube_is_all_that_is_mapped_again(cli, work):
     assert "Skipped 7" in cli(*command)
     assert "not mapped" not in (work / "maps/report.html").read_text("utf-8")
     shutil.move("cubes/plant02_day06.raw", "aside")
-    assert "plant02_day06.* are from an earlier run" in cli(*command, fails=True)
+    cli(*command, fails=True)
+    assert [path.parent.name for path in work.glob("maps/**/plant02_day06.png")] == ["earlier"]
     assert len(pd.read_csv("maps/leaves.csv")) == 7
 
 
@@ -113,7 +114,8 @@ def test_killing_a_batch_at_random_moments_loses_nothing(work, rng):
             wait_until(lambda count=count: finished(out) >= count)
             time.sleep(rng.uniform(0, 0.03 if count < cubes else 1))
             process.kill()
-        whole = {name: data for name, data in contents(out).items() if name[-8:] != ".partial"}
+        unfinished = ".partial", ".written", ".lock"
+        whole = {k: data for k, data in contents(out).items() if not k.endswith(unfinished)}
         assert whole.items() <= expected.items()
     (out / ".leaves.csv.0123.partial").touch()
     subprocess.run([*command, out.name], check=True, capture_output=True)

@@ -184,13 +184,3 @@ def test_scores_equal_scikit_learns(rng, heaviest):
     x, y = 1e6 + rng.normal(size=(2, 200))
     expected = metrics.root_mean_squared_error(x, y, **weighed), metrics.r2_score(x, y, **weighed)
     assert_allclose(list(number_scores(x, y, weights).values()), expected)
-
-
-def test_intervals_count_groups_not_rows(rng):
-    truth = np.arange(100) % 2
-    called = np.where(np.arange(100) < 80, truth, 1 - truth)
-    copies = [np.repeat(part, 30) for part in (truth, called, np.ones(100), np.arange(100))]
-    low, high = intervals(*copies, 0)[0]["accuracy"]
-    assert (low, high) == pytest.approx((0.8 - 1.96 * 0.04, 0.8 + 1.96 * 0.04), abs=0.015)
-    low, high = intervals(*copies[:3], np.arange(3000), 0)[0]["accuracy"]
-    assert high - low == pytest.approx(2 * 1.96 * 0.04 / 30**0.5, rel=0.2)

@@ -119,9 +119,11 @@ def test_a_full_disk_leaves_nothing_half_written(tmp_path, trial, model, words):
     out = tmp_path / "out"
     out.mkdir()
     model.save(tmp_path / "m")
-    old = {out / name: b"old" for name in ("s.csv", "c.hdr", "c.raw", "c.tif", "m")}
-    for path, content in old.items():
-        path.write_bytes(content)
+    model.save(out / "m")
+    ps.extract(trial, max_pixels=10).save(out / "s.csv")
+    for name in ("c.hdr", "c.tif"):
+        ps.Cube(np.ones((1, 1, 2))).save(out / name)
+    old = {path: path.read_bytes() for path in out.iterdir()}
     places = {
         "study": trial,
         "cube": trial.parent / "cubes/plant01_day06.hdr",

@@ -101,7 +101,8 @@ GOOD = asd_bytes(LEAF)
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.asd", b"", "does not start with ASD"),
+        ("a.asd", b"", "is empty"),
+        ("a.asd", b"leaf", "does not start with ASD"),
         ("a.asd", GOOD[:300], "truncated"),
         ("a.asd", GOOD[:-8], "truncated"),
         ("a.asd", GOOD[:195] + struct.pack("<f", np.nan) + GOOD[199:], "in steps of nan"),
@@ -110,7 +111,7 @@ GOOD = asd_bytes(LEAF)
         ("a.sed", b"Channels: 3\nData:\nWvl\tReflect. %\n400\t1\n401\t2", "2 rows for 3 channels"),
         ("a.sed", b"Data:\nWvl\tOther\n400\t1\n401\t2", "lack the wavelength, or the reflectance"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_damaged_files_name_the_cause(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)

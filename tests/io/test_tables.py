@@ -94,9 +94,9 @@ def test_utf8_is_not_mistaken_for_another_encoding(tmp_path):
         ("id,label\n1,a\n", "no header row that names bands"),
         ("0.05,0.06,0.07\n0.06,0.07,0.08\n", "no header row that names bands"),
         ("id,red,infrared\na,450,550\nb,460,570\n", "no header row that names bands"),
-        ("id,wavelength,value\na,400,1\na,410,2\nb,400,1\nb,410,2\n", "no header row that names"),
+        ("id,wavelength,x,y\na,400,1,2\na,410,2,3\nb,400,3,4\nb,410,4,5\n", "any of x, y"),
         (
-            "wavelength,value\n" + "".join(f"{400 + i % 70},1\n" for i in range(210)),
+            "".join(f"{400 + i % 70},1\n" for i in range(210)),
             "several times",
         ),
         ("nm,a,nm,b\n400,1,402,2\n410,1,412,2\n", "several columns of wavelengths"),
@@ -104,13 +104,13 @@ def test_utf8_is_not_mistaken_for_another_encoding(tmp_path):
             ",1,2\n" + "".join(f"{400 + i},0.1,0.2\n" for i in range(9)),
             "in the rows or in the columns",
         ),
-        ("nm,a,b\n400,1,2\n410,1,dry\n", "row '410', column 3: 'dry' is not a number"),
+        ("nm,a,b\n400,1,2\n410,1,dry\n", "row '410 nm', column 3: 'dry' is not a number"),
         ("id,450,550\n", "no spectra"),
         (CLEAN.replace("0.06", "dry"), r"'450.5', line 3: 'dry' is not a number"),
         ('id,450,550\n1,"1,234",5\n', "decimals or thousands"),
         ("id\t450\t550\n1\t0.5\t1\n2\t0,125\t2\n", "line 3: '0,125' is not a number"),
-        ("id,id,450,550\n1,2,3,4\n", "two columns called 'id'"),
-        ("id,450,550\n" + "1,2,3\n" * 99 + "1,2,3,4\n", "differ in length"),
+        ("id,450,550\n1,2,3\n1,2,3,4\n1,2,3\n", "Line 3 has 4 cells"),
+        ("id,450,550\n" + "1,2,3\n" * 299 + "1,2,3,4\n", "differ in length"),
     ],
 )
 def test_bad_tables_name_the_cause(tmp_path, text, message):

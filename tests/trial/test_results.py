@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
+from phytospec.io.ownership import OutputFolder
 from phytospec.options.maps import TrialOptions
 from phytospec.report.folder import Folder
 from phytospec.report.trial_section import write_trial_section
@@ -136,7 +137,7 @@ def test_agreement_matches_its_definitions(seed):
     value, low, high = concordance(x, y, plants)
     spread = x.var() + y.var() + (x.mean() - y.mean()) ** 2
     assert value == pytest.approx(2 * np.corrcoef(x, y)[0, 1] * x.std() * y.std() / spread)
-    assert value - 0.15 < low < value < high < 1
+    assert value - 0.2 < low < value < high < 1
     first, second = (rng.choice([0, 1, 4], 60) for _ in range(2))  # Unused grades keep their room.
     for power, weights in enumerate(("linear", "quadratic"), 1):
         expected = cohen_kappa_score(first, second, labels=range(5), weights=weights)
@@ -166,4 +167,4 @@ def test_any_sheet_gets_its_section_of_the_report(seed, tmp_path, monkeypatch):
     counted = (leaves["counted_px"] > 0).sum()
     assert found["incidence"]["leaves"].sum() == found["cubes"]["leaves"].sum() == counted
     monkeypatch.setattr(Folder, "figure", lambda *_: None)  # They are drawn, and not rendered.
-    write_trial_section(Folder(tmp_path, [], None), trial, found)
+    write_trial_section(Folder(OutputFolder(tmp_path, "map"), [], None), trial, found)

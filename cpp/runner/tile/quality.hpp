@@ -75,7 +75,7 @@ inline void raise_to(std::atomic<float>& top, float value) {
 }
 
 template <class T>
-void note_peaks(const StoredTile<T>& pixels, std::atomic<float>& top, uint16_t* peaks) {
+void note_peaks(const StoredTile<T>& pixels, std::atomic<float>& top, float* peaks) {
   const Layout& layout = pixels.layout;
   visit(layout.type, [&](auto zero) {
     using Stored = decltype(zero);
@@ -84,6 +84,9 @@ void note_peaks(const StoredTile<T>& pixels, std::atomic<float>& top, uint16_t* 
     const Stored no_data = layout.no_data ? read<Stored>(layout.no_data->data()) : zero;
     if (!is_ceiling(static_cast<double>(most)) && (most != no_data || most == 0)) {
       raise_to(top, static_cast<float>(most));
+      for (size_t lane = 0; lane < pixels.count; ++lane) {
+        peaks[lane] = std::max(peaks[lane], static_cast<float>(most));
+      }
       return;
     }
     const std::byte* pixel = pixels.first;
@@ -94,8 +97,7 @@ void note_peaks(const StoredTile<T>& pixels, std::atomic<float>& top, uint16_t* 
         if (value != no_data) peak = std::max(peak, value);
       }
       raise_to(top, static_cast<float>(peak));
-      if (is_ceiling(static_cast<double>(peak)))
-        peaks[lane] = std::max(peaks[lane], static_cast<uint16_t>(peak));
+      peaks[lane] = std::max(peaks[lane], static_cast<float>(peak));
     }
   });
 }
@@ -112,7 +114,7 @@ PHYTOSPEC_INLINE void add_taps(const std::vector<Tap<T>>& taps, Bands in, Lanes<
 
 template <class T>
 void inspect(const std::vector<Tap<T>>& taps, const SeenTile<T>& seen, T* sums,
-             std::atomic<float>& top, uint16_t* peaks) {
+             std::atomic<float>& top, float* peaks) {
   if (!seen.largest || *seen.largest >= top) note_peaks(seen.stored, top, peaks);
   if (!seen.largest) {
     add_taps(taps, as_lanes(seen.loaded), as_lanes(sums));

@@ -15,7 +15,7 @@ from phytospec import __version__
 from phytospec.aliases import Array
 from phytospec.batch.records import FOLDER, CubeResult, digest, read_record, stamps, write_record
 from phytospec.data.capture import Capture
-from phytospec.data.cube import Cube, open_cube
+from phytospec.data.cube import Cube, open_file
 from phytospec.data.labels import image_for, read_labels
 from phytospec.diagnostics import collect_warnings, in_words
 from phytospec.io.atomic import WriteError, file_digest, replacing, writing
@@ -84,12 +84,12 @@ def _model(path: Path, digest: str, version: str) -> Model:
 
 @lru_cache(maxsize=8)
 def _averaged(path: Path, _: Any) -> Cube:
-    return open_cube(path).averaged()
+    return open_file(path).averaged()
 
 
 def _reference(path: Path) -> Cube:
     """A worker outlives a batch, so its cache goes by the files' stamps."""
-    return _averaged(path, stamps(open_cube(path).files))
+    return _averaged(path, stamps(open_file(path).files))
 
 
 def _key(job: Job, cube: Cube) -> str:
@@ -100,7 +100,7 @@ def _key(job: Job, cube: Cube) -> str:
     masks = [path for path in (job.leaf_image, mask) if isinstance(path, Path)]
     files = [file for path in masks for file in image_for("mask", path, cube).files]
     files += read_labels(settings["labels"], cube).files if "labels" in settings else []
-    wavelengths = None if cube.wavelengths is None else cube.wavelengths.tolist()
+    wavelengths = None if cube.band_centres is None else cube.band_centres.tolist()
     named = {k: v.resolve() if isinstance(v, Path) else v for k, v in sorted(settings.items())}
     return digest(job.settings, named, stamps([*cube.files, *files]), wavelengths)
 
@@ -142,8 +142,8 @@ def _map(job: Job, cube: Cube) -> dict[str, dict[str, Array]]:
     with writing(job.picture), replacing(job.picture) as temporary:
         temporary.write_bytes(picture)
     tables["spectra"] = {"values": spectra.means()}
-    if cube.wavelengths is not None:
-        tables["spectra"]["wavelengths"] = cube.wavelengths
+    if cube.band_centres is not None:
+        tables["spectra"]["wavelengths"] = cube.band_centres
     return tables
 
 

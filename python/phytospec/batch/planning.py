@@ -5,9 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from phytospec.batch.job import Job, Settings
 from phytospec.batch.names import output_names
 from phytospec.data.capture import Capture
+from phytospec.data.cube import given_wavelengths
 from phytospec.data.study import Study
 from phytospec.io.cubes.capture_folder import Scene
 from phytospec.io.text import listed
@@ -41,6 +44,8 @@ def _on_disk(capture: Capture, show_labels: bool) -> Capture:
     settings = dict((capture if show_labels else capture.without_labels()).settings)
     for name in settings.keys() & {"white", "dark", "labels"}:
         settings[name] = _file(name, settings[name])
+    if "wavelengths" in settings:
+        settings["wavelengths"] = np.ravel(given_wavelengths(settings["wavelengths"])).tolist()  # type: ignore[arg-type]
     reflectance = settings.get("panel_reflectance", 1)
     if not isinstance(reflectance, int | float) and not str(reflectance).strip(" %")[-1:].isdigit():
         settings["panel_reflectance"] = _file("panel_reflectance", reflectance)

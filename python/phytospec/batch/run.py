@@ -1,5 +1,6 @@
 """A batch from its arguments to its report."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -16,12 +17,14 @@ from phytospec.batch.records import FOLDER, CubeResult
 from phytospec.batch.tables import leaf_spectra, stacked, with_study
 from phytospec.data.study import Study
 from phytospec.datasets.inputs import as_list, as_study
+from phytospec.diagnostics import merged
 from phytospec.io.atomic import file_digest, remove_partial_files
+from phytospec.io.ownership import EARLIER
 from phytospec.model.model import Model, load_model
 from phytospec.notices import warn
 from phytospec.options.declaring import takes
 from phytospec.options.maps import BatchOptions
-from phytospec.report.folder import Folder
+from phytospec.report.folder import Folder, results_folder
 from phytospec.report.map_report import FILES, Shown, write_map_report
 from phytospec.segment.regions import mask_files
 from phytospec.threads import map_on_threads
@@ -29,6 +32,7 @@ from phytospec.trial.design import Design
 from phytospec.trial.results import Trial
 
 _MOST_AT_ONCE = 8
+_log = logging.getLogger("phytospec")
 
 
 class StudyMap(NamedTuple):
@@ -69,23 +73,22 @@ def map_study(
         raise ValueError("Visual scores are compared with severity, which needs a healthy class.")
     model_file = out / FOLDER / ".model" if isinstance(model, Model) else Path(model)
     inputs = [*study.paths, *loaded.files, model_file, *mask_files(own.mask)]
-    folder = Folder(out, inputs, options.figures)
-    if isinstance(model, Model):
-        model.save(model_file)
-    settings = Settings(file_digest(model_file), severity, loaded.classes is not None, own)
-    jobs = plan_jobs(study.with_drawn_labels(), out, model_file, settings, options.show_labels)
-    outputs = [*(path for job in jobs for path in job.outputs), *(out / name for name in FILES)]
-    folder.reserve(path.relative_to(out.absolute()) for path in map(Path.absolute, outputs))
-    results, shown = _run(study, jobs, options.scheduler)
-    tables, trial = _tables(results, meta, design if loaded.severity.healthy else None)
+    with results_folder(out, "map", inputs, options.figures) as folder:
+        if isinstance(model, Model):
+            model.save(model_file)
+        settings = Settings(file_digest(model_file), severity, loaded.classes is not None, own)
+        jobs = plan_jobs(study.with_drawn_labels(), out, model_file, settings, options.show_labels)
+        outputs = [path for job in jobs for path in job.outputs]
+        folder.reserve([*(path.name for path in outputs), *FILES])
+        folder.claim([path.name for path in outputs])
+        results, shown = _run(study, jobs, options.scheduler)
+        tables, trial = _tables(results, meta, design if loaded.severity.healthy else None)
+        spectra = leaf_spectra(results, meta)
+        write_map_report(folder, loaded, shown, tables, spectra, trial, options.note)
+        _retire_stale(folder, jobs, results)
+        records = [job.record for job in jobs]
+        remove_partial_files([*outputs, *records, *folder.written, model_file])
     counted = "" if loaded.classes is None else loaded.severity.describe(loaded.classes)
-    write_map_report(
-        folder, loaded, shown, tables, leaf_spectra(results, meta), trial, options.note
-    )
-    folder.remove_stale(listed := out / FOLDER / ".written")
-    remove_partial_files(
-        [*outputs, *(job.record for job in jobs), *folder.written, listed, model_file]
-    )
     return StudyMap(
         tables,
         trial,
@@ -95,6 +98,15 @@ def map_study(
         sum(each.was_finished for each in results),
         [capture.name for capture, each in zip(study, results, strict=True) if each.error],
     )
+
+
+def _retire_stale(folder: Folder, jobs: list[Job], results: list[CubeResult]) -> None:
+    """The maps of cubes that have left the study, or that failed this time, are no results."""
+    mapped = (job for job, result in zip(jobs, results, strict=True) if result.tables)
+    if kept := folder.retire_stale(path.name for job in mapped for path in job.outputs):
+        _log.info(
+            f"{len(kept)} files of maps from an earlier run are moved to {folder.path / EARLIER}."
+        )
 
 
 def _run(study: Study, jobs: list[Job], scheduler: Any) -> tuple[list[CubeResult], list[Shown]]:
@@ -108,16 +120,14 @@ def _run(study: Study, jobs: list[Job], scheduler: Any) -> tuple[list[CubeResult
         for capture, job, result in zip(study, jobs, coming, strict=True):
             if result.error and len(jobs) == 1:
                 raise ValueError(result.error)
-            problems = list(result.warnings)
-            if result.error:
-                problems.append(f"{capture.name} was not mapped. {result.error}")
-            if not result.tables and job.picture.exists():
-                problems.append(f"The files {job.stem.name}.* are from an earlier run.")
-            for problem in problems:
-                warn(problem)
+            failure = result.error and f"{capture.name} was not mapped. {result.error}"
+            if failure:
+                warn(failure)
             results.append(result)
             leaves = result.tables.get("leaves")
-            shown.append(Shown(capture, job.picture, leaves, problems))
+            shown.append(Shown(capture, job.picture, leaves, failure, result.warnings))
+    for text in merged(text for result in results for text in result.warnings):
+        warn(text)
     return results, shown
 
 

@@ -10,6 +10,7 @@ import typer
 import phytospec as ps
 from phytospec.cli import options as flags
 from phytospec.io.atomic import refuse_to_overwrite
+from phytospec.io.ownership import MODEL_MARK, PAGE_MARK, refuse_foreign
 from phytospec.notices import warn
 from phytospec.options.data import ExtractOptions, PredictOptions
 from phytospec.options.maps import FigureOptions
@@ -23,6 +24,8 @@ def extract(
 ) -> None:
     """Write the labelled spectra of cubes as a CSV table."""
     spectra = ps.extract(study, **vars(options))
+    refuse_to_overwrite([out], spectra.files)
+    refuse_foreign(out, rb"\Acube,.*line_px,sample_px,")
     spectra.save(out)
     print(f"Wrote {len(spectra)} spectra of {spectra.bands} bands to {out}.")
 
@@ -39,6 +42,8 @@ def train(data: flags.Data, out: flags.OutFile, options: TrainOptions) -> None:
     loaded.require_saving(samples.fitted_task)
     report = training_page_of(out)
     refuse_to_overwrite([out, report], [*samples.spectra.files, *loaded.files])
+    refuse_foreign(out, MODEL_MARK)
+    refuse_foreign(report, PAGE_MARK)
     progress = out.with_name(f"{out.name}.progress")
     model = train_on(samples, loaded, replace(options, checkpoint=progress))
     model.save(out)
@@ -59,17 +64,19 @@ def evaluate(
     """Cross-validate a recipe, refitting every step in each fold. Run it again to resume."""
     from phytospec.evaluation.evaluate import evaluate_on
     from phytospec.report.evaluation_folder import FILES, write_evaluation
-    from phytospec.report.folder import Folder
+    from phytospec.report.folder import results_folder
     from phytospec.training.recipes import load_recipe
     from phytospec.training.samples import load_samples
 
     loaded = load_recipe(options.recipe)
     samples = load_samples(data, loaded, options, options.leaf_scores)
-    folder = Folder(out, [*samples.spectra.files, *loaded.files], saving.figures)
-    folder.reserve(FILES)
-    progress = out / "progress" if loaded.has_epochs else None
-    result = evaluate_on(samples, loaded, replace(options, checkpoint=progress))
-    write_evaluation(folder, result)
+    inputs = [*samples.spectra.files, *loaded.files]
+    with results_folder(out, "evaluate", inputs, saving.figures) as folder:
+        folder.reserve(FILES)
+        progress = out / "progress" if loaded.has_epochs else None
+        result = evaluate_on(samples, loaded, replace(options, checkpoint=progress))
+        write_evaluation(folder, result)
+        folder.retire_stale()
     print(f"Held-out scores, with groups by {result.grouping}:")
     for name, value in result.metrics.items():
         print(f"{name:<18} {value:.4g}")
@@ -89,6 +96,7 @@ def predict(
     loaded = ps.load_model(model)
     dataset = loaded.read(data, options)
     refuse_to_overwrite([out], [model, *dataset.spectra.files])
+    refuse_foreign(out, rb"\A(.*,)?prediction,(.*,)?unfamiliar\n")
     table = loaded.answer(dataset, options.backend).warned().table(loaded.classes)
     write_csv(out, table)
     if missing := table["prediction"].isna().sum():

@@ -7,12 +7,14 @@ from typer import Option
 
 import phytospec as ps
 from phytospec.cli import options as flags
+from phytospec.io.ownership import output_folder
 from phytospec.options.data import SeedOptions
 
 _PLANTS = 8
 _TRAINING_PLANTS = 5
 _TRAINING_PIXELS = 8000
 _EPOCHS = 30
+_MODEL = "model.phytospec"
 
 
 def simulate(
@@ -34,15 +36,20 @@ def demo(out: flags.OutFolder, options: SeedOptions) -> None:
     """Simulate a trial, train on it, and map every leaf."""
     import numpy as np
 
+    from phytospec.report.map_report import FILES
     from phytospec.simulate import write_trial
 
     seed = options.seed
+    with output_folder(out, "demo") as folder:
+        folder.refuse_foreign([_MODEL, *FILES])
     study = ps.read_study(write_trial(out / "trial", _PLANTS, seed=seed))
     trained = (study.meta["plant"] <= _TRAINING_PLANTS).to_numpy()
     spectra = ps.extract(study[trained], drawn=False)
     chosen = np.random.default_rng(seed).choice(len(spectra), _TRAINING_PIXELS, replace=False)
     model = ps.train(spectra[chosen], "label", "plant", "maize-leaf-blight", seed, epochs=_EPOCHS)
-    model.save(out / "model.phytospec")
+    with output_folder(out, "demo") as folder:
+        folder.claim([_MODEL])
+        model.save(out / _MODEL)
 
     unseen = ps.extract(study[~trained], drawn=False)
     scored = unseen.meta.assign(right=model.predict(unseen) == unseen.meta["label"])
@@ -63,7 +70,7 @@ def demo(out: flags.OutFolder, options: SeedOptions) -> None:
         for capture, seen in sorted(zip(study, trained, strict=True), key=lambda pair: pair[1])
     ]
     ps.map_study(
-        out / "model.phytospec",
+        out / _MODEL,
         ps.Study(captures, study.sheets),
         out,
         show_labels=True,

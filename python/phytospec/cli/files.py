@@ -1,13 +1,18 @@
 """The commands that describe and convert files."""
 
+import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import phytospec as ps
+from phytospec.io.atomic import refuse_to_overwrite
+from phytospec.io.ownership import ENVI_MARK, TIFF_MARK, refuse_foreign
 from phytospec.options.cubes import CalibrationOptions
+from phytospec.options.tables import SpectraOptions
 
 
 def info(
@@ -33,41 +38,50 @@ def info(
         )
 
 
+def _convert_spectra(source: list[Path], out: Path, options: SpectraOptions) -> None:
+    from phytospec.io.spectra_table import header_line
+
+    spectra = ps.read_spectra(source, **vars(options))
+    refuse_to_overwrite([out], spectra.files)
+    header = header_line(spectra.bands, spectra.wavelengths, spectra.meta)
+    refuse_foreign(out, rb"\A" + re.escape(header.encode()))
+    spectra.save(out)
+
+
+def _convert_cube(
+    source: Path, out: Path, calibration: CalibrationOptions, options: SpectraOptions
+) -> None:
+    from phytospec.data.capture import Capture
+    from phytospec.data.cube import open_file
+    from phytospec.io.cubes.writing import files_of
+
+    if options.variable is None:
+        capture = Capture.of(source).with_defaults(options)
+    else:
+        capture = Capture.of(open_file(source, options.variable, options.wavelengths))
+    cube = capture.with_defaults(calibration).open()
+    refuse_to_overwrite(files := files_of(out), cube.files)
+    refuse_foreign(out, ENVI_MARK if files[1:] else TIFF_MARK, *files[1:])
+    cube.save(out)
+
+
 def convert(
     source: Annotated[list[Path], typer.Argument(help="A cube; or files or folders of spectra.")],
     out: Annotated[Path, typer.Option(help="For a cube, .hdr (ENVI) or .tif. For spectra, .csv.")],
-    variable: Annotated[
-        str | None, typer.Option(help="The cube's name in a MAT or HDF5 file.")
-    ] = None,
-    wavelengths: Annotated[
-        Path | None, typer.Option(help="A list of the cube's wavelengths.")
-    ] = None,
-    labels: Annotated[
-        Path | None, typer.Option(help="A sheet that names the spectra's files.")
-    ] = None,
-    splice: Annotated[bool, typer.Option(help="Close the steps between detectors.")] = False,
     *,
-    options: CalibrationOptions,
+    calibration: CalibrationOptions,
+    options: SpectraOptions,
 ) -> None:
     """Write a cube, calibrated if it has references, as ENVI or TIFF; or spectra as a table."""
-    from phytospec.data.capture import Capture
-
     if out.suffix.lower() == ".csv":
-        if variable or wavelengths or options.given(CalibrationOptions):
-            raise ValueError(
-                "Only labels and splice apply to spectra. extract takes them from cubes."
-            )
-        ps.read_spectra(source, labels, splice=splice).save(out)
-    elif len(source) > 1 or labels or splice:
+        if calibration.given(CalibrationOptions):
+            raise ValueError("Spectra are not calibrated here. extract takes them from cubes.")
+        _convert_spectra(source, out, options)
+    elif len(source) > 1 or replace(options, variable=None, wavelengths=None) != SpectraOptions():
         raise ValueError(
-            "Give one cube. Several files, labels and splice are for a .csv of spectra."
+            "Give one cube. Several files, labels, splice and the layout of tables are for a .csv "
+            "of spectra."
         )
     else:
-        is_plain = variable is None and wavelengths is None
-        cube = (
-            source[0]
-            if is_plain
-            else ps.open_cube(source[0], variable=variable, wavelengths=wavelengths)
-        )
-        Capture.of(cube).with_defaults(options).open().save(out)
+        _convert_cube(source[0], out, calibration, options)
     print(f"Wrote {out}.")

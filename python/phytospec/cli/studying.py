@@ -20,15 +20,16 @@ def compare(
     from phytospec.evaluation.comparison import compare_on
     from phytospec.evaluation.grids.grid import load_grid
     from phytospec.report.comparison_folder import FILES, write_comparison
-    from phytospec.report.folder import Folder
+    from phytospec.report.folder import results_folder
     from phytospec.training.samples import load_samples
 
     loaded = load_grid(options.grid, options.recipe)
     samples = load_samples(data, loaded.recipe, options)
-    folder = Folder(out, [*samples.spectra.files, *loaded.recipe.files], saving.figures)
-    folder.reserve([*FILES, *(f"tables/{table.name}.csv" for table in loaded.tables)])
-    result = compare_on(samples, loaded, replace(options, checkpoint=out / "progress"))
-    write_comparison(folder, result)
+    inputs = [*samples.spectra.files, *loaded.recipe.files]
+    with results_folder(out, "compare", inputs, saving.figures) as folder:
+        folder.reserve([*FILES, *(f"tables/{table.name}.csv" for table in loaded.tables)])
+        result = compare_on(samples, loaded, replace(options, checkpoint=out / "progress"))
+        write_comparison(folder, result)
     for table in result.tables.values():
         if table.scores is not None:
             main = table.scores.filter(
@@ -50,17 +51,19 @@ def explain(
     """Show which bands, and which places in an image, a model's answers rest on."""
     from phytospec.figures import training_curves
     from phytospec.report.explanation_folder import add_explanations
-    from phytospec.report.folder import Folder
+    from phytospec.report.folder import results_folder
 
     loaded = ps.load_model(model)
     dataset = loaded.read(data, options)
     loaded.input_adapter.require_exact(dataset.spectra)
-    folder = Folder(out, [model, *dataset.spectra.files], saving.figures)
-    folder.say(f"The model predicts {loaded.target}, by the recipe {loaded.recipe}.")
-    add_explanations(folder, loaded, dataset)
-    if loaded.curves:
-        folder.figure("training", training_curves(loaded), "How the network's training went.")
-    folder.finish("Explanation")
+    with results_folder(out, "explain", [model, *dataset.spectra.files], saving.figures) as folder:
+        folder.reserve(["report.html"])
+        folder.say(f"The model predicts {loaded.target}, by the recipe {loaded.recipe}.")
+        add_explanations(folder, loaded, dataset)
+        if loaded.curves:
+            folder.figure("training", training_curves(loaded), "How the network's training went.")
+        folder.finish("Explanation")
+        folder.retire_stale()
     print(f"Wrote {out / 'report.html'}.")
 
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from phytospec.aliases import Floats, Indices
+from phytospec.data.bands import MOST_REFLECTANCE
 from phytospec.data.cube import Cube
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import Plan, read_pixels
 from phytospec.engine.stages import Affine
 
-MOST_REFLECTANCE = 1.5
 _PIXELS_AT_ONCE = 1 << 20
 
 
@@ -22,9 +22,9 @@ def are_fractions(cube: Cube, values: Floats) -> bool:
 
 def bands_between(cube: Cube, low: float, high: float, slack: float) -> Indices | None:
     """The bands from `low` to `high` nm, or else the nearest one within `slack` nm of them."""
-    if cube.wavelengths is None:
+    if (centres := cube.band_centres) is None:
         return None
-    distance = np.maximum(np.maximum(low - cube.wavelengths, cube.wavelengths - high), 0)
+    distance = np.maximum(np.maximum(low - centres, centres - high), 0)
     return np.flatnonzero(distance == distance.min()) if distance.min() <= slack else None
 
 

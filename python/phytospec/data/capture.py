@@ -3,16 +3,17 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from phytospec.aliases import Floats, PathLike
-from phytospec.data.cube import Cube, only_scene, open_cube, scene_settings
+from phytospec.data.cube import Cube, only_scene, open_file, scene_settings
 from phytospec.data.drawn import Drawn
-from phytospec.io.cubes.capture_folder import Scene
-from phytospec.io.cubes.opening import read_cube
+from phytospec.io.cubes.capture_folder import Scene, scene_of
+from phytospec.io.cubes.opening import is_typed_list
 from phytospec.options.cubes import CalibrationOptions, CubeOptions
 from phytospec.options.declaring import Options
 
@@ -82,15 +83,19 @@ class Capture:
             *filter(Path.is_file, self.drawn or ()),
             *(value for name, value in self.settings.items() if name != "panel"),
         ]
-        return [Path(value) for value in values if isinstance(value, str | os.PathLike)]
+        named = (Path(value) for value in values if isinstance(value, str | os.PathLike))
+        return [path for path in named if not is_typed_list(path) or path == self.cube]
 
     def _scene(self) -> Scene:
         assert isinstance(self.cube, Path)
-        return self.scene or (only_scene(self.cube) if self.cube.is_dir() else Scene(self.cube))
+        return self.scene or (only_scene if self.cube.is_dir() else scene_of)(self.cube)
 
     def stored(self) -> Cube:
         """The cube without its references."""
-        return self.cube if isinstance(self.cube, Cube) else Cube(read_cube(self._scene().path))
+        wavelengths = self.settings.get("wavelengths")
+        if isinstance(self.cube, Path):
+            return open_file(self._scene().path, wavelengths=wavelengths)
+        return self.cube if wavelengths is None else self.cube.with_wavelengths(wavelengths)
 
     def describe(self, values: Floats, cube: Cube, columns: Mapping[str, Any]) -> "Spectra":
         """Spectra from its `cube`, with the study's columns and then `columns`."""
@@ -104,24 +109,31 @@ class Capture:
         meta = pd.DataFrame({"cube": self.name, **own, **columns}, index=range(len(values)))
         if cube.bad_bands:
             meta[BAD_BANDS] = " ".join(str(band + 1) for band in cube.bad_bands)
-        return Spectra(values, cube.wavelengths, meta, files=cube.files)
+        return Spectra(values, cube.band_centres, meta, files=cube.files)
 
-    def open(self, open_reference: Callable[[Path], Cube] = open_cube) -> Cube:
+    def _references_beside(self, cube: Cube, given: dict[str, Any]) -> dict[str, Path]:
+        if not isinstance(self.cube, Path) or not any((scene := self._scene())[1:]):
+            return {}
+        white = given.get("white")
+        is_own = (
+            isinstance(white, str | os.PathLike)
+            and Path(white).stem == (scene.white or Path()).stem
+        )
+        if white is not None and not is_own:  # The second dark frame belongs to its own white one.
+            scene = scene._replace(white=None, whitedark=None)
+        is_calibrated = scene.white or given.keys() & {"white", "panel"}
+        return scene_settings(scene, cube) if is_calibrated else {}
+
+    def open(self, open_reference: Callable[[Path], Cube] = open_file) -> Cube:
         """The cube, calibrated if it has references or a panel."""
-        cube = self.stored()
-        arguments = {
-            name: self.settings[name]
-            for name in CalibrationOptions.about()
-            if name in self.settings
-        }
-        if isinstance(self.cube, Path) and any((scene := self._scene())[1:]):
-            # The folder's exposures and second dark frame belong to its own white one.
-            is_replaced = "white" in arguments or (scene.white is None and "panel" not in arguments)
-            own = scene._replace(white=None, whitedark=None) if is_replaced else scene
-            arguments = scene_settings(own) | arguments if arguments or scene.white else {}
+        cube, wavelengths = self.stored(), self.settings.get("wavelengths")
+        given = {k: v for k, v in self.settings.items() if k in CalibrationOptions.about()}
+        arguments: dict[str, Any] = self._references_beside(cube, given) | given
         if not arguments.keys() - {"exposure", "white_exposure"}:
             return cube
-        for name in ("white", "dark"):
+        if wavelengths is not None:
+            open_reference = partial(open_file, wavelengths=wavelengths)
+        for name in ("white", "dark", "white_dark"):
             if isinstance(arguments.get(name), str | os.PathLike):
                 arguments[name] = open_reference(Path(arguments[name]))
         return cube.calibrate(**arguments)

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import pandas as pd
 
-PLANT_COLUMNS = "plant", "plant_id"
 DAY_COLUMNS = (
     *("day", "days", "dpi", "dai", "days_after_inoculation", "days_post_inoculation"),
     *("imaging_day", "date", "imaging_date", "capture_date", "session"),

@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from phytospec import _core
-from phytospec.aliases import Floats, PathLike
-from phytospec.data.bands import describe_bands, require_same_bands
+from phytospec.aliases import Floats, Indices, PathLike
+from phytospec.data.bands import MOST_REFLECTANCE, describe_bands, require_same_bands
 from phytospec.data.indexing import window_of
 from phytospec.data.panel import Rectangle, Reflectance, panel_slices, panel_spectrum
 from phytospec.diagnostics import first_few
 from phytospec.engine.pixels import Pixels, as_readable
 from phytospec.engine.plan import read_pixels
 from phytospec.io.atomic import refuse_to_overwrite
-from phytospec.io.cubes.capture_folder import Scene, scenes_in
+from phytospec.io.band_names import nominal_centres
+from phytospec.io.cubes.capture_folder import Scene, scene_of, scenes_in
 from phytospec.io.cubes.lazy_arrays import is_lazy, open_lazy
 from phytospec.io.cubes.opening import read_cube, read_wavelengths
 from phytospec.io.cubes.raster import Raster
@@ -39,7 +40,8 @@ Reference: TypeAlias = "Cube | PathLike | ArrayLike"
 class Cube:
     """An image of shape (lines, samples, bands), with `wavelengths` and `fwhm` in nm or None.
 
-    `bad_bands` are those that its file marks, and `geography` its map coordinates or None.
+    `bad_bands` are those that its file marks. `band_names`, `exposure` and `geography`, its map
+    coordinates, are None unless the file states them.
     An array is used in place, not copied. One of xarray, Dask, Zarr or h5py is read only as it is
     used, and xarray's coordinate `wavelength` names the band axis. A wholly descending band axis
     is reversed.
@@ -51,14 +53,17 @@ class Cube:
         self.fwhm: Floats | None = None
         self.bad_bands: list[int] = []
         self.geography: Geography | None = None
-        self.exposure: float | None = None
+        self.band_names: list[str] | None = None
+        self.exposure: float | Floats | None = None
+        self.orientation = 1
         array = open_lazy(array) if is_lazy(array) else array
         if isinstance(array, StoredCube):
             self.files = array.files
             wavelengths = array.wavelengths if wavelengths is None else wavelengths
             self.pixels, self.fwhm = Pixels.of(array.data), array.fwhm
             self.bad_bands, self.geography = list(array.bad_bands), array.geography
-            self.exposure = array.exposure
+            self.exposure, self.orientation = array.exposure, array.orientation
+            self.band_names = list(array.band_names) or None
             if array.no_data is not None:
                 self.pixels = self.pixels.ignoring(array.no_data)
             if array.is_scaled:
@@ -70,20 +75,43 @@ class Cube:
             self.pixels = Pixels.of(values)
         self.wavelengths = as_wavelengths(wavelengths, self.shape[2])
         self._reversed = is_descending(self.wavelengths)
-        if self.wavelengths is not None and self._reversed:
-            self.wavelengths = self.wavelengths[::-1].copy()
-            self.fwhm = None if self.fwhm is None else self.fwhm[::-1].copy()
-            self.pixels = self.pixels.take_bands(np.arange(self.shape[2])[::-1])
-            self.bad_bands = sorted(self.shape[2] - 1 - band for band in self.bad_bands)
+        if self._reversed:
+            self._keep_bands(np.arange(self.shape[2])[::-1])
+
+    def _keep_bands(self, bands: Indices) -> None:
+        self.pixels = self.pixels.take_bands(bands)
+        self.wavelengths = None if self.wavelengths is None else self.wavelengths[bands]
+        self.fwhm = None if self.fwhm is None else self.fwhm[bands]
+        self.bad_bands = np.flatnonzero(np.isin(bands, self.bad_bands)).tolist()
+        self.band_names = self.band_names and [self.band_names[band] for band in bands]
+        if isinstance(self.exposure, np.ndarray):
+            self.exposure = self.exposure[bands]
 
     @property
     def shape(self) -> tuple[int, int, int]:
         return self.pixels.shape
 
     @property
+    def band_centres(self) -> Floats | None:
+        """The `wavelengths` or, for bands that have only names such as NIR, nominal ones.
+
+        Examples
+        --------
+        >>> cube = Cube(np.ones((4, 5, 2)))
+        >>> cube.band_names = ["Red", "NIR"]
+        >>> cube.band_centres
+        array([668., 842.])
+        """
+        if self.wavelengths is not None or self.band_names is None:
+            return self.wavelengths
+        centres = nominal_centres(self.band_names)
+        is_rgb = np.array_equal(centres, nominal_centres(["red", "green", "blue"]))  # type: ignore[arg-type]
+        return None if is_rgb else centres
+
+    @property
     def is_photograph(self) -> bool:
         """Three bands of unknown wavelength are red, green and blue."""
-        return self.shape[2] == 3 and self.wavelengths is None
+        return self.shape[2] == 3 and self.band_centres is None
 
     @property
     def name(self) -> str:
@@ -125,10 +153,7 @@ class Cube:
             places = range(self.shape[0])[lines], range(self.shape[1])[samples]
             window.geography = self.geography.of_window(*places)
         if bands is not None:
-            window.pixels = window.pixels.take_bands(bands)
-            window.wavelengths = None if self.wavelengths is None else self.wavelengths[bands]
-            window.fwhm = None if self.fwhm is None else self.fwhm[bands]
-            window.bad_bands = np.flatnonzero(np.isin(bands, self.bad_bands)).tolist()
+            window._keep_bands(bands)
         return window
 
     def read(self, lines: slice = slice(None), bands: ArrayLike | slice | None = None) -> Floats:
@@ -146,7 +171,8 @@ class Cube:
         """Write what `read` gives: as ENVI if `path` ends in .hdr, or as TIFF if in .tif."""
         refuse_to_overwrite(files_of(Path(path)), self.files)
         facts = self.geography, self.wavelengths, self.fwhm, self.bad_bands
-        with raster_writer(Path(path), Raster(self.shape, self.pixels.dtype, *facts)) as write:
+        raster = Raster(self.shape, self.pixels.dtype, *facts, band_names=self.band_names or ())
+        with raster_writer(Path(path), raster) as write:
             for lines in track(self.pixels.line_blocks(), "Writing lines"):
                 write(self.read(lines))
 
@@ -189,7 +215,8 @@ class Cube:
         `white` and `dark` are averaged over their lines, and kept for each sample and band.
         `panel`, as "x,y,width,height", is a reference in the scene itself. With both, `white`
         evens out the detector and the panel sets the level. `white - dark` is scaled by
-        `exposure / white_exposure`, and `white_dark` is a dark reference for the white one alone.
+        `exposure / white_exposure`, which by default are those of the headers. `white_dark` is a
+        dark reference for the white one alone.
         Where a reference is not above dark, the result is NaN.
         """
         if self.calibrated:
@@ -204,6 +231,7 @@ class Cube:
         calibrated.files += files
         gain: Any = 1.0
         if white is not None:
+            white = open_file(white) if isinstance(white, str | os.PathLike) else white
             white_frame, files = self._frame("white", white)
             calibrated.files += files
             if _core.is_ceiling(top := float(white_frame.max())) and white_frame.min() < top:
@@ -217,7 +245,11 @@ class Cube:
             calibrated.files += files
             signal: Floats = white_frame - own_dark
             _require_signal(signal, "The white reference is not brighter than the dark one")
-            gain = reflectance_gain(signal, reflectance / _exposure_ratio(exposure, white_exposure))
+            ratio = _exposure_ratio(
+                self.exposure if exposure is None else exposure,
+                self._exposure_of(white) if white_exposure is None else white_exposure,
+            )
+            gain = reflectance_gain(signal, reflectance / ratio)
         if panel is not None:
             lines, samples = panel_slices(panel, *self.shape[:2])
             columns = self.pixels.scaled(dark_frame, gain).take_lines(lines).line_mean()[samples]
@@ -227,10 +259,17 @@ class Cube:
         calibrated.pixels, calibrated.calibrated = self.pixels.scaled(dark_frame, gain), True
         return calibrated
 
+    def _exposure_of(self, reference: Reference) -> float | Floats | None:
+        if not isinstance(reference, Cube):
+            return None
+        needs_reversing = self._reversed and reference.wavelengths is None
+        exposure = reference.exposure
+        return exposure[::-1] if needs_reversing and isinstance(exposure, np.ndarray) else exposure
+
     def _frame(self, name: str, reference: Reference) -> tuple[Floats, tuple[Path, ...]]:
         bands = self.shape[2]
         if isinstance(reference, str | os.PathLike):
-            reference = open_cube(reference)
+            reference = open_file(reference)
         if not isinstance(reference, Cube):
             frame = reference_frame(name, reference, self.pixels)
             # An array is in the order in which the user has the scene: as given, or as read.
@@ -242,6 +281,21 @@ class Cube:
         )
         needs_reversing = self._reversed and reference.wavelengths is None
         return frame[:, ::-1] if needs_reversing else frame, reference.files
+
+    def with_wavelengths(self, wavelengths: ArrayLike | PathLike) -> "Cube":
+        """The same cube, with a list or a file of wavelengths in place of any that it has.
+
+        Examples
+        --------
+        >>> Cube(np.ones((4, 5, 2))).with_wavelengths([670, 800])
+        <Cube 4 x 5 x 2 bands (670-800 nm), as stored>
+        """
+        cube = copy.copy(self)
+        cube.wavelengths = as_wavelengths(given_wavelengths(wavelengths), self.shape[2])
+        if is_descending(cube.wavelengths):
+            cube._keep_bands(np.arange(self.shape[2])[::-1])
+            cube._reversed = not self._reversed
+        return cube
 
     def averaged(self) -> "Cube":
         """The one-line cube of the mean over lines, for a reference that many cubes share."""
@@ -255,10 +309,12 @@ def _require_signal(signal: Floats, cause: str) -> None:
         raise ValueError(f"{cause}. Check that they are the right ones, and not swapped.")
 
 
-def _exposure_ratio(exposure: float | None, white_exposure: float | None) -> float:
+def _exposure_ratio(
+    exposure: float | Floats | None, white_exposure: float | Floats | None
+) -> float | Floats:
     if exposure is None or white_exposure is None:
         return 1.0
-    if not (0 < exposure < np.inf and 0 < white_exposure < np.inf):
+    if not all(0 < each < np.inf for each in np.append(exposure, white_exposure)):
         raise ValueError(f"Exposure times must be above 0, not {exposure} and {white_exposure}.")
     return exposure / white_exposure
 
@@ -267,17 +323,40 @@ def only_scene(folder: Path) -> Scene:
     scenes = scenes_in(folder)
     if len(scenes) != 1:
         names = first_few(scene.path.name for scene in scenes)
-        raise ValueError(f"The folder {folder} holds {len(scenes)} cubes, not one. {names}".strip())
+        remedy = f" They are {names}. Name one, as {scenes[0].path}." if scenes else ""
+        raise ValueError(f"The folder {folder} holds {len(scenes)} cubes, not one.{remedy}")
     return scenes[0]
 
 
-def scene_settings(scene: Scene) -> dict[str, Any]:
-    """The arguments of `calibrate` that a capture folder gives."""
+def _middle_line(cube: Cube) -> Floats:
+    return np.nan_to_num(cube.read(slice(cube.shape[0] // 2, cube.shape[0] // 2 + 1)))
+
+
+def scene_settings(scene: Scene, cube: Cube) -> dict[str, Path]:
+    """The arguments of `calibrate` that a camera's folder gives, unless `cube` is reflectance."""
     found = {"white": scene.white, "dark": scene.dark, "white_dark": scene.whitedark}
     if scene.white is not None:
-        exposures = (read_cube(path).exposure for path in (scene.path, scene.white))
-        found |= dict(zip(("exposure", "white_exposure"), exposures, strict=True))  # type: ignore[arg-type]
-    return {name: value for name, value in found.items() if value}
+        white = open_file(scene.white)
+        is_stored_alike = white.pixels.storage.dtype == cube.pixels.storage.dtype
+        if not is_stored_alike or cube.pixels.calibration:
+            levels = (np.quantile(_middle_line(each), 0.9) for each in (cube, white))
+            if next(levels) <= MOST_REFLECTANCE < next(levels):
+                return {}
+    return {name: path for name, path in found.items() if path}
+
+
+def given_wavelengths(wavelengths: ArrayLike | PathLike | None) -> Floats | None:
+    if isinstance(wavelengths, str | os.PathLike):
+        return read_wavelengths(Path(wavelengths))
+    return None if wavelengths is None else as_wavelengths(wavelengths, np.size(wavelengths))
+
+
+def open_file(
+    path: PathLike, variable: str | None = None, wavelengths: ArrayLike | PathLike | None = None
+) -> Cube:
+    """As it is stored, whatever references there are."""
+    path = only_scene(Path(path)).path if Path(path).is_dir() else Path(path)
+    return Cube(read_cube(path, variable, given_wavelengths(wavelengths)))
 
 
 def open_cube(
@@ -285,15 +364,20 @@ def open_cube(
 ) -> Cube:
     """Open ENVI, TIFF, MAT, HDF5 or NumPy files, or a folder of band images. No pixel is read yet.
 
-    A camera's capture folder is calibrated by its own references. A JPEG or PNG photograph is three
-    bands. `variable` names the cube in a file of several arrays. `wavelengths` are a list or a
-    file, and replace any that the cube has.
+    A camera's capture folder is calibrated by its own references, and a file is opened as it is
+    stored. A JPEG or PNG photograph is three bands. `variable` names the cube in a file of several
+    arrays. `wavelengths` are a list or a file, and replace any that the cube has.
     """
-    scene = only_scene(Path(path)) if Path(path).is_dir() else Scene(Path(path))
-    given = None
-    if isinstance(wavelengths, str | os.PathLike):
-        given = read_wavelengths(Path(wavelengths))
-    elif wavelengths is not None:
-        given = as_wavelengths(wavelengths, np.size(wavelengths))
-    cube = Cube(read_cube(scene.path, variable, given))
-    return cube if scene.white is None else cube.calibrate(**scene_settings(scene))
+    is_folder = Path(path).is_dir()
+    scene = only_scene(Path(path)) if is_folder else scene_of(Path(path))
+    cube = open_file(scene.path, variable, wavelengths)
+    if scene.white is None or not (references := scene_settings(scene, cube)):
+        return cube
+    if is_folder:
+        opened: Any = {k: open_file(v, variable, wavelengths) for k, v in references.items()}
+        return cube.calibrate(**opened)
+    warn(
+        f"{path} is opened as counts, though its reference {scene.white.name} lies beside it. For "
+        "reflectance, call calibrate, or open its folder."
+    )
+    return cube

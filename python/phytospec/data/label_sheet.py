@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from phytospec.diagnostics import first_few
+from phytospec.io.column_names import column_key
 from phytospec.io.listing import name_key
-from phytospec.io.table import Table, column_key
+from phytospec.io.table import Table, stack_sheets
 from phytospec.notices import warn
 
 FILE_COLUMNS = "file", "filename", "file_name", "path", "spectrum", "spectrum_file", "scan"
@@ -34,10 +35,12 @@ class _Index:
 
 def read_file_sheet(table: Table, is_name: Callable[[str], Any]) -> pd.DataFrame:
     """Its header is the row with a column such as `file`, or else the row above the first name."""
-    table.find_header(lambda row: any(column_key(cell) in FILE_COLUMNS for cell in row))
-    if not table.header:
-        table.header_above(lambda row: any(map(is_name, filter(None, row))))
-    return table.read([])[0] if table.header else pd.DataFrame()
+    for sheet in table.sheets:
+        sheet.find_header(lambda row: any(column_key(cell) in FILE_COLUMNS for cell in row))
+        if not sheet.header:
+            sheet.header_above(lambda row: any(map(is_name, filter(None, row))))
+    parts = [(sheet, sheet.read([])[0]) for sheet in table.sheets if sheet.header]
+    return stack_sheets(parts) if parts else pd.DataFrame()
 
 
 def join_sheet(meta: pd.DataFrame, names: list[str], table: Table) -> pd.DataFrame:
@@ -51,13 +54,14 @@ def join_sheet(meta: pd.DataFrame, names: list[str], table: Table) -> pd.DataFra
     if link is None or not any(links[link]):
         raise ValueError(f"No column of {path} names the spectra, such as {Path(names[0]).name}.")
     line_of: dict[int, Any] = {}
+    facts = sheet.drop(columns="sheet", errors="ignore")
     for line, rows in zip(sheet.index, links[link], strict=True):
         if len(rows) > 1:
             raise ValueError(
                 f"{path}, line {line}: {sheet[link][line]!r} could be "
                 f"{first_few(names[row] for row in rows)}. Give its folder too."
             )
-        if rows and not sheet.loc[line_of.setdefault(rows[0], line)].equals(sheet.loc[line]):
+        if rows and not facts.loc[line_of.setdefault(rows[0], line)].equals(facts.loc[line]):
             raise ValueError(
                 f"{path}: lines {line_of[rows[0]]} and {line} differ about {sheet[link][line]!r}."
             )

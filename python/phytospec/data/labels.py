@@ -1,6 +1,7 @@
 """Images that go with a cube: class labels, and masks."""
 
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,16 +13,26 @@ from numpy.typing import ArrayLike
 
 from phytospec.aliases import Array, PathLike
 from phytospec.data.cube import Cube
+from phytospec.data.drawn import is_format_1
 from phytospec.engine.windows import MOST_PIXELS_AT_ONCE
 from phytospec.io.atomic import file_digest
 from phytospec.io.cubes.chunked import ChunkedSource
 from phytospec.io.cubes.formats.tiff import TIFF_SUFFIXES
 from phytospec.io.cubes.opening import read_cube
 from phytospec.io.cubes.raw import RawFile
-from phytospec.io.label_files import Labels, read_label_file
+from phytospec.io.images import oriented
+from phytospec.io.label_files import OUTLINES, Labels, read_label_file
+from phytospec.io.outlines.shapes import Canvas
 
 LEGEND = "classes.csv"
 MOST_LEAVES = 65_535  # What a PNG holds.
+_FIRST_CLASS = 1 << 24  # Above every colour.
+ROLES = "healthy", "diseased", "ignored"
+_NO_CLASS = re.compile(
+    r"_*(un|not?[ _-]?)(label+(ed)?|classified|class|annotated|assigned|defined|known|data)_*"
+    r"|_*(none|void|ignored?)_*",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -42,11 +53,15 @@ class _StoredImage:
 
 
 def _from_file(path: Path, cube: Cube) -> Labels:
-    lines, samples, _ = cube.shape
-    is_large_tiff = lines * samples > MOST_PIXELS_AT_ONCE and path.suffix.lower() in TIFF_SUFFIXES
+    size = cube.shape[:2]
+    is_large_tiff = size[0] * size[1] > MOST_PIXELS_AT_ONCE and path.suffix.lower() in TIFF_SUFFIXES
     if is_large_tiff and (source := read_cube(path).data).shape[2] == 1:
         return Labels(_StoredImage(source), {}, (path,))
-    return read_label_file(path, (lines, samples), cube.geography)
+    found = read_label_file(path, Canvas(size, cube.geography, next(iter(cube.files), None)))
+    # Some programs show a photograph as it is stored, and so did the viewer for format 1.
+    if cube.orientation != 1 and (found.image.shape != size or is_format_1(path)):
+        return found._replace(image=oriented(found.image[:], cube.orientation))
+    return found
 
 
 def image_for(kind: str, source: ArrayLike | PathLike, cube: Cube) -> Labels:
@@ -59,7 +74,7 @@ def image_for(kind: str, source: ArrayLike | PathLike, cube: Cube) -> Labels:
     if found.image.shape != size:
         raise ValueError(
             f"The {kind} has shape {found.image.shape}, but the cube has {size[0]} lines and "
-            f"{size[1]} samples."
+            f"{size[1]} samples.{' It may be turned.' * (found.image.shape == size[::-1])}"
         )
     return found
 
@@ -82,17 +97,47 @@ def numbers_for(kind: str, source: ArrayLike | PathLike, cube: Cube) -> Labels:
     return Labels(_whole_numbers(kind, image[:]), names, files)
 
 
+def _with_legend(labels: Labels, legend: Path) -> Labels:
+    """0 stands for unlabelled from here on, so a class of that number gets another."""
+    image, names = labels.image, labels.names | read_class_names(legend)
+    if 0 in names and not _NO_CLASS.fullmatch(names[0]):
+        names[_FIRST_CLASS] = names.pop(0)
+        if isinstance(image, _StoredImage):
+            image = replace(image, convert=partial(_with_first_class, image.convert))
+        else:
+            image = _with_first_class(np.asarray, image[:])
+    return Labels(image, names, (*labels.files, legend))
+
+
+def _with_first_class(convert: Callable[[Array], Array], stored: Array) -> Array:
+    return np.where((image := convert(stored)) == 0, _FIRST_CLASS, image)
+
+
 def read_labels(source: ArrayLike | PathLike, cube: Cube) -> Labels:
     """A `classes.csv` beside a label image, or in the folder above, names its values or colours."""
-    image, names, files = labels = numbers_for("label image", source, cube)
-    if not files or any(not name.startswith("#") for name in names.values()):
+    _, names, files = labels = numbers_for("label image", source, cube)
+    is_named = any(not name.startswith("#") for name in names.values())
+    if not files or is_named or files[0].suffix.lower() in OUTLINES:
         return labels
     if (legend := files[0].with_name(LEGEND)).is_file():
-        return Labels(image, names | read_class_names(legend), (*files, legend))
+        return _with_legend(labels, legend)
     if (legend := files[0].resolve().parent.parent / LEGEND).is_file():
         with suppress(ValueError):  # Up there, a file of that name may be about something else.
-            return Labels(image, names | read_class_names(legend), (*files, legend))
+            return _with_legend(labels, legend)
     return labels
+
+
+def read_roles(path: Path) -> dict[str, str]:
+    """The roles that a legend gives, by the classes' names in lower case."""
+    from phytospec.io.column_names import find_column
+    from phytospec.io.table import read_sheet
+
+    sheet = read_sheet(path, ["class", "name"])
+    if (column := find_column(sheet.columns, "role")) is None:
+        return {}
+    cells = (map(str.casefold, map(str, sheet[name])) for name in ("name", column))
+    roles = {name: role.replace("background", "ignored") for name, role in zip(*cells, strict=True)}
+    return {name: role for name, role in roles.items() if role in ROLES}
 
 
 def read_class_names(path: Path) -> dict[int, str]:

@@ -12,9 +12,9 @@ from phytospec.aliases import Floats, PathLike
 from phytospec.data.bands import describe_bands, require_same_bands
 from phytospec.engine.pixels import as_readable, float_type
 from phytospec.io.atomic import refuse_to_overwrite
+from phytospec.io.column_names import find_column
 from phytospec.io.headings import band_columns
 from phytospec.io.spectra_table import write_spectra_table
-from phytospec.io.table import find_column
 from phytospec.io.wavelengths import is_descending
 from phytospec.kernels.arrays import as_wavelengths
 
@@ -46,6 +46,8 @@ class Spectra:
         if len(self.meta) != len(table):
             raise ValueError(f"meta has {len(self.meta)} rows for {len(table)} spectra.")
         self.files = tuple(files)
+        self.notes: tuple[str, ...] = ()  # What was assumed in reading them.
+        self.history: tuple[str, ...] = ()  # How they were made, as sentences for the methods.
 
     @property
     def bands(self) -> int:
@@ -64,9 +66,11 @@ class Spectra:
     def __getitem__(self, rows: ArrayLike | slice) -> "Spectra":
         """The rows that an index array, a boolean mask or a slice chooses."""
         chosen = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
-        return Spectra(
+        some = Spectra(
             self.values[chosen], self.wavelengths, self.meta.iloc[chosen], files=self.files
         )
+        some.history = self.history
+        return some
 
     def __repr__(self) -> str:
         bands = describe_bands(self.bands, self.wavelengths)
@@ -106,12 +110,15 @@ def join_spectra(parts: Sequence[Spectra]) -> Spectra:
         known = {name: find_column(names, str(name)) or name for name in part.meta.columns}
         names += [name for name in known.values() if name not in names]
         metas.append(part.meta.rename(columns=known))
-    return Spectra(
+    joined = Spectra(
         np.concatenate([part.values for part in parts]),
         model.wavelengths,
         pd.concat(metas, ignore_index=True),
         files=dict.fromkeys(file for part in parts for file in part.files),
     )
+    joined.notes = parts[0].notes
+    joined.history = tuple(dict.fromkeys(step for part in parts for step in part.history))
+    return joined
 
 
 def from_frame(frame: pd.DataFrame) -> Spectra:

@@ -1,4 +1,4 @@
-"""Reading spectra from tables, spectral libraries and spectrometers' files."""
+"""Reading spectra from files, folders and lists of them, with a sheet of labels."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -6,27 +6,27 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from phytospec import kernels
 from phytospec.aliases import PathLike
-from phytospec.data.bands import require_same_bands
+from phytospec.data.cube import given_wavelengths
 from phytospec.data.label_sheet import FILE_COLUMNS, join_sheet, read_file_sheet
 from phytospec.data.spectra import Spectra, from_frame, join_spectra
-from phytospec.io.cubes.formats.envi import is_library, read_header, read_library
+from phytospec.data.spectra_sources import (
+    EXPORT_SUFFIXES,
+    from_file,
+    from_spectrometers,
+    from_workbook_or_text,
+    is_table,
+)
+from phytospec.diagnostics import merging_warnings
+from phytospec.io.column_names import column_key
 from phytospec.io.listing import Locator, files_in, folders_in
-from phytospec.io.spectra_table import has_bands, read_spectra_table
-from phytospec.io.spectrometers.opening import is_spectrometer_file, read_spectrometer_file
-from phytospec.io.table import TABLE_SUFFIXES, Table, column_key
-from phytospec.notices import warn
-from phytospec.progress import track
-
-
-def is_library_file(path: Path) -> bool:
-    if path.suffix.lower() == ".hdr":
-        return path.is_file() and is_library(read_header(path))
-    return path.suffix.lower() == ".sli"
+from phytospec.io.spectra_table import refuse_bandless
+from phytospec.io.spectrometers.opening import KINDS_BY_SUFFIX, is_spectrometer_file
+from phytospec.io.table import TABLE_SUFFIXES, Table
+from phytospec.options.declaring import takes
+from phytospec.options.tables import SpectraOptions
 
 
 def _spectrometer_files(folder: Path) -> list[Path]:
@@ -39,50 +39,16 @@ def _spectrometer_files(folder: Path) -> list[Path]:
 
 
 def spectra_files_in(folder: Path) -> list[Path]:
-    return [*_spectrometer_files(folder), *files_in(folder, (".sli", *TABLE_SUFFIXES))]
-
-
-def _from_spectrometers(paths: list[Path], splice: bool) -> Spectra:
-    readings = [read_spectrometer_file(path) for path in track(paths, "Reading spectra")]
-    first, model = readings[0], (str(paths[0]), len(readings[0].values), readings[0].wavelengths)
-    for path, each in zip(paths, readings, strict=True):
-        if not np.array_equal(each.wavelengths, first.wavelengths):
-            require_same_bands((str(path), len(each.values), each.wavelengths), model)
-        if each.quantity != first.quantity:
-            raise ValueError(
-                f"{path} holds {each.quantity}, but {paths[0]} holds {first.quantity}. Leave out "
-                "those without a white reference."
-            )
-    if first.quantity != "reflectance":
-        warn(f"{paths[0]} has no reflectance, so its {first.quantity} are read.")
-    rows = [
-        kernels.splice(r.values, r.wavelengths, r.joins) if splice else r.values for r in readings
-    ]
-    root = os.path.commonpath([path.absolute().parent for path in paths])
-    names = [path.absolute().relative_to(root).as_posix() for path in paths]
-    return Spectra(np.array(rows), first.wavelengths, {"file": names}, files=paths)
-
-
-def _from_library(path: Path) -> Spectra:
-    values, stored, names = read_library(path)
-    return Spectra(
-        values, stored.wavelengths, {"name": names} if names else None, files=stored.files
-    )
-
-
-def from_table(table: Table) -> Spectra:
-    spectra = Spectra(*read_spectra_table(table), files=[table.path])
-    if table.is_turned and len(spectra) == 1 and not spectra.has("file"):
-        spectra.meta["file"] = table.path.name  # An instrument's export of one spectrum.
-    return spectra
+    suffixes = ".sli", ".spec", *TABLE_SUFFIXES, *EXPORT_SUFFIXES
+    return [*_spectrometer_files(folder), *files_in(folder, suffixes)]
 
 
 def _is_file_name(cell: Any) -> bool:
-    return str(cell).lower().endswith((".asd", ".sig", ".sed"))
+    return str(cell).lower().endswith(tuple(KINDS_BY_SUFFIX))
 
 
 def _listed_files(sheet: Table) -> list[Path]:
-    """The spectrometer files that a sheet names, in its order."""
+    """The files of spectra that a sheet names, in its order."""
     rows, locate = read_file_sheet(sheet, _is_file_name), Locator(sheet.path.parent)
     columns = [
         name
@@ -91,7 +57,9 @@ def _listed_files(sheet: Table) -> list[Path]:
     ]
     paths = [locate(str(cell)) for name in columns[:1] for cell in rows[name].dropna()]
     if all(path.is_file() for path in paths):
-        return list(dict.fromkeys(filter(is_spectrometer_file, paths)))
+        suffixes = *TABLE_SUFFIXES, *EXPORT_SUFFIXES
+        known = (p for p in paths if is_spectrometer_file(p) or p.suffix.lower() in suffixes)
+        return list(dict.fromkeys(known))
     return _spectrometer_files(sheet.path.parent)
 
 
@@ -103,57 +71,61 @@ def _names(spectra: Spectra) -> list[str]:
     raise ValueError("The spectra have no names that a sheet of labels could be joined to.")
 
 
-def _in_folder(folder: Path, labels: PathLike | None) -> list[Path]:
-    found = [path for path in spectra_files_in(folder) if not (labels and path.samefile(labels))]
+def _in_folder(folder: Path, options: SpectraOptions) -> list[Path]:
+    named = [
+        Path(p) for p in (options.labels, options.wavelengths) if isinstance(p, str | os.PathLike)
+    ]
+    aside = {path.resolve() for path in named}
+    found = [path for path in spectra_files_in(folder) if not aside or path.resolve() not in aside]
     # Text beside a spectrometer's files is its exports of them, or notes.
-    has_readings = any(map(is_spectrometer_file, found[:1]))
-    return [path for path in found if not (has_readings and path.suffix.lower() == ".txt")]
+    exports = (".txt", *EXPORT_SUFFIXES) if any(map(is_spectrometer_file, found[:1])) else ()
+    return [path for path in found if path.suffix.lower() not in exports]
 
 
-def _sorted_out(sources: list[Path | Table]) -> tuple[list[Path | Table], list[Table]]:
-    """Those with spectra, and the tables that have no bands."""
-    given: list[Path | Table] = []
+def _read_each(
+    sources: Sequence[Path | Table], options: SpectraOptions
+) -> tuple[list[Spectra], list[Table]]:
+    """The spectra, and the tables that have no bands."""
+    given = given_wavelengths(options.wavelengths)
+    parts: list[Spectra] = []
     sheets: list[Table] = []
-    for source in sources:
-        if isinstance(source, Path) and (is_spectrometer_file(source) or is_library_file(source)):
-            given.append(source)
-            continue
-        table = (Table(source) if isinstance(source, Path) else source).with_spectra_in_rows()
-        (given if has_bands(table) else sheets).append(table)
-    return given, sheets
-
-
-def read_sources(
-    sources: Sequence[Path | Table], labels: PathLike | None = None, splice: bool = False
-) -> Spectra:
-    """Without `labels`, a table that has no bands is the sheet of labels."""
-    files: list[Path | Table] = []
-    for source in sources:
-        files += (
-            _in_folder(source, labels) if isinstance(source, Path) and source.is_dir() else [source]
-        )
-    given, sheets = _sorted_out(files)
-    if labels is not None and given:
-        sheets = [Table(Path(labels))]
-    if len(sheets) > 1 and given:
-        names = " or ".join(sheet.path.name for sheet in sheets[:3])
-        raise ValueError(f"The sheet of labels could be {names}. Name it with labels.")
-    if sheets and not given:  # If it lists no files, reading it as spectra says what it lacks.
-        given = list(_listed_files(sheets[0])) or [sheets[0]]
-    if not given:
-        raise ValueError(f"There are no spectra in {', '.join(map(str, sources))}.")
-    parts = []
     for are_readings, run in groupby(
-        given, lambda each: isinstance(each, Path) and is_spectrometer_file(each)
+        sources, lambda each: isinstance(each, Path) and is_spectrometer_file(each)
     ):
         some: list[Any] = list(run)
         if are_readings:
-            parts.append(_from_spectrometers(some, splice))
-        else:
-            parts += [
-                from_table(each) if isinstance(each, Table) else _from_library(each)
-                for each in some
-            ]
+            parts.append(from_spectrometers(some, options, given))
+            continue
+        for source in some:
+            if isinstance(source, Path) and not is_table(source):
+                parts.append(from_file(source, options, given))
+                continue
+            table = Table(source) if isinstance(source, Path) else source
+            found = from_workbook_or_text(table, options, given)
+            parts += [] if found is None else [found]
+            sheets += [table] if found is None else []
+    return parts, sheets
+
+
+@merging_warnings()
+def read_sources(
+    sources: Sequence[Path | Table], options: SpectraOptions = SpectraOptions()
+) -> Spectra:
+    """Without the option `labels`, a table that has no bands is the sheet of labels."""
+    files: list[Path | Table] = []
+    for source in sources:
+        is_folder = isinstance(source, Path) and source.is_dir()
+        files += _in_folder(Path(str(source)), options) if is_folder else [source]
+    parts, sheets = _read_each(files, options)
+    if options.labels is not None and parts:
+        sheets = [Table(Path(options.labels))]
+    if len(sheets) > 1 and parts:
+        names = " or ".join(sheet.path.name for sheet in sheets[:3])
+        raise ValueError(f"The sheet of labels could be {names}. Name it with labels.")
+    if sheets and not parts:
+        parts = _read_each(_listed_files(sheets[0]), options)[0] or refuse_bandless(sheets[0])
+    if not parts:
+        raise ValueError(f"There are no spectra in {', '.join(map(str, sources))}.")
     spectra = join_spectra(parts)
     if sheets:
         spectra.meta = join_sheet(spectra.meta, _names(spectra), sheets[0])
@@ -161,16 +133,15 @@ def read_sources(
     return spectra
 
 
-def read_spectra(
-    source: PathLike | Iterable[PathLike], labels: PathLike | None = None, *, splice: bool = False
-) -> Spectra:
-    """Read a table, an ENVI library, an ASD, SVC or Spectral Evolution file, a list or a folder.
+@takes(SpectraOptions)
+def read_spectra(source: PathLike | Iterable[PathLike], options: SpectraOptions) -> Spectra:
+    """Read a table, a spectrometer's file, an ENVI library or a MAT file; or a list or a folder.
 
-    `labels` is a sheet with a column that names the files. One that is among the sources, or in the
-    folder, is found by itself. `splice` closes the steps between each file's detectors.
+    A sheet of `labels` that is among the sources, or in the folder, is found by itself. The other
+    options are for files that do not say how they are laid out.
     """
     paths = [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
-    return read_sources(paths, labels, splice)
+    return read_sources(paths, options)
 
 
 def as_spectra(source: Any) -> Spectra:

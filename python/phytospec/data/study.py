@@ -12,10 +12,12 @@ from numpy.typing import ArrayLike
 
 from phytospec.aliases import PathLike
 from phytospec.data.capture import OPTIONAL_COLUMNS, Capture
-from phytospec.data.cube import Cube, open_cube
-from phytospec.data.drawn import Drawn
+from phytospec.data.cube import Cube, open_file
+from phytospec.data.drawn import SUFFIX
+from phytospec.data.drawn_links import link_drawn
+from phytospec.io.column_names import find_column
 from phytospec.io.listing import Locator
-from phytospec.io.table import find_column, read_sheet
+from phytospec.io.table import read_sheet
 from phytospec.io.text import parse_number
 from phytospec.options.declaring import Options
 
@@ -26,7 +28,7 @@ class Study:
     def __init__(self, captures: Iterable[Capture], sheets: Iterable[Path] = ()) -> None:
         self.captures, self.sheets = list(captures), tuple(sheets)
         # Neighbouring rows mostly share their references, which are then averaged once.
-        self._reference = lru_cache(maxsize=8)(lambda path: open_cube(path).averaged())
+        self._reference = lru_cache(maxsize=8)(lambda path: open_file(path).averaged())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Study, (self.captures, self.sheets)
@@ -86,7 +88,9 @@ class Study:
 def _setting(name: str, value: Any, sheet: Path, line: Any, locate: Locator) -> Any:
     if name == "panel":
         return str(value)
-    if name not in ("cube", "white", "dark", "labels"):
+    if name == "wavelengths" and not Path(str(value)).suffix[1:].isalpha():
+        return str(value)
+    if name not in ("cube", "white", "dark", "labels", "wavelengths"):
         number = parse_number(value)
         if number is not None:
             return number
@@ -100,7 +104,7 @@ def read_study(path: PathLike) -> Study:
     path = Path(path)
     sheet = read_sheet(path, ["cube"], {"image": "cube"})
     known = {find_column(sheet.columns, name): name for name in ("cube", *OPTIONAL_COLUMNS)}
-    captures, locate = [], Locator(path.parent)
+    cubes, details, locate = [], [], Locator(path.parent)
     for line, row in sheet.to_dict("index").items():
         if pd.isna(row["cube"]):
             raise ValueError(f"{path}, line {line}: the cube is missing.")
@@ -111,8 +115,12 @@ def read_study(path: PathLike) -> Study:
         }
         own = {str(column): value for column, value in row.items() if column not in known}
         name = str(row["cube"]).replace("\\", "/")
-        drawn = Drawn.in_sheet(path, name)
-        captures.append(Capture(settings.pop("cube"), name, settings, own, drawn=drawn))
-    if not captures:
+        cubes.append((name, settings.pop("cube")))
+        details.append((settings, own))
+    if not cubes:
         raise ValueError(f"{path} lists no cubes.")
-    return Study(captures, [path])
+    drawings = link_drawn(path.with_suffix(SUFFIX), cubes, may_borrow=True)
+    rows = zip(cubes, details, drawings, strict=True)
+    return Study(
+        (Capture(cube, name, *rest, drawn=drawn) for (name, cube), rest, drawn in rows), [path]
+    )

@@ -10,11 +10,13 @@ import numpy as np
 from phytospec.aliases import Array, Floats, Image, Indices
 from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube
+from phytospec.data.label_fit import require_fit
 from phytospec.data.labels import read_labels
 from phytospec.data.spectra import Spectra, join_spectra
 from phytospec.data.study import Study
 from phytospec.datasets import pixel_noise
 from phytospec.datasets.areas import area_pixels, neighbour_pairs
+from phytospec.datasets.common_bands import on_common_bands
 from phytospec.datasets.inputs import as_list, as_study
 from phytospec.datasets.sampling import (
     WEIGHT_COLUMN,
@@ -24,6 +26,7 @@ from phytospec.datasets.sampling import (
     plan_sample,
 )
 from phytospec.datasets.squares import draw_regions, find_veins
+from phytospec.diagnostics import merging_warnings
 from phytospec.engine.windows import Windows
 from phytospec.io.label_files import Labels
 from phytospec.kernels.arrays import whole_number
@@ -34,6 +37,14 @@ from phytospec.progress import track
 from phytospec.segment.regions import MaskChoice, find_regions, is_auto, is_unmasked, mask_files
 
 _NOISE_PIXELS, _FEWEST_NOISE_PIXELS = 6000, 32  # In all, and from each cube.
+_SPECTRA_BY_PER = {
+    "pixel": "those of single pixels",
+    "sample": "those of random pixels",
+    "region": "the means of connected areas",
+    "cube": "each cube's means",
+    "random": "the means of random squares",
+    "interior": "the means of random squares, clear of veins and edges,",
+}
 _log = logging.getLogger("phytospec")
 
 
@@ -45,6 +56,7 @@ class _Drawing(NamedTuple):
 
 
 @takes(ExtractOptions)
+@merging_warnings()
 def extract(cube: Any, options: ExtractOptions) -> Spectra:
     """Take the labelled spectra from a cube, a study, a folder of cubes, or a list of them.
 
@@ -77,8 +89,9 @@ def extract(cube: Any, options: ExtractOptions) -> Spectra:
         warn(f"{len(study) - len(labelled)} cubes have no labels, and are left out.")
     captures, per = labelled or study.captures, options.per or ("pixel" if labelled else "cube")
     plans = _plan_sample(study, captures, options.mask, most) if per == "pixel" and most else {}
-    parts = []
+    parts, calibrated = [], 0
     for capture, opened, labels in _marked_cubes(study, captures, options.mask):
+        calibrated += opened.calibrated
         if per == "pixel":
             part = _pixels(opened, capture, labels, plans.get(capture), drawing.rng)
         else:
@@ -87,17 +100,45 @@ def extract(cube: Any, options: ExtractOptions) -> Spectra:
         parts.append(part)
     if not parts:
         raise ValueError("No cube has a labelled or masked pixel.")
-    spectra = join_spectra(parts)
+    spectra = join_spectra(on_common_bands(parts))
+    counts = len(study), len(captures), len(parts), calibrated
+    spectra.history += _history(*counts, per, bool(labelled), options.mask)
     study.note_whites(spectra.meta)
     spectra.files += (*study.paths, *mask_files(options.mask))
     return spectra
 
 
-def _wanted(cube: Cube, capture: Capture, mask: MaskChoice) -> Labels:
+def _history(
+    listed: int,
+    taken: int,
+    used: int,
+    calibrated: int,
+    per: str,
+    is_labelled: bool,
+    mask: MaskChoice,
+) -> tuple[str, ...]:
+    """The counts are of cubes."""
+    steps = []
+    if taken < listed:
+        steps.append(f"{listed - taken} of {listed} cubes had no labels, and were left out.")
+    if used < taken:
+        cause = "no labelled pixel" if is_labelled else "an empty mask"
+        steps.append(f"{taken - used} of {listed} cubes had {cause}, and were left out.")
+    if calibrated:
+        some = "The cubes" if calibrated == used else f"{calibrated} of the cubes"
+        steps.append(f"{some} were calibrated to reflectance by their references.")
+    within = "the whole images" if is_unmasked(mask) else "a given mask"
+    within = "the labels" if is_labelled else "the automatic leaf mask" if is_auto(mask) else within
+    return (*steps, f"Spectra were {_SPECTRA_BY_PER[per]} within {within}.")
+
+
+def _wanted(cube: Cube, capture: Capture, mask: MaskChoice, check_fit: bool = False) -> Labels:
     if "labels" not in capture.settings:
         inside = find_regions(cube, mask).mask
         return Labels(np.broadcast_to(True, cube.shape[:2]) if inside is None else inside, {}, ())
     labels = read_labels(capture.settings["labels"], cube)
+    if check_fit:
+        require_fit(labels, cube)
     # Labels may mark background on purpose, so only the user's own mask trims them.
     if is_auto(mask) or is_unmasked(mask):
         return labels
@@ -111,7 +152,7 @@ def _marked_cubes(
     """Those that have a wanted pixel."""
     for capture in track(captures, "Extracting spectra"):
         cube = study.open(capture)
-        labels = _wanted(cube, capture, mask)
+        labels = _wanted(cube, capture, mask, check_fit=True)
         if Windows.of(cube.shape).count(labels.image):
             yield capture, cube, labels
             continue

@@ -6,19 +6,26 @@ from pathlib import Path
 from typing import Any
 
 from phytospec.data.capture import PLACE_COLUMNS, Capture
-from phytospec.data.cube import Cube
-from phytospec.data.drawn import SUFFIX, Drawn
+from phytospec.data.cube import Cube, given_wavelengths, open_file
+from phytospec.data.drawn import SUFFIX
+from phytospec.data.drawn_links import link_drawn
 from phytospec.data.spectra import Spectra, join_spectra
-from phytospec.data.spectra_files import as_spectra, is_library_file, read_sources, spectra_files_in
+from phytospec.data.spectra_files import as_spectra, read_sources, spectra_files_in
+from phytospec.data.spectra_sources import EXPORT_SUFFIXES, is_library_file, is_table
 from phytospec.data.study import Study, read_study
+from phytospec.io.atomic import ProtectedFiles
+from phytospec.io.column_names import column_key
 from phytospec.io.cubes.capture_folder import Scene, scenes_in
-from phytospec.io.cubes.opening import read_cube
 from phytospec.io.headings import band_columns, is_spectra_header
 from phytospec.io.listing import folders_in
+from phytospec.io.long_form import long_column
+from phytospec.io.spectra_arrays import is_array_of_spectra
 from phytospec.io.spectra_table import has_bands
 from phytospec.io.spectrometers.opening import is_spectrometer_file
-from phytospec.io.table import TABLE_SUFFIXES, Table, column_key
+from phytospec.io.table import TABLE_SUFFIXES, Table
+from phytospec.io.text import is_text
 from phytospec.options.cubes import CubeOptions
+from phytospec.options.tables import SpectraOptions
 
 _MOST_NUMBERED_COLUMNS = 4  # A study's own columns, such as R1 and R2, that look like bands.
 
@@ -41,14 +48,13 @@ def _scenes(folder: Path) -> list[Scene]:
 def _holds_spectra(folder: Path) -> bool:
     """Pictures may lie beside spectra, and sheets or notes beside cubes."""
     files = spectra_files_in(folder)
-    if not files or any(each.path.suffix.lower() == ".hdr" for each in scenes_in(folder)):
+    headers = (each.path for each in scenes_in(folder) if each.path.suffix.lower() == ".hdr")
+    if not files or not all(map(is_library_file, headers)):
         return False
-    if files[0].suffix.lower() not in TABLE_SUFFIXES or not _scenes(folder):
+    if files[0].suffix.lower() not in (*TABLE_SUFFIXES, *EXPORT_SUFFIXES) or not _scenes(folder):
         return True
-    tables = (
-        Table(path) for path in files if "wavelength" not in path.stem and path.stat().st_size
-    )
-    return any(has_bands(table.with_spectra_in_rows()) for table in tables)
+    texts = (p for p in files if "wavelength" not in p.stem and p.stat().st_size and is_table(p))
+    return any(has_bands(sheet) for path in texts for sheet in Table(path).sheets)
 
 
 def spectra_source(source: Any) -> Any:
@@ -60,13 +66,17 @@ def spectra_source(source: Any) -> Any:
     path = Path(source)
     if path.is_dir():
         return path if _holds_spectra(path) else None
-    if path.suffix.lower() not in TABLE_SUFFIXES:
-        return path if is_spectrometer_file(path) or is_library_file(path) else None
+    if is_spectrometer_file(path) or is_library_file(path) or is_array_of_spectra(path):
+        return path
+    if path.suffix.lower() not in TABLE_SUFFIXES and not (is_table(path) and is_text(path)):
+        return None
     table = Table(path)
-    return None if _is_study(table) else table
+    return None if any(map(_is_study, table.sheets)) else table
 
 
-def read_unless_cubes(sources: list[Any], labels: Any = None) -> Spectra | None:
+def read_unless_cubes(
+    sources: list[Any], labels: Any = None, wavelengths: Any = None
+) -> Spectra | None:
     """`labels` may be a sheet that names files of spectra."""
     found = [each for each in map(spectra_source, sources) if each is not None]
     if 0 < len(found) < len(sources):
@@ -80,18 +90,23 @@ def read_unless_cubes(sources: list[Any], labels: Any = None) -> Spectra | None:
     if labels is not None and not (are_files and is_sheet):
         raise ValueError("labels applies to cubes, but the data are a table of spectra.")
     if are_files:
-        return read_sources(found, labels)
-    return join_spectra(
+        return read_sources(found, SpectraOptions(labels, wavelengths=wavelengths))
+    spectra = join_spectra(
         [read_sources([each]) if isinstance(each, Table) else as_spectra(each) for each in found]
     )
+    if wavelengths is None:
+        return spectra
+    given = given_wavelengths(wavelengths)
+    return Spectra(spectra.values, given, spectra.meta, files=spectra.files)
 
 
 def _is_study(table: Table) -> bool:
     named = {"cube", "image"}
     table.find_header(lambda row: is_spectra_header(row) or bool(named & {*map(column_key, row)}))
     names = set(map(column_key, table.header))
-    if not names & named:
+    if not names & named or long_column(table) is not None:
         return False
+    table.find_header(lambda row: set(map(column_key, row)) == names)
     bands = len(band_columns(table.header).columns) if is_spectra_header(table.header) else 0
     if "cube" not in names:
         return not bands
@@ -101,17 +116,17 @@ def _is_study(table: Table) -> bool:
 
 def _captures_in(folder: Path, options: CubeOptions) -> list[Capture]:
     given = [options.white, options.dark]
-    others = [
-        read_cube(Path(path)).files[0] for path in given if isinstance(path, str | os.PathLike)
-    ]
-    scenes = [each for each in _scenes(folder) if not any(map(each.path.samefile, others))]
+    references = ProtectedFiles(
+        open_file(path).files[0] for path in given if isinstance(path, str | os.PathLike)
+    )
+    scenes = [each for each in _scenes(folder) if not references.holds(each.path)]
     if not scenes:
         raise ValueError(f"There is no cube in the folder {folder}.")
+    cubes = [(each.path.relative_to(folder).as_posix(), each.path) for each in scenes]
+    drawings = link_drawn(folder / f"cubes{SUFFIX}", cubes, may_borrow=False)
     return [
-        Capture(
-            each.path, os.fspath(each.path), scene=each, drawn=Drawn.in_folder(folder, each.path)
-        )
-        for each in scenes
+        Capture(each.path, os.fspath(each.path), scene=each, drawn=drawn)
+        for each, drawn in zip(scenes, drawings, strict=True)
     ]
 
 

@@ -40,7 +40,7 @@ class QualityChecks:
         return self._compiled[dtype]
 
     def start(self, shape: tuple[int, ...]) -> "QualityFlags":
-        return QualityFlags(self, np.zeros(shape, np.uint8), np.zeros(shape, np.uint16), [0])
+        return QualityFlags(self, np.zeros(shape, np.uint8), np.zeros(shape, np.float32), [0])
 
 
 class QualityFlags(NamedTuple):

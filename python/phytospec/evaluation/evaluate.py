@@ -31,7 +31,7 @@ class Evaluation:
     """Scores of the predictions that each fold made for its held-out rows, pooled."""
 
     metrics: dict[str, float]
-    intervals: dict[str, tuple[float, float]]  # 95%, by a bootstrap of the groups.
+    intervals: dict[str, tuple[float, float]]  # 95%, from the spread between groups.
     predictions: pd.DataFrame  # The data's columns, then fold, truth, prediction, probabilities.
     classes: Array | None
     per_class: pd.DataFrame | None
@@ -191,5 +191,8 @@ def evaluate_on(samples: Samples, recipe: Recipe, options: EvaluateOptions) -> E
             as_good = (result.permuted >= result.metrics[name]).sum()
             result.metrics = result.metrics | {"p_value": float(1 + as_good) / (1 + permutations)}
     result.methods = training_methods(samples, scorer.steps(samples), seed)
-    result.methods += scoring_methods(samples, len(splits), permutations)
+    scored = len(result.predictions), result.noun
+    result.methods += scoring_methods(
+        samples, len(splits), scored, list(result.held_out), permutations
+    )
     return result

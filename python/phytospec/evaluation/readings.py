@@ -9,7 +9,7 @@ import pandas as pd
 from phytospec.aliases import Array, Mask
 from phytospec.evaluation.folds import Fold, HeldOut
 from phytospec.io.cells import unified
-from phytospec.io.table import find_column
+from phytospec.io.column_names import find_column
 from phytospec.io.times import as_times
 from phytospec.measure.severity import ClassNames, Severity, named_healthy
 from phytospec.training.samples import Samples
@@ -73,7 +73,9 @@ def _rows_with(column: "pd.Series[Any]", value: str, given: str) -> Mask:
     elif column.dtype.kind in "iuf":
         rows = column.to_numpy() == pd.to_numeric(value, errors="coerce")
     else:
-        rows = column.astype(str).str.casefold().to_numpy() == value.strip().casefold()
+        rows = column.astype(str).to_numpy() == value.strip()
+        if not rows.any():
+            rows = column.astype(str).str.casefold().to_numpy() == value.strip().casefold()
     if rows.all() or not rows.any():
         raise UnsuitableError(f"{given} must pick some rows, and leave some.")
     return np.asarray(rows)

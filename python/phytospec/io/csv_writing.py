@@ -22,15 +22,21 @@ def _number_rows(numbers: Floats) -> list[str]:
     return text[2:-2].replace("null", "NaN").split("],[")
 
 
+def csv_header(headings: list[str]) -> str:
+    return pd.DataFrame(columns=list(map(as_text, headings))).to_csv(
+        index=False, lineterminator="\n"
+    )
+
+
 def write_csv(path: Path, table: pd.DataFrame, numbers: pd.DataFrame | None = None) -> None:
     """Write `table`, and to its right the many float columns of `numbers`."""
-    safe = table.rename(columns=as_text)
+    safe = table.copy(deep=False)
     for column in safe.select_dtypes(exclude=["number", "bool"]):
         safe[column] = safe[column].map(as_text)
     headings = [*safe.columns, *([] if numbers is None else numbers.columns)]
     step = max(1, _CELLS_PER_WRITE // len(headings))
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        pd.DataFrame(columns=headings).to_csv(file, index=False, lineterminator="\n")
+        file.write(csv_header(headings))
         for start in track(range(0, len(safe), step), "Writing rows"):
             rows = slice(start, start + step)
             parts = []

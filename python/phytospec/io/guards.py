@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from phytospec.io.signatures import real_kind
+
 MOST_BANDS = 100_000
 MOST_SIDE = 10_000_000
 _MOST_CUBE_BYTES = 1 << 40
@@ -75,5 +77,5 @@ def reading(path: Path, kind: str) -> Iterator[None]:
     except Exception as error:
         if isinstance(error, ValueError | OSError) and str(path) in str(error):
             raise
-        cause = str(error) or type(error).__name__
+        cause = real_kind(path) or str(error) or type(error).__name__
         raise ValueError(f"{path} is not a readable {kind}: {cause}") from error

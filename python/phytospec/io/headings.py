@@ -1,25 +1,35 @@
-"""Column headings that name bands, such as 550, 550.5 nm, X550 and band_1."""
+"""Column headings that name bands, such as 550, 550.5 nm, X550, leaf_550, band_1 and NIR."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
 from phytospec.aliases import Floats
+from phytospec.io.band_names import find_band_name
 from phytospec.io.wavelengths import (
     SHORTEST_NM,
     are_band_numbers,
+    are_multispectral,
     is_descending,
+    look_like_wavenumbers,
     runs_one_way,
     to_nanometres,
 )
 
+_NUMBER = r"(?P<number>\d+(?:[.,]\d+)?(?:e[+-]?\d\d?)?)"
 _BAND = re.compile(
-    r"(?P<prefix>|x|r|wl|wvl|nm|wave|wavelength|refl?|band|b|v|spc)[ _.]?"
-    r"(?P<number>\d+(?:[.,]\d+)?(?:e[+-]?\d\d?)?)[ _]?"
-    r"(?P<unit>|nm|[uµμ]m|\(nm\)|\[nm\])",
+    rf"(?P<prefix>|x|r|wl|wvl|nm|wave|wavelength|refl?|band|b|v|spc)[ _.]?{_NUMBER}[ _.]?"
+    r"[(\[]?(?P<unit>|nm|[uµμ]m|cm\^?[-.]1|1/cm)[)\]]?",
+    re.IGNORECASE,
+)
+_LAST_NUMBER = re.compile(r"(?P<number>\d+(?:[.,]\d+)?)(?P<unit>\D{0,20})\Z")
+_FEWEST_COUNTED, _LEAST_SPAN = 20, 30  # Bands and nm, for headings of a style that is not usual.
+WAVELENGTH_HEADING = re.compile(
+    r"[\[(#\s]*(wave|wellenl|longu?e?ur|longitud de|波长|λ|lambda|w[._]length"
+    r"|(wv?l|nm|bands?|cm-1|1/cm)(\b|_nm))",
     re.IGNORECASE,
 )
 
@@ -27,35 +37,93 @@ _BAND = re.compile(
 class BandColumns(NamedTuple):
     columns: list[int]
     numbers: Floats
-    prefix: str
+    prefix: str = ""
+    unit: str = ""
+
+    @property
+    def are_wavenumbers(self) -> bool:
+        return "cm" in self.unit or ("m" not in self.unit and look_like_wavenumbers(self.numbers))
+
+    @property
+    def are_counted(self) -> bool:
+        ascending = self.numbers[::-1] if is_descending(self.numbers) else self.numbers
+        is_whole = bool((self.numbers % 1 == 0).all())
+        return (self.prefix != "" and is_whole and ascending[0] < 100) or are_band_numbers(
+            ascending
+        )
 
     @property
     def wavelengths(self) -> Floats | None:
         """In nm, or None if the headings only count the bands."""
-        ascending = self.numbers[::-1] if is_descending(self.numbers) else self.numbers
-        is_whole = bool((self.numbers % 1 == 0).all())
-        counted = self.prefix != "" and is_whole and ascending[0] < 100
-        return None if counted or are_band_numbers(ascending) else to_nanometres(self.numbers)
+        if self.are_counted:
+            return None
+        is_converted = self.are_wavenumbers and self.numbers.all()
+        return 1e7 / self.numbers if is_converted else to_nanometres(self.numbers)
+
+    @property
+    def are_plausible(self) -> bool:
+        """Band headings mostly run one way, unlike a row of measurements."""
+        if len(self.numbers) < 2 or not np.isfinite(self.numbers).all():
+            return False
+        if (nm := self.wavelengths) is None:
+            return runs_one_way(self.numbers)
+        is_few = len(nm) > 2 and self.numbers.max() > 100 and are_multispectral(nm)
+        return bool((runs_one_way(nm) or is_few) and nm.min() >= SHORTEST_NM)
 
 
-def band_columns(names: list[str]) -> BandColumns:
+def _by_style(names: list[str], pattern: re.Pattern[str]) -> list[BandColumns]:
+    """The commonest first."""
+    styles = defaultdict(list)
+    for at, name in enumerate(names):
+        name = normalize("NFKC", name).lower()
+        if match := pattern.fullmatch(name) if pattern is _BAND else pattern.search(name[:100]):
+            prefix = match["prefix"] if pattern is _BAND else name[: match.start()]
+            styles[prefix, match["unit"]].append((at, float(match["number"].replace(",", "."))))
+    ranked = sorted(styles.items(), key=lambda each: -len(each[1]))
+    return [
+        BandColumns([at for at, _ in found], np.array([number for _, number in found]), *style)
+        for style, found in ranked[:4]
+    ]
+
+
+def usual_band_columns(names: list[str]) -> BandColumns:
     """The columns headed in the commonest band style, so that R2 beside 400, 410 is not a band."""
-    matches = {i: _BAND.fullmatch(normalize("NFKC", name)) for i, name in enumerate(names)}
-    found = {i: match for i, match in matches.items() if match}
-    styles = {i: (match["prefix"].lower(), match["unit"].lower()) for i, match in found.items()}
-    style = Counter(styles.values()).most_common(1)[0][0] if styles else ("", "")
-    columns = [i for i in found if styles[i] == style]
-    return BandColumns(
-        columns, np.array([float(found[i]["number"].replace(",", ".")) for i in columns]), style[0]
+    return next(iter(_by_style(names, _BAND)), BandColumns([], np.empty(0)))
+
+
+def _is_clear(bands: BandColumns) -> bool:
+    """Unlike rep_1, rep_2 and rep_3, or yield_2023 and yield_2024."""
+    if not bands.are_plausible or not bands.prefix.strip("+-"):
+        return False
+    if (nm := bands.wavelengths) is None:
+        return len(bands.columns) >= _FEWEST_COUNTED and are_band_numbers(bands.numbers)
+    return bool(len(nm) > 2 and np.ptp(nm) >= _LEAST_SPAN and nm.min() < 3000)
+
+
+def _by_colour(names: list[str]) -> BandColumns | None:
+    named = {at: find_band_name(name) for at, name in enumerate(names)}
+    centres = {at: found[1] for at, found in named.items() if found and found[0][0] == names[at]}
+    is_camera = len(set(centres.values())) == len(centres) > 2 and max(centres.values()) > 700
+    return (
+        BandColumns(list(centres), np.array([*centres.values()], float), unit="nm")
+        if is_camera
+        else None
     )
 
 
+def band_columns(names: list[str]) -> BandColumns:
+    """Those of a usual style, unless more share any other prefix; or else those named by colour."""
+    usual = usual_band_columns(names)
+    if 2 * len(usual.columns) > len(names):
+        return usual
+    other = next(filter(_is_clear, _by_style(names, _LAST_NUMBER)), None)
+    if other is not None and len(other.columns) > len(usual.columns):
+        return other
+    return usual if usual.are_plausible else _by_colour(names) or usual
+
+
 def is_spectra_header(names: list[str]) -> bool:
-    """Band headings mostly run one way and are plausible, unlike a row of measurements."""
-    bands = band_columns(names)
-    if not (runs_one_way(bands.numbers) and np.isfinite(bands.numbers).all()):
-        return False
-    return bands.wavelengths is None or bool(bands.wavelengths.min() >= SHORTEST_NM)
+    return band_columns(names).are_plausible
 
 
 def heading_wavelengths(names: list[str]) -> Floats | None:
@@ -65,4 +133,5 @@ def heading_wavelengths(names: list[str]) -> Floats | None:
 
 
 def wavelength_headings(wavelengths: Floats) -> list[str]:
-    return [np.format_float_positional(value, trim="-") for value in wavelengths]
+    unit = " nm" if look_like_wavenumbers(wavelengths) else ""
+    return [np.format_float_positional(value, trim="-") + unit for value in wavelengths]

@@ -2,6 +2,8 @@
 
 import io
 import zlib
+from collections.abc import Mapping
+from contextlib import suppress
 from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,19 +17,45 @@ from phytospec.io.guards import check_packed, reading
 if TYPE_CHECKING:
     from PIL import Image
 
-PHOTOGRAPH_SUFFIXES = (".jpg", ".jpeg", ".png")
-IMAGE_SUFFIXES = (*PHOTOGRAPH_SUFFIXES, ".tif", ".tiff", ".bmp", ".pgm")
+PHOTOGRAPH_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".pgm")
+IMAGE_SUFFIXES = (*PHOTOGRAPH_SUFFIXES, ".tif", ".tiff")
+ORIENTATION_TAG = 274
 _MOST_COLOURS = 32
 
 
-def read_photograph(path: Path) -> Array:
-    """Return (lines, samples, 3) of 8-bit red, green and blue."""
+def oriented(image: Array, orientation: int) -> Array:
+    """As a viewer shows it, given its EXIF orientation."""
+    if orientation in (5, 6, 7, 8):
+        image = image.swapaxes(0, 1)
+    down, across = (-1 if orientation in turned else 1 for turned in ((3, 4, 7, 8), (2, 3, 6, 7)))
+    return image[::down, ::across]
+
+
+def read_photograph(path: Path) -> tuple[Array, int]:
+    """(lines, samples, 3) of red, green and blue, or one grey band; and the orientation applied.
+
+    What is wholly transparent is NaN.
+    """
     from PIL import Image
 
     with reading(path, "image"), Image.open(path) as opened:
-        if opened.mode in ("1", "L", "LA", "I", "I;16", "F"):
-            raise ValueError(f"{path} is a grey image, not a cube or a colour photograph.")
-        return np.asarray(opened.convert("RGB"))
+        orientation = opened.getexif().get(ORIENTATION_TAG, 1)
+        with path.open("rb") as file:
+            is_deep_png = opened.format == "PNG" and file.read(25)[24] == 16
+        if is_deep_png:  # Pillow would keep 8 bits of each colour.
+            from imagecodecs import png_decode
+
+            image = np.asarray(png_decode(path.read_bytes()))
+        elif opened.mode in ("L", "LA", "I", "I;16", "F"):
+            image = np.asarray(opened)
+        else:
+            colours = "L" if opened.mode == "1" else "RGB"
+            image = np.asarray(opened.convert(colours + "A" * opened.has_transparency_data))
+    image = oriented(np.atleast_3d(image), orientation)
+    if image.shape[2] in (2, 4):
+        image, is_clear = image[..., :-1], image[..., -1:] == 0
+        image = np.where(is_clear, np.float32(np.nan), image) if is_clear.any() else image
+    return np.ascontiguousarray(image), orientation
 
 
 def _stored(path: Path, most_channels: int = 4) -> Array | None:
@@ -37,19 +65,29 @@ def _stored(path: Path, most_channels: int = 4) -> Array | None:
             from PIL import Image
 
             with Image.open(path) as opened:
-                return np.asarray(opened)
+                return oriented(np.asarray(opened), opened.getexif().get(ORIENTATION_TAG, 1))
         import tifffile
 
         with tifffile.TiffFile(path) as tiff:
-            series = tiff.series[0]
-            if (
-                prod(series.shape) > most_channels * prod(tiff.pages.first.shaped[2:4])
-                or len(tiff.series) > 2
-            ):
+            series, page = tiff.series[0], tiff.pages.first
+            if prod(series.shape) > most_channels * prod(page.shaped[2:4]) or len(tiff.series) > 2:
                 return None
             check_packed(path, series.nbytes)
             image: Array = series.asarray()
-            return image[0] if image.ndim == 3 and len(image) == 1 else image
+            image = image[0] if image.ndim == 3 and len(image) == 1 else image
+            return oriented(image, page.tags.valueof(ORIENTATION_TAG, 1))
+
+
+def is_grey(path: Path) -> bool:
+    """Whether it has one band, besides any alpha. A TIFF, which may be vast, is not read."""
+    if path.suffix.lower() not in (".tif", ".tiff"):
+        return read_grey(path) is not None
+    import tifffile
+
+    with reading(path, "image"), tifffile.TiffFile(path) as tiff:
+        page = tiff.pages.first
+        bands = prod(tiff.series[0].shape) // prod(page.shaped[2:4])
+        return bands == 1 + (page.extrasamples in ((1,), (2,))) and len(tiff.series) <= 2
 
 
 def _as_grey(image: Array) -> Array:
@@ -85,13 +123,36 @@ def read_label_image(path: Path) -> tuple[Array, dict[int, str]]:
     )
 
 
-def png_bytes(image: "Image.Image") -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
+def is_damaged_image(path: Path) -> bool:
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        try:
+            _stored(path)
+        except (ValueError, OSError):
+            return True
+    return False
+
+
+def png_bytes(image: "Image.Image", text: Mapping[str, str] = {}) -> bytes:
+    from PIL.PngImagePlugin import PngInfo
+
+    buffer, info = io.BytesIO(), PngInfo()
+    for key, value in text.items():
+        info.add_text(key, value)
+    image.save(buffer, "PNG", compress_level=1, compress_type=zlib.Z_RLE, pnginfo=info)
     return buffer.getvalue()
 
 
-def write_png(path: Path, values: Array, palette: Array | None = None) -> None:
+def read_png_text(path: Path, key: str) -> str | None:
+    from PIL import Image
+
+    with suppress(OSError, ValueError), Image.open(path) as opened:
+        return opened.info.get(key)
+    return None
+
+
+def write_png(
+    path: Path, values: Array, palette: Array | None = None, text: Mapping[str, str] = {}
+) -> None:
     """A `palette` shows the values in colour, and leaves them as they are."""
     from PIL import Image
 
@@ -99,4 +160,4 @@ def write_png(path: Path, values: Array, palette: Array | None = None) -> None:
     if palette is not None:
         image.putpalette(palette.tobytes())
     with replacing(path) as temporary:
-        temporary.write_bytes(png_bytes(image))
+        temporary.write_bytes(png_bytes(image, text))

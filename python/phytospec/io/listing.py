@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
@@ -17,6 +18,12 @@ def natural_key(path: Path) -> list[float | str]:
     """Puts leaf2 before leaf10."""
     parts = re.split(r"([0-9]+(?:\.[0-9]+)?)", name_key(path.stem))
     return [float(part) if at % 2 else part for at, part in enumerate(parts)]
+
+
+def listing_stamp(folder: Path) -> tuple[Path, float]:
+    """A key to cache a folder's listing by. File times are coarse, so a fresh one's never fits."""
+    changed, now = folder.stat().st_mtime, time.time()
+    return folder.absolute(), changed if now - changed > 3 else now
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:

@@ -1,47 +1,151 @@
-"""Tables with a spectrum in each row, and curves with a wavelength in each row."""
+"""Tables of spectra in any layout, and curves with a wavelength in each row."""
 
 from pathlib import Path
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
 
-from phytospec.aliases import Floats
-from phytospec.io.csv_writing import write_csv
-from phytospec.io.headings import band_columns, is_spectra_header, wavelength_headings
+from phytospec.aliases import Floats, Indices
+from phytospec.io.bare_matrix import is_matrix, read_matrix, refuse_undescribed
+from phytospec.io.csv_writing import csv_header, write_csv
+from phytospec.io.headings import BandColumns, band_columns, is_spectra_header, wavelength_headings
+from phytospec.io.long_form import long_column, read_long
 from phytospec.io.table import Table
+from phytospec.io.transposed import turned, wavelength_column
 from phytospec.io.wavelengths import to_nanometres
+from phytospec.notices import warn
+from phytospec.options.tables import SpectraOptions
+
+
+class StoredSpectra(NamedTuple):
+    values: Floats
+    wavelengths: Floats | None  # nm
+    meta: pd.DataFrame
+    notes: list[str]  # What was assumed in reading them.
+    is_export: bool = False  # Of an instrument's single spectrum, which its file names.
+
+
+def _has_band_headings(table: Table) -> bool:
+    """Under a full row of other headings, what looks like wavelengths is a row of measurements."""
+    table.find_header(is_spectra_header)
+    return bool(table.header) and table.widest_title < len(set(filter(None, table.header)))
 
 
 def has_bands(table: Table) -> bool:
-    """Under a full row of other headings, what looks like wavelengths is a row of measurements."""
-    table.find_header(is_spectra_header)
-    return bool(table.header) and table.widest_title < sum(map(bool, table.header))
+    return (
+        long_column(table) is not None
+        or wavelength_column(table.path, table.sample) is not None
+        or _has_band_headings(table)
+    )
 
 
-def read_spectra_table(table: Table) -> tuple[Floats, Floats | None, pd.DataFrame]:
-    """Return the values, the wavelengths in nm if known, and the other columns."""
-    path = table.path
-    if not has_bands(table):
-        raise ValueError(
-            f"{path} has no header row that names bands. Each spectrum is a row, under headings "
-            "such as 550, 550.5 nm or band_1, or a column beside one column of wavelengths."
-        )
+def _require_true_header(table: Table, bands: BandColumns, values: Floats) -> None:
+    """A first row of values can pass for wavelengths, and spectra in columns for many in rows."""
+    with np.errstate(all="ignore"):
+        if not bands.prefix and not bands.unit and not bands.are_counted and len(values) > 1:
+            near = np.abs(values[:2] / bands.numbers - 1) < 0.15
+            if near.mean() > 0.7:
+                refuse_undescribed(table, "has no header: its first row is like the others")
+        is_tall = len(values) >= max(30, 3 * values.shape[1]) and bands.prefix in ("", "v", "x")
+        if bands.are_counted and is_tall and len(bands.columns) == len(table.header):
+            is_smooth = np.abs(np.diff(values, axis=0)).mean(axis=0) < 0.15 * values.std(axis=0)
+            if is_smooth.all():
+                refuse_undescribed(table, "has no wavelengths, and its columns look like spectra")
+
+
+def _order(table: Table, bands: BandColumns) -> Indices | slice:
+    """Sorting as text puts 1000 before 400."""
+    headings = [table.header[at] for at in bands.columns]
+    is_as_text = not bands.are_counted and sorted(headings) == headings
+    return bands.numbers.argsort(kind="stable") if is_as_text else slice(None)
+
+
+def _read_wide(table: Table, options: SpectraOptions) -> tuple[Floats, BandColumns, pd.DataFrame]:
     bands = band_columns(table.header)
     meta, values = table.read(bands.columns)
     kept = ~(values == bands.numbers).all(axis=1)  # The header again, in files joined end to end.
     if not kept.any():
-        raise ValueError(f"{path} has a header but no spectra.")
-    values = np.ascontiguousarray(values if kept.all() else values[kept])
-    return values, bands.wavelengths, meta[kept].reset_index(drop=True)
+        raise ValueError(f"{table.path} has a header but no spectra.")
+    values = values if kept.all() else values[kept]
+    if not (table.is_turned or options.header or options.spectra_in):
+        _require_true_header(table, bands, values)
+    if (np.diff(bands.numbers) < 0).any():
+        order = _order(table, bands)
+        values, bands = values[:, order], bands._replace(numbers=bands.numbers[order])
+    return np.ascontiguousarray(values), bands, meta[kept].reset_index(drop=True)
+
+
+def _wavelengths(path: Path, bands: BandColumns, unit: str | None) -> tuple[Floats | None, str]:
+    bands = bands._replace(unit=unit or bands.unit)
+    if bands.are_counted:
+        return None, "The headings only count the bands."
+    if not bands.are_wavenumbers:
+        return bands.wavelengths, "Wavelengths below 100 are in µm, and others in nm."
+    if "cm" not in bands.unit:
+        warn(
+            f"{path} has bands from {bands.numbers.min():g} to {bands.numbers.max():g} in even "
+            "steps, which are taken for wavenumbers in cm-1, and turned into nm. If they are nm, "
+            "head them as 550 nm, or give read_spectra or convert the unit nm."
+        )
+    return bands.wavelengths, "Wavenumbers are turned into nm."
+
+
+def read_spectra_table(
+    table: Table, options: SpectraOptions, given: Floats | None
+) -> StoredSpectra | None:
+    """None if it names no bands, as a sheet of labels does not. `given` are the wavelengths."""
+    is_bare = options.header is False or options.label_column
+    if not is_bare and (column := long_column(table)) is not None:
+        values, bands, meta = read_long(table, column, options.column)
+        wavelengths, note = _wavelengths(table.path, bands, options.unit)
+        notes = [*table.describe(), "It is in long form.", note]
+        return StoredSpectra(values, wavelengths, meta, notes, len(values) == 1)
+    column = (
+        None
+        if is_bare or options.spectra_in == "rows"
+        else wavelength_column(table.path, table.sample)
+    )
+    if column is not None:
+        table = table.rearranged(turned(table.path, table.rows, column, options.column))
+    has_header = not is_bare and _has_band_headings(table)
+    fits = given is None or len(given) == len(band_columns(table.header).columns)
+    if has_header and fits and (table.is_turned or options.spectra_in != "columns"):
+        values, bands, meta = _read_wide(table, options)
+        wavelengths, note = _wavelengths(table.path, bands, options.unit)
+        is_export = table.is_turned and len(values) == 1
+        return StoredSpectra(values, wavelengths, meta, [*table.describe(), note], is_export)
+    if is_bare or options.spectra_in or (given is not None and (has_header or is_matrix(table))):
+        is_counted = has_header and band_columns(table.header).are_counted
+        values, meta = read_matrix(table, options, given, bool(options.header) or is_counted)
+        return StoredSpectra(values, None, meta, table.describe(), len(values) == 1)
+    return None
+
+
+def refuse_bandless(table: Table) -> NoReturn:
+    if is_matrix(table):
+        refuse_undescribed(table, "has no header row that names bands")
+    raise ValueError(
+        f"{table.path} has no header row that names bands. Each spectrum is a row, under headings "
+        "such as 550, 550.5 nm or band_1, or a column beside one headed wavelength."
+    )
+
+
+def _headings(bands: int, wavelengths: Floats | None) -> list[str]:
+    if wavelengths is None:
+        return [f"band_{band + 1}" for band in range(bands)]
+    return wavelength_headings(wavelengths)
+
+
+def header_line(bands: int, wavelengths: Floats | None, meta: pd.DataFrame) -> str:
+    """As `write_spectra_table` writes it."""
+    return csv_header([*meta.columns, *_headings(bands, wavelengths)])
 
 
 def write_spectra_table(
     path: Path, values: Floats, wavelengths: Floats | None, meta: pd.DataFrame
 ) -> None:
-    if wavelengths is None:
-        headings = [f"band_{band + 1}" for band in range(values.shape[1])]
-    else:
-        headings = wavelength_headings(wavelengths)
+    headings = _headings(values.shape[1], wavelengths)
     write_csv(path, meta, pd.DataFrame(values, columns=headings, copy=False))
 
 

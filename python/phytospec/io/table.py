@@ -4,10 +4,10 @@ import csv
 import io
 import re
 import warnings
-import zipfile
 from collections import Counter
-from collections.abc import Callable, Collection
-from itertools import islice, takewhile
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,111 +16,124 @@ import pandas as pd
 
 from phytospec.aliases import Floats, Mask
 from phytospec.io.cells import MISSING, tidy, tidy_cell, to_column, to_numbers
-from phytospec.io.guards import MOST_TABLE_BYTES, check_packed, reading
-from phytospec.io.text import read_text
-from phytospec.io.transposed import turned, wavelength_column
+from phytospec.io.column_names import find_column
+from phytospec.io.guards import MOST_TABLE_BYTES, reading
+from phytospec.io.sheets import WORKBOOK_SUFFIXES, sheet_texts
+from phytospec.io.text import parse_number, read_text
 from phytospec.notices import warn
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
 _SUMMARY = re.compile(r"((grand )?total|sum|mean|average):?", re.IGNORECASE)
 _SPACED_NUMBERS = re.compile(
     r"[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?( +[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?)+"
 )
+_SPACED_END = re.compile(r"[0-9] +[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?\s*$")
+_FEWEST_SPACED_ROWS = 8
 _SAMPLE_ROWS = 60
-
-
-def find_column(columns: Collection[Any], name: str) -> Any:
-    """Return the column called `name`, in any letter case or spacing, or None."""
-    if name in columns:
-        return name
-    found = [column for column in columns if column_key(str(column)) == column_key(name)]
-    if len(found) > 1:
-        raise ValueError(f"The column {name!r} could be {' or '.join(map(repr, found))}.")
-    return found[0] if found else None
-
-
-def column_key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
-
-
-def _read_text(path: Path) -> str:
-    if path.suffix.lower() != ".xlsx":
-        return read_text(path, MOST_TABLE_BYTES)
-    with reading(path, "XLSX workbook"):
-        with zipfile.ZipFile(path) as archive:
-            check_packed(path, sum(each.file_size for each in archive.infolist()), MOST_TABLE_BYTES)
-        sheet = pd.read_excel(path, header=None, dtype=object, keep_default_na=False)
-    return sheet.to_csv(header=False, index=False)
+_MOST_SAMPLE_ROWS, _SHORT_SAMPLE = 200, 20_000  # An instrument's preamble has many short lines.
 
 
 def _filled(row: list[str]) -> int:
-    return sum(1 for cell in row if cell.strip())
+    """A merged cell counts once."""
+    return len({cell.strip() for cell in row} - {""})
 
 
 class Table:
     """A table's header and rows. Its rows are indexed by their line in the file."""
 
-    def __init__(self, path: Path, text: str | None = None, separator: str | None = None) -> None:
-        self.path, text = path, _read_text(path) if text is None else text
+    def __init__(
+        self, path: Path, text: str | None = None, separator: str | None = None, sheet: str = ""
+    ) -> None:
+        self.path, self.sheet = path, sheet
+        self.later_sheets: list[Table] = []  # Of a workbook, whose first sheet this is.
+        if text is None and path.suffix.lower() in WORKBOOK_SUFFIXES:
+            (self.sheet, text), *later = sheet_texts(path).items() or [("", "")]
+            self.later_sheets = [Table(path, own, sheet=name) for name, own in later]
+        text = read_text(path, MOST_TABLE_BYTES) if text is None else text
         self._text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
         self._lines = list(io.StringIO(self._text[: self._end_of_sample()]))
-        self._separator = separator or self._find_separator()
-        self._sample = self._split(self._separator)
-        self._width = max(map(len, self._sample), default=0)
-        if not any(map(_filled, self._sample)):
+        self.separator = separator or self._find_separator()
+        self.sample = self._split(self.separator)
+        self._width = max(map(len, self.sample), default=0)
+        if not any(map(_filled, self.sample)):
             raise ValueError(f"{path} is empty.")
         self._first_row, self.is_turned = 0, False
         self.header: list[str] = []
+        self._header_width = 0
         self.widest_title = 0  # The most filled cells in a row above the header.
 
     def _find_separator(self) -> str:
         """Spaces part the cells of some instruments' exports, where nothing else does."""
         mark = max("\t;|,", key=self._agreement)
         spaced = sum(bool(_SPACED_NUMBERS.fullmatch(line.strip())) for line in self._lines)
-        if 2 * spaced > len(self._lines) and (mark == "," or self._agreement(mark) < spaced):
+        if not self._agreement(mark):  # Such rows may start with words, as R's do.
+            spaced = sum(bool(_SPACED_END.search(line[-100:])) for line in self._lines)
+        is_mostly = 2 * spaced > len(self._lines)
+        is_clear = spaced >= _FEWEST_SPACED_ROWS and spaced > self._agreement(mark)
+        if is_clear or (is_mostly and (mark == "," or self._agreement(mark) < spaced)):
             self._text = re.sub(r"(?m)^ +| +$", "", self._text)
             self._lines = [line.strip(" \n") + "\n" for line in self._lines]
             return " "
         return mark
 
-    def with_spectra_in_rows(self) -> "Table":
-        """Itself, unless each spectrum is a column."""
-        column = None if self.is_turned else wavelength_column(self.path, self._sample)
-        if column is None:
-            return self
-        text = io.StringIO()
+    @property
+    def sheets(self) -> list["Table"]:
+        return [self, *self.later_sheets]
+
+    @cached_property
+    def rows(self) -> list[list[str]]:
+        """All of them, as they stand."""
         with reading(self.path, "table"):
-            rows = csv.reader(
-                io.StringIO(self._text), delimiter=self._separator, skipinitialspace=True
-            )
-            separator = self._separator.replace(" ", "\t")
-            csv.writer(text, delimiter=separator).writerows(turned(self.path, list(rows), column))
-        table = Table(self.path, text.getvalue(), separator)
+            lines = io.StringIO(self._text)
+            return list(csv.reader(lines, delimiter=self.separator, skipinitialspace=True))
+
+    def rearranged(self, rows: list[list[str]]) -> "Table":
+        """A table of `rows`, which were this one's columns."""
+        text, separator = io.StringIO(), self.separator.replace(" ", "\t")
+        csv.writer(text, delimiter=separator).writerows(rows)
+        table = Table(self.path, text.getvalue(), separator, self.sheet)
         table.is_turned = True
         return table
+
+    @property
+    def first_rows(self) -> list[list[str]]:
+        """Some of those below the header."""
+        return [row for row in self.sample[self._first_row :] if _filled(row)]
+
+    def start_at(self, row: int) -> Self:
+        """It has no header, and anything above `row` is a title."""
+        self.header, self._first_row = [], row
+        return self
 
     def describe(self) -> list[str]:
         """What was assumed, once it has been read."""
         marks = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
         notes = []
-        if self.path.suffix.lower() != ".xlsx":
-            notes.append(f"Cells are parted by {marks[self._separator]}.")
+        if not self.sheet:
+            notes.append(f"Cells are parted by {marks[self.separator]}.")
         if self._has_decimal_commas():
             notes.append("Commas are decimal marks.")
         if self.is_turned:
             return [*notes, "Each spectrum is a column."]
-        return [*notes, f"The header is line {self._first_row}."]
+        return [
+            *notes,
+            f"The header is line {self._first_row}." if self.header else "It has no header.",
+        ]
 
     def _has_decimal_commas(self) -> bool:
-        if self._separator not in "; ":
+        if self.separator not in "; ":
             return False
-        cells = "\n".join(cell.strip() for row in self._sample[self._first_row :] for cell in row)
+        cells = "\n".join(cell.strip() for row in self.sample[self._first_row :] for cell in row)
         marks = Counter(re.findall(r"^-?\d+([.,])\d+(?:e[+-]?\d+)?$", cells, re.I | re.M))
         return marks[","] > marks["."]
 
     def _end_of_sample(self) -> int:
-        ends = [match.end() for match in islice(re.finditer("\n", self._text), _SAMPLE_ROWS)]
-        return ends[-1] if len(ends) == _SAMPLE_ROWS else len(self._text)
+        for count, match in enumerate(re.finditer("\n", self._text), 1):
+            if count == _MOST_SAMPLE_ROWS or (
+                count >= _SAMPLE_ROWS and match.end() > _SHORT_SAMPLE
+            ):
+                return match.end()
+        return len(self._text)
 
     def _split(self, separator: str) -> list[list[str]]:
         try:
@@ -136,18 +149,24 @@ class Table:
     def find_header(self, is_header: Callable[[list[str]], bool]) -> Self:
         """`is_header` recognises the header among any titles. Until then, there is none."""
         self.header, self._first_row, self.widest_title = [], 0, 0
-        for index, row in enumerate(self._sample):
+        for index, row in enumerate(self.sample):
             names = [tidy_cell(cell) or "" for cell in row]
             if is_header(names):
+                self._first_row, self._header_width = index + 1, len(names)
+                below = self.first_rows
+                # R leaves out the heading of its row names.
+                if below[1:] and all(
+                    len(each) == len(names) + 1 and each[-1].strip() for each in below
+                ):
+                    names, self._header_width = ["", *names], len(names) + 1
                 self.header = names + [""] * (self._width - len(names))
-                self._first_row = index + 1
-                self.widest_title = max(map(_filled, self._sample[:index]), default=0)
+                self.widest_title = max(map(_filled, self.sample[:index]), default=0)
                 break
         return self
 
     def header_above(self, is_data: Callable[[list[str]], bool]) -> Self:
         """The header is the last filled row before the first that `is_data`."""
-        rows = [[tidy_cell(cell) or "" for cell in row] for row in self._sample]
+        rows = [[tidy_cell(cell) or "" for cell in row] for row in self.sample]
         above = list(filter(any, takewhile(lambda row: not is_data(row), rows)))
         return (
             self.find_header(lambda row: row == above[-1])
@@ -158,6 +177,8 @@ class Table:
     def read(self, numeric: list[int]) -> tuple[pd.DataFrame, Floats]:
         """Return the other columns under their names, and the `numeric` ones as an array."""
         self._comma_is_decimal = self._has_decimal_commas()
+        if numeric and self.header:
+            self._require_even_rows()
         others = sorted(set(range(self._width)) - set(numeric))
         try:
             with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
@@ -169,16 +190,26 @@ class Table:
         for column in texts:
             rows[column] = tidy(rows[column].astype(str).where(rows[column].notna()))
         rows = rows[rows.notna().any(axis=1) & ~self._repeats_header(rows, others)]
-        rows = self._without_footer(rows, numeric)
+        rows = self._without_footer(self._without_units(rows, numeric), numeric)
         numbers = rows[numeric].copy(deep=False)
         for column in sorted(set(texts) - set(others)):
-            numbers[column] = self._numbers(rows[column], column)
-        return self._named(rows, others), numbers.to_numpy(np.float64)
+            name = self.header[column] if self.header else column + 1
+            numbers[column] = self.numbers(rows[column], name)
+        return self._named(rows, others, bool(numeric)), numbers.to_numpy(np.float64)
+
+    def _require_even_rows(self) -> None:
+        """A stray separator would shift a row's values. pandas checks the rows past the sample."""
+        for line, row in enumerate(self.sample[self._first_row :], self._first_row + 1):
+            if any(parse_number(cell) is not None for cell in row[self._header_width :]):
+                raise ValueError(
+                    f"{self.path}: the rows differ in length. Line {line} has {len(row)} cells, "
+                    f"under {self._header_width} headings."
+                )
 
     def _parse(self, text_columns: list[int]) -> pd.DataFrame:
         return pd.read_csv(
             io.BytesIO(self._text.encode()),
-            sep=self._separator,
+            sep=self.separator,
             decimal="," if self._comma_is_decimal else ".",
             skiprows=self._first_row,
             names=range(self._width),
@@ -199,6 +230,16 @@ class Table:
             repeats &= (rows[column] == self.header[column]).to_numpy()
         return repeats
 
+    def _without_units(self, rows: pd.DataFrame, numeric: list[int]) -> pd.DataFrame:
+        """A header may go on for two rows, with the columns' units or types."""
+        if len(rows) < 3 or not numeric or not isinstance(rows.iloc[0, numeric[0]], str):
+            return rows
+        cells = rows.iloc[:2, numeric]
+        has_digits = cells.fillna("").astype(str).map(lambda cell: any(map(str.isdigit, cell)))
+        if cells.iloc[0].isna().any() or has_digits.iloc[0].any():
+            return rows
+        return rows.iloc[1 if has_digits.iloc[1].any() else 2 :]
+
     def _without_footer(self, rows: pd.DataFrame, numeric: list[int]) -> pd.DataFrame:
         """Drop the last rows while they are totals, or remarks under a table of numbers."""
         while len(rows):
@@ -211,43 +252,75 @@ class Table:
             rows = rows.iloc[:-1]
         return rows
 
-    def _numbers(self, cells: "pd.Series[str]", column: int) -> "pd.Series[float]":
+    def numbers(self, cells: "pd.Series[Any]", name: str | int) -> "pd.Series[float]":
+        """Of a column that has been read. `name` is its heading, or else its number."""
+        if cells.dtype.kind in "iuf":
+            return cells
         try:
             return to_numbers(cells, self._comma_is_decimal)
         except ValueError as error:
-            name = repr(self.header[column]) if self.header else column + 1
             cause = re.sub(r"line (\d+)", r"column \1", str(error)) if self.is_turned else error
             across = "row" if self.is_turned else "column"
-            raise ValueError(f"{self.path}, {across} {name}, {cause}.") from None
+            raise ValueError(f"{self.path}, {across} {name!r}, {cause}.") from None
 
-    def _named(self, rows: pd.DataFrame, columns: list[int]) -> pd.DataFrame:
-        named = pd.DataFrame(index=rows.index)
+    def _named(self, rows: pd.DataFrame, columns: list[int], may_rename: bool) -> pd.DataFrame:
+        named: dict[str, pd.Series[Any]] = {}
         for column in columns:
             heading = self.header[column] if self.header else ""
-            if heading in named:
-                raise ValueError(f"{self.path} has two columns called {heading!r}. Rename one.")
-            if heading or rows[column].notna().any():
-                named[heading or f"column_{column + 1}"] = to_column(
-                    rows[column], self._comma_is_decimal
-                )
-        return named
+            if not heading and rows[column].isna().all():
+                continue
+            cells = to_column(rows[column], self._comma_is_decimal, heading)
+            if heading in named and not named[heading].equals(cells):
+                repeated = f"{self.path} has two columns called {heading!r}"
+                if not may_rename:
+                    raise ValueError(f"{repeated}, which differ. Rename one.")
+                heading = f"{heading}_{column + 1}"
+                warn(f"{repeated}. The second is read as {heading!r}.")
+            named[heading or f"column_{column + 1}"] = cells
+        return pd.DataFrame(named, index=rows.index)
+
+
+def stack_sheets(parts: Sequence[tuple[Table, pd.DataFrame]]) -> pd.DataFrame:
+    """What was read of a workbook's sheets, with their names in the column `sheet`."""
+    if len(parts) == 1:
+        return parts[0][1]
+    frames, names = [], list[str]()
+    for table, frame in parts:
+        frame = frame.rename(
+            columns={name: find_column(names, name) or name for name in frame.columns}
+        )
+        names += [name for name in frame.columns if name not in names]
+        frame.index = pd.Index([f"{line} of {table.sheet}" for line in frame.index])
+        frames.append(frame if "sheet" in frame else frame.assign(sheet=table.sheet))
+    return pd.concat(frames)
 
 
 def read_sheet(
     path: Path, required: list[str], aliases: dict[str, str] | None = None
 ) -> pd.DataFrame:
-    """Read a table that has the `required` columns, in any letter case, or else their `aliases`."""
+    """Read a table that has the `required` columns, in any letter case, or else their `aliases`.
+
+    Of a workbook, every sheet that has them is read, unless it repeats an earlier one's rows.
+    """
 
     def sources(names: list[str]) -> dict[str, str]:
         known = [*(aliases or {}).items(), *zip(required, required, strict=True)]
         return {name: found for key, name in known if (found := find_column(names, key))}
 
-    table = Table(path).find_header(lambda names: len(sources(names)) == len(required))
-    if not table.header:
+    parts, seen = [], set[Any]()
+    for table in Table(path).sheets:
+        if table.find_header(lambda names: len(sources(names)) == len(required)).header:
+            rows = table.read([])[0]
+            rows = rows.rename(
+                columns={old: new for new, old in sources(list(rows.columns)).items()}
+            )
+            if seen.isdisjoint(keys := set(rows[required[0]].dropna())):
+                parts.append((table, rows))
+                seen |= keys
+            else:
+                warn(f"{path}: the sheet {table.sheet} repeats another's rows, and is left out.")
+    if not parts:
         raise ValueError(
             f"{path} has no header row with the column {' and '.join(map(repr, required))}."
         )
-    sheet, _ = table.read([])
-    return sheet.rename(
-        columns={found: name for name, found in sources(list(sheet.columns)).items()}
-    )
+    return stack_sheets(parts)

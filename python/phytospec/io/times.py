@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from phytospec.aliases import Floats
+from phytospec.aliases import Floats, Indices
 
 _DAY_OF_1970 = 25569
+SERIAL_DATES = 10_000  # Times beyond this are dates, counted in days.
+_SAME_VISIT = 0.5 / 24  # In days.
 _THREE_NUMBERS = r"\d{1,2}([./-])\d{1,2}\1(?:\d{2}|\d{4})(?:[ T].*)?"
 _HAS_YEAR = (
     r"^(?:(?:19|20)\d\d[-./]\d+[-./]\d|\d+[-./ ]+\w+[-./ ]+\d\d|[A-Za-z]{3,9}\.? \d+,? \d{4})"
@@ -29,24 +31,32 @@ def _dates(text: "pd.Series[str]", name: Any) -> "pd.Series[Any]":
 
     def parse(cell: str) -> Any:
         is_day_first = bool(day_first and re.fullmatch(_THREE_NUMBERS, cell))
-        date = pd.to_datetime(cell, dayfirst=is_day_first, errors="coerce", utc=True)
+        date = pd.to_datetime(cell, dayfirst=is_day_first, errors="coerce")
         if pd.isna(date):
             raise ValueError(f"In the column {name!r}, {cell!r} is neither a number nor a date.")
-        return date
+        return date.tz_localize(None)  # The day is the local one.
 
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         return text.map(parse)
 
 
 def unified_dates(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Give each date its first spelling. Any other column, or an ambiguous one, stays as it is."""
+    """Give each date its first spelling. Any other column, or an ambiguous one, stays as it is.
+
+    Where there are several days, times of day are dropped.
+    """
     text = pd.Series(column.dropna().unique()).astype(str)
     if column.dtype.kind in "biuf" or not text.str.contains(_HAS_YEAR).all():
         return column
     try:
-        first = text.groupby(_dates(text, column.name)).transform("first")
+        dates = pd.to_datetime(_dates(text, column.name))
     except ValueError:
         return column
+    days = dates.dt.normalize()
+    if days.nunique() > 1 and (days != dates).any():
+        first = days.dt.strftime("%Y-%m-%d")
+    else:
+        first = text.groupby(dates).transform("first")
     return column.astype(str).map(dict(zip(text, first, strict=True)))
 
 
@@ -64,3 +74,13 @@ def as_times(column: "pd.Series[Any]") -> Floats:
             lambda date: date.timestamp() / 86400 + _DAY_OF_1970
         )
     return np.append(numbers.to_numpy(np.float64), np.nan)[codes]
+
+
+def as_visits(times: Floats, plants: Indices) -> Floats:
+    """Dates without their time of day, unless most plants come again that day: a time-lapse."""
+    if not (times > SERIAL_DATES).any():
+        return times
+    days = np.floor(times)
+    visits = pd.Series(times).groupby([plants, days])
+    is_time_lapse = (visits.max() - visits.min() >= _SAME_VISIT).mean() > 0.5
+    return times if is_time_lapse else days

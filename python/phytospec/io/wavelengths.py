@@ -6,7 +6,8 @@ import numpy as np
 
 from phytospec.aliases import Floats
 
-SHORTEST_NM, _LONGEST_NM = 150, 20_000
+SHORTEST_NM, _LONGEST_NM = 100, 30_000
+_MOST_UNORDERED = 16  # A multispectral camera's bands come in the order of its lenses.
 
 
 def are_band_numbers(values: Floats) -> bool:
@@ -20,7 +21,17 @@ def are_micrometres(values: Floats) -> bool:
 
 
 def to_nanometres(values: Floats) -> Floats:
+    if 0 < values.max() < 1e-4:  # Metres, as NetCDF files may have.
+        return np.round(values * 1e9, 6)
     return np.round(values * 1000, 9) if are_micrometres(values) else values
+
+
+def look_like_wavenumbers(values: Floats) -> bool:
+    """Fourier spectrometers step evenly in cm-1, up to numbers that few others reach in nm."""
+    if len(values) < 8 or not (values.max() > 3400 and values.min() > 0):
+        return False
+    even = np.linspace(values.min(), values.max(), len(values))
+    return bool(np.abs(np.sort(values) - even).max() < 0.02 * np.ptp(values))
 
 
 def is_descending(wavelengths: Floats | None) -> bool:
@@ -35,14 +46,19 @@ def runs_one_way(values: Floats) -> bool:
     return bool(len(steps) and max((steps > 0).mean(), (steps < 0).mean()) >= 0.8)
 
 
+def are_multispectral(nm: Floats) -> bool:
+    """Whether they could be a few bands in any order."""
+    is_few = len(np.unique(nm)) == len(nm) <= _MOST_UNORDERED
+    return bool(is_few and nm.min() >= 300 and nm.min() < 1000 and np.ptp(nm) >= 100)
+
+
 def are_wavelengths(values: Floats) -> bool:
     """Whether they could be, in nm or in micrometres."""
-    if not (np.isfinite(values).all() and runs_one_way(values)) or are_band_numbers(
-        np.sort(values)
-    ):
+    if not (len(values) and np.isfinite(values).all()) or are_band_numbers(np.sort(values)):
         return False
     nm = to_nanometres(values)
-    return bool(nm.min() >= SHORTEST_NM and nm.max() <= _LONGEST_NM)
+    is_in_order = runs_one_way(nm) or are_multispectral(nm) or len(nm) == 1
+    return bool(is_in_order and nm.min() >= SHORTEST_NM and nm.max() <= _LONGEST_NM)
 
 
 def in_names(names: list[str], may_count: bool = False) -> Floats | None:

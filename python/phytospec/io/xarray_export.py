@@ -44,9 +44,7 @@ def coordinates(shape: tuple[int, ...], place: Geography | None) -> dict[str, An
         "shape": f"{shape[0]} {shape[1]}",
     }
     if place.epsg or place.wkt:
-        from rasterio.crs import CRS
-
-        mapping["crs_wkt"] = CRS.from_user_input(place.epsg or place.wkt).to_wkt()
+        mapping["crs_wkt"] = place.crs.to_wkt()
     found: dict[str, Any] = {"spatial_ref": ((), 0, mapping)}
     if not (shear or skew):
         found["y"] = y + down * (np.arange(shape[0]) + 0.5)

@@ -12,7 +12,17 @@ from phytospec.engine.stages import BlockStage, Stage
 from phytospec.kernels.arrays import known_wavelengths, transform
 from phytospec.kernels.resampling import resample_stages
 
-_WIDEST_GAP = 30  # nm from a wanted wavelength to the nearest band
+_NEAR, _WIDEST_STEP = 5, 25  # nm to a band that will do, and between two that may be interpolated.
+# These indices were made for broad bands, so any band within its range may stand for a wavelength.
+_BROAD = "NDVI", "GNDVI", "NDRE", "SR", "EVI", "OSAVI"
+_RANGES = {
+    480: (440, 500),
+    550: (530, 580),
+    670: (630, 690),
+    720: (700, 745),
+    790: (755, 900),
+    800: (755, 900),
+}
 
 
 def _contrast(a: Any, b: Any) -> Any:
@@ -93,8 +103,22 @@ def covered_indices(wavelengths: Floats | None, names: Sequence[str] = INDICES) 
     return [n for n in names if wavelengths is not None and not _missing(wavelengths, n)]
 
 
+def _is_bracketed(known: Floats, nm: int) -> bool:
+    below, above = known[known <= nm], known[known >= nm]
+    return bool(len(below) and len(above) and above.min() - below.max() <= _WIDEST_STEP)
+
+
+def _stand_in(known: Floats, nm: int, is_broad: bool) -> float | None:
+    """Where to read the reflectance for `nm`, if the camera has a band for it."""
+    if _is_bracketed(known, nm):
+        return nm
+    low, high = _RANGES.get(nm, (nm, nm)) if is_broad else (nm, nm)
+    fitting = known[(known >= min(low, nm - _NEAR)) & (known <= max(high, nm + _NEAR))]
+    return float(fitting[np.abs(fitting - nm).argmin()]) if len(fitting) else None
+
+
 def _missing(known: Floats, name: str) -> list[int]:
-    return [nm for nm in _wavelengths_of([name]) if np.abs(known - nm).min() > _WIDEST_GAP]
+    return [nm for nm in _wavelengths_of([name]) if _stand_in(known, nm, name in _BROAD) is None]
 
 
 def check_indices(names: Sequence[str]) -> None:
@@ -105,10 +129,8 @@ def index_stages(bands: int, names: Sequence[str], wavelengths: ArrayLike | None
     known, wanted = known_wavelengths(wavelengths, bands), _wavelengths_of(names)
     for name in names:
         if missing := _missing(known, name):
-            raise ValueError(
-                f"{name} needs {missing[0]} nm, and no band lies within {_WIDEST_GAP} nm of it."
-            )
-    target = np.clip(wanted, known.min(), known.max())
+            raise ValueError(f"{name} needs {missing[0]} nm, and the data have no band for it.")
+    target = np.array([_stand_in(known, nm, True) for nm in wanted], np.float64)
     return [*resample_stages(bands, known, target), IndexFormulas(len(wanted), list(names))]
 
 
@@ -117,8 +139,8 @@ def spectral_index(
 ) -> Floats:
     """Indices of reflectance given as fractions: (..., indices), or (...) for a single name.
 
-    `INDICES` lists the names. Reflectance is interpolated linearly, from a band within 30 nm.
-    A division by zero gives NaN.
+    `INDICES` lists the names. One that the bands do not cover is an error. A division by zero
+    gives NaN.
     """
     single = isinstance(names, str)
     wide = out[..., None] if single and isinstance(out, np.ndarray) else out

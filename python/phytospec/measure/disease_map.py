@@ -80,7 +80,7 @@ class DiseaseMap:
         spectra = LeafSpectra(self.info, cube)
         send(self._windows(), [spectra])
         meta = {"leaf": self.info.regions.table["leaf"], **spectra.indices(indices)}
-        return Spectra(spectra.means(), cube.wavelengths, meta, files=cube.files)
+        return Spectra(spectra.means(), cube.band_centres, meta, files=cube.files)
 
     def save(self, stem: PathLike, format: str = "tiff") -> None:
         """Write STEM.labels, .probability or .values, .flags and .leaves, as "tiff" or "envi"."""

@@ -45,9 +45,9 @@ class LeafSpectra:
                 raise ValueError(f"Indices need reflectance as fractions. Calibrate {cube.name}.")
             return {}
         names = index_names(
-            covered_indices(cube.wavelengths, _USUAL_INDICES) if names is None else names
+            covered_indices(cube.band_centres, _USUAL_INDICES) if names is None else names
         )
         if not names:
             return {}
-        values = spectral_index(means, cube.wavelengths, names)  # type: ignore[arg-type]
+        values = spectral_index(means, cube.band_centres, names)  # type: ignore[arg-type]
         return dict(zip(names, values.T, strict=True))

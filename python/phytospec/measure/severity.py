@@ -1,6 +1,6 @@
 """Which classes count as disease."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -33,9 +33,32 @@ class Severity(NamedTuple):
 
     @classmethod
     def of_training(
+        cls,
+        classes: Array | None,
+        healthy: ClassNames,
+        ignore: ClassNames,
+        roles: Mapping[str, str] = {},
+    ) -> "Severity":
+        """What is not given goes by the classes' `roles`, and else by their names."""
+        by_name = cls._by_names(classes, healthy, ignore)
+        if classes is None or not roles:
+            return by_name
+        found = {place: roles.get(str(name).casefold()) for place, name in enumerate(classes)}
+
+        def having(role: str, otherwise: tuple[int, ...]) -> tuple[int, ...]:
+            return tuple(
+                i for i, own in found.items() if own == role or (not own and i in otherwise)
+            )
+
+        well = having("healthy", by_name.healthy) if healthy is None else by_name.healthy
+        if ignore is not None:
+            return cls(tuple(i for i in well if i not in by_name.ignore), by_name.ignore)
+        return cls(well, tuple(i for i in having("ignored", by_name.ignore) if i not in well))
+
+    @classmethod
+    def _by_names(
         cls, classes: Array | None, healthy: ClassNames, ignore: ClassNames
     ) -> "Severity":
-        """What is not given goes by the classes' names."""
         chosen = cls((), ()).choose(classes, healthy, ignore)
         if classes is None:
             return chosen

@@ -5,7 +5,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from phytospec.aliases import Floats
-from phytospec.data.bands import are_same_wavelengths, describe_bands, require_same_bands
+from phytospec.data.bands import (
+    are_covered,
+    are_same_wavelengths,
+    describe_bands,
+    require_same_bands,
+)
 from phytospec.data.cube import Cube
 from phytospec.engine.plan import Plan
 from phytospec.engine.stages import Affine
@@ -17,20 +22,6 @@ from phytospec.segment.regions import Regions
 
 if TYPE_CHECKING:
     from phytospec.data.spectra import Spectra
-
-# A leaf's spectrum is about straight over this many nanometres.
-_STRAIGHT_NM = 12.0
-_WIDEST_GAP_STEPS = 3.1
-
-
-def _uncovered(wanted: Floats, given: Floats, step: float) -> Floats:
-    """The `wanted` wavelengths that lie beyond the `given` ones, or in a wide gap between them."""
-    source, step = np.unique(given), min(step, _STRAIGHT_NM)
-    after = np.searchsorted(source, wanted)
-    lower, upper = source[(after - 1).clip(0)], source[after.clip(max=len(source) - 1)]
-    is_near = np.minimum(abs(wanted - lower), abs(wanted - upper)) <= max(step, 1) * 0.501
-    is_bridged = (lower < upper) & (upper - lower <= max(_WIDEST_GAP_STEPS * step, _STRAIGHT_NM))
-    return wanted[~(is_near | is_bridged)]
 
 
 class InputAdapter(NamedTuple):
@@ -58,13 +49,14 @@ class InputAdapter(NamedTuple):
         )
         read = self.plan.bands_read
         step = float(np.median(np.diff(np.unique(known)))) if np.ptp(known) else 0.0
-        if len(missing := _uncovered(known[read], given, step)):
+        if len(missing := known[read][~are_covered(known[read], given, step)]):
             span = f"{missing.min():g}" + (f" to {missing.max():g}" if len(missing) > 1 else "")
             raise ValueError(
                 f"{sides} The data's wavelengths do not cover the model's at {span} nm. Train a "
                 "model on the range and spacing that both have."
             )
-        warn(f"{sides} The data are resampled.")
+        if not np.array_equal(np.sort(known), np.sort(given)):
+            warn(f"{sides} The data are resampled.")
         # Bands that the model passes over need not be covered.
         wanted = known.clip(known[read].min(), known[read].max()).clip(given.min(), given.max())
         return Plan(bands, resample_stages(bands, given, wanted))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phytospec.aliases import Floats
-from phytospec.data.band_images import MOST_REFLECTANCE
+from phytospec.data.bands import MOST_REFLECTANCE
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import read_pixels
 from phytospec.notices import warn

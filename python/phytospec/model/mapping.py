@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from phytospec import _core
+from phytospec.aliases import Indices
 from phytospec.data.cube import Cube
+from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import QualityChecks, check_quality
 from phytospec.measure.sinks import MapInfo, MapWindow, Sink, send
 from phytospec.model.predictor import FlagCounts, Predictor
+from phytospec.model.saturation import Saturation
 from phytospec.options.maps import MapOptions
 from phytospec.progress import track
 from phytospec.segment.regions import find_regions
@@ -28,16 +31,17 @@ class CubeMapping:
     ) -> None:
         severity = model.severity.choose(model.classes, options.healthy, options.ignore)
         adapter = model.input_adapter
-        conversion = adapter.of_bands(cube.name, cube.shape[2], cube.wavelengths)
+        conversion = adapter.of_bands(cube.name, cube.shape[2], cube.band_centres)
         regions = find_regions(cube, options.mask, options, options.leaf_image)
         regions.warn_if_empty(cube)
         conversion = adapter.of_cube(cube, regions, conversion)
+        if pixel_mm is None and cube.geography:
+            pixel_mm = cube.geography.pixel_mm
         self.info = MapInfo(regions, model.classes, severity, pixel_mm, cube.geography)
         self._cube, self._predictor = cube, Predictor(model, cube, conversion, options)
         self._predictor.mapper.prepare(cube.pixels, regions.mask, regions.windows)
         self._flag_counts = FlagCounts()
-        self._top = 0.0
-        self._is_top_known = len(regions.windows) == 1
+        self._saturation = Saturation(self._survey_tops if len(regions.windows) > 1 else None)
 
     def run(self, sinks: Sequence[Sink]) -> None:
         regions, windows = self.info.regions, self._windows()
@@ -57,27 +61,20 @@ class CubeMapping:
         for lines in regions.windows:
             wider, own = regions.windows.widened(lines, predictor.halo)
             pixels, mask = self._cube.pixels.take_lines(wider), regions.mask_or_none(wider)
-            found = predictor.predict(pixels, mask, wider.start, self._top_count).take_lines(own)
+            found = predictor.predict(pixels, mask, wider.start, self._saturation).take_lines(own)
             if mask is not None:
                 self._flag_counts.add(found)
             yield MapWindow(lines, regions, *found)
 
-    def _top_count(self, seen: float) -> float:
-        """A sensor's ceiling means saturation only if nothing in the whole cube is higher."""
-        self._top = max(self._top, seen)
-        stored = self._cube.pixels.storage.dtype
-        may_rise = stored.kind == "f" or self._top < np.iinfo(stored).max
-        if not self._is_top_known and may_rise and _core.is_ceiling(self._top):
-            self._top, self._is_top_known = self._largest_stored_value(), True
-        return self._top
-
-    def _largest_stored_value(self) -> float:
+    def _survey_tops(self) -> tuple[Pixels, float, Indices]:
+        """A window's largest value means saturation only if nothing in the whole cube is higher."""
         regions, bands = self.info.regions, self._predictor.mapper.bands_read
         checks, pixels = QualityChecks.none(len(bands)), self._cube.pixels.take_bands(bands)
-        largest = 0.0
+        tops, counts = np.zeros(pixels.shape[0]), np.zeros(pixels.shape[0], np.intp)
         for lines in regions.windows:
             window = pixels.take_lines(lines)
             found = checks.start(window.shape[:2])
             check_quality(window, regions.mask_or_none(lines), found)
-            largest = max(largest, *found.tops)
-        return largest
+            tops[lines] = top = max(found.tops)
+            counts[lines] = np.count_nonzero(found.peaks == top, axis=1)
+        return pixels, float(tops.max()), counts * (tops == tops.max())

@@ -1,6 +1,5 @@
 """A model made ready, once, to answer for any window of one cube or camera."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -9,7 +8,8 @@ from phytospec.aliases import Array, Floats, Mask
 from phytospec.data.cube import Cube
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import Answer, Plan, QualityChecks, decided
-from phytospec.measure.flags import FLAGS, mark_saturated
+from phytospec.measure.flags import FLAGS
+from phytospec.model.saturation import Saturation
 from phytospec.model.smoothing import smoothed, smoothing_radius
 from phytospec.notices import warn
 from phytospec.options.maps import PredictorOptions
@@ -60,14 +60,15 @@ class Predictor:
         pixels: Pixels,
         mask: Mask | None,
         first_line: int,
-        top_count: Callable[[float], float],
+        saturation: Saturation,
     ) -> Prediction:
-        """`top_count` is told the window's largest stored value, and gives the cube's."""
         found = self.checks.start(pixels.shape[:2])
         answer = self.mapper.run(pixels, mask, first_line, self._classify, found)
         flags = found.flags
         if self._flags_saturation:
-            mark_saturated(flags, found.peaks, top_count(max(found.tops)))
+            saturated = saturation.find(pixels, self.mapper.bands_read, found)
+            if saturated is not None:
+                flags[saturated] |= np.uint8(FLAGS["saturated"])
         if flags.any():
             flags *= _answered(answer)
         if smooth := self._options.smooth:

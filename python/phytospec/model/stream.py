@@ -17,6 +17,7 @@ from phytospec.kernels.arrays import as_wavelengths
 from phytospec.measure.disease_map import DiseaseMap
 from phytospec.measure.sinks import MapInfo
 from phytospec.model.predictor import Prediction, Predictor
+from phytospec.model.saturation import Saturation
 from phytospec.options.maps import MapOptions, StreamOptions
 from phytospec.segment.regions import Regions
 
@@ -44,7 +45,7 @@ class Stream:
         self._predictor: Predictor | None = None
         self._held: list[Array] = []  # Unfinished lines, after the finished ones of their halo.
         self._held_finished = 0
-        self._top, self._is_closed = 0.0, False
+        self._saturation, self._is_closed = Saturation(), False
 
     def push(self, lines: ArrayLike) -> DiseaseMap:
         """Map the next lines.
@@ -135,12 +136,10 @@ class Stream:
         self._held_finished = stop - kept_from
         if start == stop:
             return self._nothing()
-        found = predictor.predict(self._camera.pixels.with_values(counts), None, 0, self._top_count)
+        found = predictor.predict(
+            self._camera.pixels.with_values(counts), None, 0, self._saturation
+        )
         return self._as_map(found.take_lines(slice(start, stop)))
-
-    def _top_count(self, seen: float) -> float:
-        self._top = max(self._top, seen)
-        return self._top
 
     def _as_map(self, found: Prediction) -> DiseaseMap:
         regions = Regions(Windows.of(found.labels.shape))

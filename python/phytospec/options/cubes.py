@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 from phytospec.options.declaring import Options, option
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from phytospec.aliases import PathLike
     from phytospec.data.cube import Reference
     from phytospec.data.panel import Rectangle, Reflectance
     from phytospec.segment.regions import MaskChoice
@@ -21,7 +24,9 @@ class ReferenceOptions(Options):
     panel_reflectance: Reflectance | None = option(
         None, str, "Of the panel or the white reference: a number or a file. By default, 1."
     )
-    exposure: float | None = option(None, float, "The scene's exposure time.")
+    exposure: float | None = option(
+        None, float, "The scene's exposure time. By default, its header's."
+    )
     white_exposure: float | None = option(None, float, "The white reference's exposure time.")
 
 
@@ -31,10 +36,19 @@ class CalibrationOptions(ReferenceOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CubeOptions(CalibrationOptions):
+class WavelengthOptions(Options):
+    wavelengths: ArrayLike | PathLike | None = option(
+        None, str, "One for each band, in place of the data's own: a file, or a list with commas."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CubeOptions(WavelengthOptions, CalibrationOptions):
     """A study's optional columns. They apply where the study gives no value."""
 
-    pixel_mm: float | None = option(None, float, "The side of a pixel, for areas in mm2.")
+    pixel_mm: float | None = option(
+        None, float, "The side of a pixel, for areas in mm2. By default, from any map coordinates."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

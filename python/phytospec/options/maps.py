@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from phytospec.options.cubes import CubeOptions, MaskOptions, ReferenceOptions
+from phytospec.options.cubes import CubeOptions, MaskOptions, ReferenceOptions, WavelengthOptions
 from phytospec.options.declaring import Options, option
 
 if TYPE_CHECKING:
@@ -45,6 +45,11 @@ class LeafOptions(Options):
         "The lines to work on at once. It changes the memory used, and no result.",
         limits=(1, 10_000_000),
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FindLeavesOptions(WavelengthOptions, LeafOptions):
+    pass
 
 
 @dataclass(frozen=True, kw_only=True)

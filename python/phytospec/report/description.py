@@ -10,23 +10,25 @@ import numpy as np
 
 from phytospec import _core
 from phytospec.aliases import Floats, PathLike
-from phytospec.data.band_images import MOST_REFLECTANCE
-from phytospec.data.bands import describe_bands
+from phytospec.data.band_images import are_fractions
+from phytospec.data.bands import MOST_REFLECTANCE, describe_bands
+from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube, scene_settings
-from phytospec.data.spectra import Spectra
-from phytospec.data.spectra_files import is_library_file, read_sources
+from phytospec.data.spectra_files import read_sources
+from phytospec.data.spectra_sources import is_library_file
 from phytospec.data.study import read_study
 from phytospec.datasets.inputs import as_study, spectra_source
 from phytospec.engine.plan import read_pixels
-from phytospec.io.cubes.capture_folder import Scene, scenes_in
+from phytospec.io.cubes.band_sets import band_files
+from phytospec.io.cubes.capture_folder import Scene, scene_of, scenes_in
 from phytospec.io.cubes.formats.envi import read_library
 from phytospec.io.cubes.opening import read_cube
 from phytospec.io.cubes.raw import RawFile
 from phytospec.io.cubes.stored import StoredCube
-from phytospec.io.geography import Geography
 from phytospec.io.guards import in_words
 from phytospec.io.images import read_grey
 from phytospec.io.label_files import OUTLINES, read_outlines
+from phytospec.io.outlines.shapes import Canvas
 from phytospec.io.spectrometers.opening import is_spectrometer_file, read_spectrometer_file
 from phytospec.io.table import TABLE_SUFFIXES, Table
 from phytospec.model.model import load_model
@@ -123,49 +125,48 @@ def _cube(scene: Scene) -> Facts:
         yield "assumed", "The wavelengths descend, so the bands are reversed."
     if cube.geography:
         yield "map", cube.geography.describe()
+        if size := cube.geography.pixel_mm:
+            yield "pixel", f"{size:.4g} mm"
     sample = _sample(cube)
     if len(sample) < cube.shape[0]:
         yield "sampled", f"{len(sample)} lines, for what follows"
-    yield from _values(sample, "reflectance, by its scale" if np.any(stored.scale != 1) else None)
+    is_reflectance = np.any(stored.scale != 1) and are_fractions(cube, sample)
+    yield from _values(sample, "reflectance, by its scale" if is_reflectance else None)
     if _core.is_ceiling(top := float(np.nan_to_num(sample).max())):
         yield "saturated", f"{(sample == top).any(axis=2).mean():.2%} of pixels reach {top:g}"
     flat = np.flatnonzero(~(np.fmax.reduce(sample, (0, 1)) > np.fmin.reduce(sample, (0, 1))))
     if len(flat) and sample[..., 0].size > 1:
         yield "flat bands", _listed(flat + 1)
-    settings = scene_settings(scene)
-    yield from (
-        (name.replace("_", " "), getattr(value, "name", value)) for name, value in settings.items()
-    )
-    if scene.white:
-        yield "calibrated", dict(_values(_sample(cube.calibrate(**settings))))["values"]
+    if cube.band_names:
+        yield "band names", _listed(cube.band_names)
+    if cube.exposure is not None:
+        yield "exposure", _numbers(np.unique(cube.exposure))
+    references = scene_settings(scene, cube)
+    yield from ((name.replace("_", " "), path.name) for name, path in references.items())
+    if "white" in references:
+        calibrated = Capture(scene.path, "", scene=scene).open()
+        if (exposure := read_cube(references["white"]).exposure) is not None:
+            yield "white exposure", _numbers(np.unique(exposure))
+        yield "calibrated", dict(_values(_sample(calibrated)))["values"]
 
 
-def _spectra(spectra: Spectra, quantity: str | None = None) -> Facts:
+def _spectra(source: Path | Table) -> Facts:
+    spectra = read_sources([source])
+    first, quantity, joins = spectra.files[0], None, None
+    if is_spectrometer_file(first):
+        reading = read_spectrometer_file(first)[0]
+        quantity, joins = reading.quantity, _listed(f"{join:g} nm" for join in reading.joins)
+        yield "format", reading.kind
     yield "spectra", len(spectra)
     yield from _bands(spectra.bands, spectra.wavelengths)
     yield from _values(spectra.values, quantity)
     yield "columns", _listed(spectra.meta.columns)
-
-
-def _spectra_in(source: Path | Table) -> Facts:
-    if isinstance(source, Table):
-        source = source.with_spectra_in_rows()
-    spectra = read_sources([source])
-    first = spectra.files[0]
-    if is_spectrometer_file(first):
-        reading = read_spectrometer_file(first)
-        yield "format", reading.kind
-        yield from _spectra(spectra, reading.quantity)
-        yield "detector joins", _listed(f"{join:g} nm" for join in reading.joins)
-        yield from (("assumed", note) for note in reading.notes)
-        return
-    yield from _spectra(spectra)
+    if joins:
+        yield "detector joins", joins
     if is_library_file(first):
         yield from _storage(read_library(first)[1])
-    if isinstance(source, Table):
-        yield from (("assumed", note) for note in source.describe())
-        if spectra.wavelengths is not None:
-            yield "assumed", "Wavelengths below 100 are in µm, and others in nm."
+    else:
+        yield from (("assumed", note) for note in spectra.notes)
 
 
 def _study(path: Path) -> Facts:
@@ -176,7 +177,10 @@ def _study(path: Path) -> Facts:
     if drawn := sum(bool(each.drawn and each.drawn.labels.is_file()) for each in study):
         yield "drawn labels", f"for {drawn}, which come before the sheet's"
     yield "columns", _listed(study.meta.columns[1:])
-    yield "missing files", _listed(dict.fromkeys(each for each in study.paths if not each.exists()))
+    yield (
+        "missing files",
+        _listed(dict.fromkeys(p for p in study.paths if not (p.exists() or band_files(p)))),
+    )
 
 
 def _model(path: Path) -> Facts:
@@ -200,8 +204,8 @@ def _facts(path: Path) -> Facts:
     if path.is_file() and _is_model(path):
         yield from _model(path)
     elif suffix in OUTLINES and not path.is_dir():
-        shapes = read_outlines(path, None, Geography((0, 1, 0, 0, 0, 1)))
-        yield "format", OUTLINES[suffix]
+        kind, shapes = read_outlines(path, Canvas())
+        yield "format", kind
         yield (
             "shapes",
             _listed(f"{n} of {name}" for name, n in Counter(s.name for s in shapes).items()),
@@ -210,11 +214,11 @@ def _facts(path: Path) -> Facts:
         yield "image", "{} lines x {} samples".format(*image.shape)
         yield "values", _listed(np.unique(image))
     elif (source := spectra_source(path)) is not None:
-        yield from _spectra_in(source)
+        yield from _spectra(source)
     elif suffix in TABLE_SUFFIXES and not path.is_dir():
         yield from _study(path)
     elif not path.is_dir():
-        yield from _cube(Scene(path))
+        yield from _cube(scene_of(path))
     elif len(scenes := scenes_in(path)) == 1:
         yield from _cube(scenes[0])
     else:

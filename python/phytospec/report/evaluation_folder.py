@@ -35,8 +35,7 @@ def describe_folds(folder: Folder, grouping: str, groups: int) -> None:
         f"is split across folds. Groups are by {grouping}. The scores hold for new plants only if "
         "each plant lies within one group."
     )
-    caution = " So few groups make them rough, and probably too narrow." if groups < 10 else ""
-    folder.say(f"In brackets are 95% intervals, from a bootstrap of the {groups} groups.{caution}")
+    folder.say(f"In brackets are 95% intervals, from the spread between the {groups} groups.")
 
 
 def add_figures(folder: Folder, name: str, results: dict[str, Evaluation]) -> None:

@@ -1,7 +1,8 @@
 """A folder of results: a page, and each of its tables and figures as a file of its own."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from phytospec.io.atomic import ProtectedFiles, replacing
 from phytospec.io.csv_writing import write_csv
+from phytospec.io.ownership import OutputFolder, output_folder
 from phytospec.io.text import listed
 from phytospec.report import page
 
@@ -19,9 +21,9 @@ class Folder:
     """`figures` are the formats that each figure is saved in. No file may be one of `inputs`."""
 
     def __init__(
-        self, path: Path, inputs: Iterable[Path], figures: str | Iterable[str] | None
+        self, output: OutputFolder, inputs: Iterable[Path], figures: str | Iterable[str] | None
     ) -> None:
-        self.path, self._inputs = path, ProtectedFiles(inputs)
+        self.path, self._output, self._inputs = output.path, output, ProtectedFiles(inputs)
         self._formats = ["png"]
         if figures:
             from phytospec.figures.canvas import check_format  # Matplotlib is slow to load.
@@ -31,29 +33,34 @@ class Folder:
         self.parts: list[str] = []
         self.written: list[Path] = []
 
-    def reserve(self, names: Iterable[str | Path]) -> None:
+    def reserve(self, names: Sequence[str]) -> None:
         """Refuse now, and not after hours of work."""
         self._inputs.refuse(self.path / name for name in names)
+        self._output.refuse_foreign(names)
+
+    def claim(self, names: Sequence[str]) -> None:
+        """For files that are about to be written."""
+        self._inputs.refuse(self.path / name for name in names)
+        self._output.claim(names)
 
     def file(self, name: str) -> Path:
-        self.reserve([name])
+        self.claim([name])
         self.written.append(self.path / name)
         return self.path / name
 
-    def remove_stale(self, record: Path) -> None:
-        """Remove the tables and figures that the run before wrote, and this one has not.
+    def retire_stale(self, maps: Iterable[str] = ()) -> list[str]:
+        """Clear away what earlier runs wrote, and this one has not, besides its `maps`.
 
-        `record` is the file that lists them from one run to the next.
+        Tables and figures are deleted. Anything else is kept apart, and its names are returned.
         """
-        names = [path.relative_to(self.path).as_posix() for path in self.written]
-        before = record.read_text("utf-8").splitlines() if record.is_file() else []
-        for name in set(before).difference(names):
-            if re.fullmatch(r"(tables|figures)/[\w-]+\.\w+", name) and not self._inputs.holds(
-                self.path / name
-            ):
-                (self.path / name).unlink(missing_ok=True)
-        with replacing(record) as temporary:
-            temporary.write_text("\n".join(names), "utf-8")
+        current = [*maps, *(path.relative_to(self.path).as_posix() for path in self.written)]
+        kept = []
+        for name in self._output.stale(current):
+            if not self._inputs.holds(self.path / name):
+                keep = not name.startswith(("tables/", "figures/"))
+                self._output.retire(name, keep)
+                kept += [name] * keep
+        return kept
 
     def heading(self, text: str, level: int = 2) -> None:
         self.parts.append(page.heading(text, level))
@@ -83,3 +90,11 @@ class Folder:
 
     def finish(self, title: str) -> None:
         page.write_page(self.file("report.html"), title, self.parts)
+
+
+@contextmanager
+def results_folder(
+    path: Path, command: str, inputs: Iterable[Path], figures: str | Iterable[str] | None
+) -> Iterator[Folder]:
+    with output_folder(path, command) as output:
+        yield Folder(output, inputs, figures)

@@ -10,6 +10,7 @@ import pandas as pd
 from phytospec.aliases import Array
 from phytospec.data.capture import Capture
 from phytospec.data.spectra import Spectra
+from phytospec.diagnostics import merged
 from phytospec.io.csv_writing import write_csv
 from phytospec.io.workbook import MOST_ROWS, write_workbook
 from phytospec.measure.flags import FLAGS
@@ -40,7 +41,8 @@ class Shown(NamedTuple):
     capture: Capture
     picture: Path
     leaves: dict[str, Array] | None  # None if it has no map.
-    problems: list[str]
+    failure: str | None
+    warnings: list[str]
 
 
 def write_map_report(
@@ -57,7 +59,8 @@ def write_map_report(
     if note:
         folder.parts.append(page.notice(note))
     _describe(folder, model, tables["leaves"], f"{len(mapped):,} of {len(cubes):,}")
-    problems = list(map(page.notice, (text for cube in cubes for text in cube.problems)))
+    problems = [page.notice(cube.failure) for cube in cubes if cube.failure]
+    problems += map(page.notice, merged((text for cube in cubes for text in cube.warnings), None))
     if len(problems) > _MOST_NOTICES:
         problems = [page.folded(f"{len(problems):,} warnings", problems, "notice")]
     folder.parts += problems

@@ -16,7 +16,7 @@ from phytospec.data.labels import MOST_LEAVES, image_for, numbers_for
 from phytospec.engine.windows import Windows
 from phytospec.notices import warn
 from phytospec.options.declaring import takes
-from phytospec.options.maps import LeafOptions
+from phytospec.options.maps import FindLeavesOptions, LeafOptions
 from phytospec.segment.leaf_mask import leaf_mask
 from phytospec.segment.numbering import number_leaves
 from phytospec.segment.runs import Runs
@@ -139,8 +139,8 @@ def find_regions(
     return Regions(windows, inside, options.split)
 
 
-@takes(LeafOptions)
-def find_leaves(cube: Cube | PathLike | ArrayLike, options: LeafOptions) -> Array:
+@takes(FindLeavesOptions)
+def find_leaves(cube: Cube | PathLike | ArrayLike, options: FindLeavesOptions) -> Array:
     """Find and number the leaves of a cube, as a map does by default. It needs no model.
 
     Parameters
@@ -160,4 +160,4 @@ def find_leaves(cube: Cube | PathLike | ArrayLike, options: LeafOptions) -> Arra
     >>> find_leaves(Cube(scene, [670, 800]))[10, ::5]
     array([0, 1, 1, 0, 2, 2], dtype=int32)
     """
-    return find_regions(Capture.of(cube).open(), "auto", options).image[:]
+    return find_regions(Capture.of(cube).with_defaults(options).open(), "auto", options).image[:]

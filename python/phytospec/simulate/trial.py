@@ -11,6 +11,7 @@ from phytospec.aliases import Array, PathLike
 from phytospec.io.csv_writing import write_csv
 from phytospec.io.cubes.writing import write_envi
 from phytospec.io.images import write_png
+from phytospec.io.ownership import output_folder
 from phytospec.progress import track
 from phytospec.simulate.camera import Camera
 from phytospec.simulate.leaf import DISEASED, HEALTHY, grow_leaf
@@ -33,7 +34,29 @@ def write_trial(
     and 3 for up to 25%, up to 50% and more of the leaf. Unless it is `labelled`, the sheet does not
     name the truth as its labels.
     """
-    folder = Path(folder)
+    names = [_name(plant, day) for plant, day in product(range(1, plants + 1), days)]
+    cubes = ["references/white", "references/dark", *(f"cubes/{name}" for name in names)]
+    files = [f"{cube}.{suffix}" for cube in cubes for suffix in ("hdr", "raw")]
+    files += [f"{kind}/{name}.png" for kind in ("truth", "visible") for name in names]
+    with output_folder(Path(folder), "simulate") as output:
+        output.claim(["study.csv", "truth/classes.csv", *files])
+        _write(Path(folder), plants, days, shape, interleave, seed, labelled)
+    return Path(folder) / "study.csv"
+
+
+def _name(plant: int, day: int) -> str:
+    return f"plant{plant:02}_day{day:02}"
+
+
+def _write(
+    folder: Path,
+    plants: int,
+    days: Sequence[int],
+    shape: tuple[int, int, int],
+    interleave: str,
+    seed: int,
+    labelled: bool,
+) -> None:
     camera = Camera(shape[1], np.linspace(400, 1000, shape[2]).round(2), seed)
 
     def save(name: str, counts: Array) -> str:
@@ -52,7 +75,7 @@ def write_trial(
     }
     rows = []
     for plant, day in track(list(product(range(1, plants + 1), days)), "Simulating leaves"):
-        name, infected = f"plant{plant:02}_day{day:02}", plant % 4 != 0
+        name, infected = _name(plant, day), plant % 4 != 0
         leaf = grow_leaf(plant, day, shape[:2], infected=infected, seed=seed)
         write_png(folder / f"truth/{name}.png", leaf.truth)
         write_png(folder / f"visible/{name}.png", leaf.visible.astype(np.uint8) * 255)
@@ -76,4 +99,3 @@ def write_trial(
         pd.DataFrame({"class": [HEALTHY, DISEASED], "name": ["healthy", "diseased"]}),
     )
     write_csv(folder / "study.csv", pd.DataFrame(rows))
-    return folder / "study.csv"

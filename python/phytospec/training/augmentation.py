@@ -8,7 +8,7 @@ import numpy as np
 from phytospec.aliases import Floats
 from phytospec.datasets.groups import numbered
 from phytospec.datasets.pixel_noise import COLUMN, MOST_ADDED, PixelNoise, copies_of
-from phytospec.io.table import column_key
+from phytospec.io.column_names import column_key
 from phytospec.training.leaf_scores import pixel_labels
 from phytospec.training.samples import Samples
 

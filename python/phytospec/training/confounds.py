@@ -6,7 +6,7 @@ from phytospec.aliases import Array, Indices
 from phytospec.data.columns import DAY_COLUMNS
 from phytospec.data.spectra import Spectra
 from phytospec.datasets.groups import numbered
-from phytospec.io.table import column_key
+from phytospec.io.column_names import column_key
 
 _CIRCUMSTANCES = dict.fromkeys(DAY_COLUMNS, "the day of imaging") | {"white": "the white reference"}
 _TELLING = 0.95

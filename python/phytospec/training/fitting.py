@@ -68,6 +68,10 @@ class FittedSteps:
         finite = np.isfinite(x).reshape(len(samples.y), -1).all(axis=1)
         if not finite.all():
             warn(f"{(~finite).sum()} spectra are left out: {type(step).__name__} gives NaN.")
+            step_before = (
+                f"{(~finite).sum()} spectra gave NaN in {type(step).__name__}, and were left out."
+            )
+            samples = replace(samples, steps_before=(*samples.steps_before, step_before))
             samples, x = samples.take(np.flatnonzero(finite)), x[finite.repeat(repeats)]
         wavelengths = wavelengths_after(step, self.wavelengths)
         return FittedSteps(

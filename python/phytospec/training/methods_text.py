@@ -20,8 +20,10 @@ def _listed(items: list[str]) -> str:
 def _data(samples: Samples) -> str:
     spectra = samples.spectra
     cubes = f" from {spectra.column('cube').nunique():,} cubes" if spectra.has("cube") else ""
-    bands = describe_bands(spectra.bands, spectra.wavelengths)
-    data = f"The data were {len(spectra):,} {samples.data.kind.noun}{cubes}, of {bands}."
+    known = spectra.wavelengths
+    bands = describe_bands(len(samples.bands), None if known is None else known[samples.bands])
+    data = "".join(f"{step} " for step in samples.steps_before)
+    data += f"The data were {len(spectra):,} {samples.data.kind.noun}{cubes}, of {bands}."
     if (total := round(samples.weights.sum())) > len(spectra):
         data += (
             f" They were drawn at random from {total:,} pixels, across cubes and classes, with "
@@ -78,14 +80,32 @@ def training_methods(samples: Samples, steps: list[Any], seed: int) -> str:
     )
 
 
-def scoring_methods(samples: Samples, folds: int, permutations: int) -> str:
+def scoring_methods(
+    samples: Samples, folds: int, scored: tuple[int, str], held_out: list[str], permutations: int
+) -> str:
+    """`scored` is the count and the name of the things that got a held-out answer."""
     groups = samples.groups
-    text = (
-        f" Performance was estimated by {folds}-fold cross-validation with groups by "
-        f"{groups.description} ({len(np.unique(groups.scoring)):,} groups). No group was split, "
-        "and every step, tuning included, was refitted in each fold. Held-out predictions were "
-        "pooled, and 95% intervals are from a Bayesian bootstrap of the groups."
+    count = len(np.unique(groups.scoring))
+    if samples.is_split_at_random:
+        split, units = "with a random split, which ignored any groups such as plants.", "rows"
+    elif groups.are_rows:
+        split, units = "of single rows, since no column grouped them, as by plant.", "rows"
+    else:
+        split = f"with groups by {groups.description} ({count:,} groups). No group was split."
+        units = "groups"
+    method = (
+        f"a jackknife over the {units}, on a logarithmic scale"
+        if samples.classes is None
+        else f"a Bayesian bootstrap of the {units}, with one more that was all wrong or all right"
     )
+    text = (
+        f" Performance was estimated by {folds}-fold cross-validation {split} Every step, tuning "
+        f"included, was refitted in each fold. The held-out predictions for {scored[0]:,} "
+        f"{scored[1]} were pooled. 95% intervals are from {method}, and their variance was "
+        "inflated for the overlap between folds."
+    )
+    if held_out:
+        text += f" Models that had not seen them were also tested on {_listed(held_out)}."
     if (samples.weights != 1).any():
         text += " In the scores, each drawn pixel counted for all those that it stood for."
     if permutations:

@@ -17,13 +17,15 @@ from phytospec.datasets.reading import read_dataset
 from phytospec.datasets.sampling import WEIGHT_COLUMN
 from phytospec.engine.plan import MOST_CLASSES
 from phytospec.estimators.targets import UNSUPERVISED, infer_task
-from phytospec.io.cells import are_whole, unify_spellings
+from phytospec.io.cells import are_whole, spelling_notes, unify_spellings
+from phytospec.io.column_names import is_identifier
 from phytospec.io.text import numbers_in
 from phytospec.notices import warn
 from phytospec.options.training import SampleOptions
 from phytospec.training.confounds import confounds
 from phytospec.training.leaf_scores import check_scores
 from phytospec.training.recipes import Recipe
+from phytospec.training.scales import require_one_scale
 
 _log = logging.getLogger("phytospec")
 _PIXELS_FOR_SCORES = 200  # From each cube.
@@ -42,6 +44,8 @@ class Samples:
     cautions: tuple[str, ...] = ()
     has_pixel_noise: bool = False  # Training adds noisy copies of the means.
     has_leaf_scores: bool = False  # The rows are pixels, and `y` is their cubes' diseased share.
+    is_split_at_random: bool = False
+    steps_before: tuple[str, ...] = ()  # What was done to the data or left out, as sentences.
 
     def take(self, rows: Indices) -> "Samples":
         return replace(
@@ -73,13 +77,29 @@ class Samples:
 
     def split_by(self, split: str) -> "Samples":
         if split == "grouped":
-            return self
+            return self._of_known_groups()
         caution = (
             "The split is random, so one plant's spectra lie on both sides of a fold. Such scores "
             "flatter a model, and do not hold for new plants."
         )
         warn(caution)
-        return replace(self, groups=Grouping.none(len(self.y)), cautions=(*self.cautions, caution))
+        groups, cautions = Grouping.none(len(self.y)), (*self.cautions, caution)
+        return replace(self, groups=groups, cautions=cautions, is_split_at_random=True)
+
+    def _of_known_groups(self) -> "Samples":
+        unknown, by = self.groups.unknown, self.groups.description.split(",")[0]
+        if not unknown.any():
+            return self
+        known = self.take(np.flatnonzero(~unknown))
+        counted = f"{unknown.sum():,} of {len(unknown):,} {self.data.kind.noun}"
+        if unknown.mean() > 0.5 or not np.array_equal(known.classes, self.classes):  # type: ignore[arg-type]
+            raise ValueError(
+                f"The groups are by {by}, which is empty for {counted}. Fill it in, or name "
+                "another column with group."
+            )
+        warn(f"{counted} have nothing in {by}. They could be of any group, and are left out.")
+        step = f"{counted} were left out, since {by} gave them no group."
+        return replace(known, steps_before=(*self.steps_before, step))
 
 
 def load_samples(
@@ -100,8 +120,10 @@ def load_samples(
         extraction = {"per": "pixel", **extraction}
     columns = [name for name in (target, options.group) if name is not None]
     dataset = read_dataset(data, recipe.kind, Request(options, True, target, columns, extraction))
-    dataset, rows, bands = _usable(dataset, columns)
+    history = list(dataset.spectra.history)
+    dataset, rows, bands = _usable(dataset, columns, history)
     spectra, cautions = dataset.spectra, []
+    require_one_scale(spectra, bands)
     y: Array = np.zeros(len(rows), np.intp)
     if target is not None:
         y, task = _targets(spectra, target, task)
@@ -109,7 +131,7 @@ def load_samples(
         _log.info("Task: %s (%s is %s), on %d %s.", task, target, kind, len(y), dataset.kind.noun)
         if leaf_scores:
             check_scores(y, numbered(spectra, "cube"), target)
-        cautions = confounds(spectra, y, target, task)
+        cautions = confounds(spectra, y, target, task) + spelling_notes(spectra.column(target))
     for caution in cautions:
         warn(caution)
     task = task or UNSUPERVISED
@@ -120,16 +142,19 @@ def load_samples(
         target or "",
         task,
         y,
-        find_groups(dataset, y, task, options.group),
+        find_groups(dataset, y, target or "", task, options.group),
         options.seed,
         tuple(cautions),
         options.pixel_noise and dataset.kind.is_one_spectrum and spectra.has(NOISE_COLUMN),
         leaf_scores,
+        steps_before=tuple(history),
     )
 
 
-def _usable(data: Dataset, columns: list[str]) -> tuple[Dataset, Indices, Indices]:
-    """Leave out what cannot be used, with a warning. Also gives the rows and bands that stay."""
+def _usable(
+    data: Dataset, columns: list[str], history: list[str]
+) -> tuple[Dataset, Indices, Indices]:
+    """Leave out what cannot be used, and note it in `history`. Gives the rows and bands kept."""
     spectra = data.spectra
     finite = np.isfinite(spectra.values)
     filled = finite.sum(axis=0)
@@ -139,6 +164,10 @@ def _usable(data: Dataset, columns: list[str]) -> tuple[Dataset, Indices, Indice
     bands = np.flatnonzero(filled > filled.max() / 2)
     if 0 < len(bands) < spectra.bands:
         warn(f"{spectra.bands - len(bands)} bands are bad or mostly empty, and are left out.")
+        history.append(
+            f"{spectra.bands - len(bands)} of {spectra.bands} bands were marked bad or mostly "
+            "empty, and were left out."
+        )
         finite = finite[:, bands]
     usable = finite.all(axis=1) & (len(bands) > 0)
     causes = {"a NaN or infinite value": ~usable}
@@ -152,6 +181,10 @@ def _usable(data: Dataset, columns: list[str]) -> tuple[Dataset, Indices, Indice
                 f"{unusable.sum()} of {len(spectra)} {data.kind.noun} have {cause}, and are left "
                 "out."
             )
+        if (newly := int((usable & unusable).sum())) > 0:
+            history.append(
+                f"{newly:,} of {len(spectra):,} {data.kind.noun} had {cause}, and were left out."
+            )
         usable &= ~unusable
     if usable.sum() < 2:
         raise ValueError("Training needs at least 2 usable spectra.")
@@ -161,6 +194,8 @@ def _usable(data: Dataset, columns: list[str]) -> tuple[Dataset, Indices, Indice
 
 def _targets(spectra: Spectra, target: str, task: str | None) -> tuple[Array, str]:
     y = _values(spectra.column(target))
+    if y.dtype.kind == "U" and task != "classify" and not is_identifier(target):
+        y = _measured(y, task)
     if task is None and target.lower() == "label" and spectra.has(*PLACE_COLUMNS):
         task = "classify" if y.dtype.kind != "f" else None
     task = infer_task(y, task)
@@ -174,13 +209,16 @@ def _values(column: "pd.Series[Any]") -> Array:
         return values.astype(np.int64) if are_whole(values) else values
     if values.dtype.kind in "biu":
         return values
-    names = column.astype(str)
-    unified = unify_spellings(names)
-    for before, after in dict(
-        zip(names[names != unified], unified[names != unified], strict=True)
-    ).items():
-        _log.info("In %s, %r is read as %r.", column.name, before, after)
-    return unified.to_numpy(str)
+    return unify_spellings(column.astype(str)).to_numpy(str)
+
+
+def _measured(texts: Array, task: str | None) -> Array:
+    """Cells such as 25% or 2.50 as the numbers that they show, if those make a regression."""
+    distinct, which = np.unique(texts, return_inverse=True)
+    cells = pd.Series(distinct).str.replace(",", ".")
+    numbers = pd.to_numeric(cells.str.rstrip("% "), errors="coerce").to_numpy(np.float64)
+    are_shown = np.isfinite(numbers).all() and cells.str.contains(r"[.%]").any()
+    return numbers[which] if are_shown and infer_task(numbers, task) == "regress" else texts
 
 
 def _as_classes(y: Array, target: str) -> Array:

@@ -1,11 +1,13 @@
 """Fitting a recipe."""
 
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from phytospec.data.labels import LEGEND, read_class_names
+from phytospec.data.labels import LEGEND, read_class_names, read_roles
+from phytospec.io.column_names import column_key
 from phytospec.measure.severity import ClassNames, Severity
 from phytospec.model.model import Model
 from phytospec.model.novelty import NoveltyDetector
@@ -43,16 +45,25 @@ def _by_name(given: ClassNames, samples: Samples) -> ClassNames:
     return [",".join(names.get(part, part) for part in str(item).split(",")) for item in items]
 
 
+def _roles(samples: Samples) -> dict[str, str]:
+    """Those that the labels' legends give their classes."""
+    legends = [path for path in samples.spectra.files if path.name == LEGEND]
+    is_label = column_key(samples.target) == "label"
+    return {k: v for path in legends if is_label for k, v in read_roles(path).items()}
+
+
 def train_on(samples: Samples, recipe: Recipe, options: TrainOptions) -> Model:
     rows = training_rows(samples)
-    roles = _by_name(options.healthy, samples), _by_name(options.ignore, samples)
+    roles = _by_name(options.healthy, samples), _by_name(options.ignore, samples), _roles(samples)
     if samples.target:  # A wrong name is refused now, and not after hours of work.
         Severity.of_training(rows.classes, *roles)
     *steps, last = recipe.steps(rows.task, options.seed, options)
-    model = reduce(FittedSteps.then, steps, FittedSteps.start(rows)).finish(last, recipe)
+    fitted = reduce(FittedSteps.then, steps, FittedSteps.start(rows))
+    model = fitted.finish(last, recipe)
     model.severity = Severity.of_training(model.classes, *roles)
     rows = familiar_rows(samples, rows)
     strata = np.zeros(len(rows.y)) if rows.classes is None else rows.y
     model.novelty = NoveltyDetector.of(rows.spectra.values, strata, model.plan.bands_read)
+    samples = replace(samples, steps_before=fitted.samples.steps_before)
     model.methods = training_methods(samples, model.steps, options.seed)
     return model

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Floats, Indices
-from phytospec.data.columns import DAY_COLUMNS, PLANT_COLUMNS, SITE_COLUMNS, TREATMENT_COLUMNS
-from phytospec.io.cells import unified
-from phytospec.io.table import column_key, find_column
-from phytospec.io.times import as_times
+from phytospec.data.columns import DAY_COLUMNS, SITE_COLUMNS, TREATMENT_COLUMNS
+from phytospec.io.cells import spelling_notes, unified
+from phytospec.io.column_names import PLANT_WORDS, column_key, columns_naming, find_column
+from phytospec.io.times import SERIAL_DATES, as_times, as_visits
+from phytospec.notices import warn
 from phytospec.options.maps import TrialOptions
 from phytospec.trial.grades import TOP_COTTON_GRADE, Scale
-
-_SERIAL_DATES = 10_000  # Times beyond this are dates, counted in days.
 
 
 @dataclass(eq=False)
@@ -37,13 +36,17 @@ class Design:
         meta = meta.copy()
         treatments = _present(meta, TREATMENT_COLUMNS)
         by = _named(meta, "by", options.by) or treatments
-        plant = _named(meta, "plant", options.plant) or _present(meta, PLANT_COLUMNS)[:1]
+        filled = meta.columns[meta.notna().any()]
+        plant = _named(meta, "plant", options.plant) or columns_naming(filled, PLANT_WORDS)[:1]
         if plant:
             others = [] if options.plant else [*_present(meta, SITE_COLUMNS), *treatments]
             plant = list(dict.fromkeys([*others, *by, *plant]))
-        for column in {*plant, *by}:
-            meta[column] = unified(meta[column])
         design = cls(meta, Scale.of(options.grades, options.first_grade), plant, by)
+        for column in dict.fromkeys([*plant, *by]):
+            design.notes += spelling_notes(meta[column])
+            meta[column] = unified(meta[column])
+        for note in design.notes:
+            warn(note)
         design._find_times(options.time)
         first, steps = design.scale.first, design.scale.steps
         for kind, scores, ends in (
@@ -71,7 +74,11 @@ class Design:
                 raise
             self.notes.append(f"There are no progress curves. {error}")
             return
-        self.are_dates = bool((first := pd.Series(times).min()) > _SERIAL_DATES)
+        visits = as_visits(times, self.plants)
+        if not np.array_equal(visits, times, equal_nan=True):
+            dates = pd.to_datetime(visits, unit="D", origin="1899-12-30")
+            self.meta[named[0]], times = dates.strftime("%Y-%m-%d"), visits
+        self.are_dates = bool((first := pd.Series(times).min()) > SERIAL_DATES)
         self.time, self.times = named[0], times - self.are_dates * first
 
     def numbered(self, columns: list[str]) -> Indices:

@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Array
-from phytospec.data.labels import read_class_names
+from phytospec.data.labels import ROLES, read_class_names, read_roles
 from phytospec.io.cells import tidy_cell, unify_spellings
 from phytospec.io.csv_writing import write_csv
-from phytospec.io.table import read_sheet
 from phytospec.measure.severity import Severity, is_not_blade, named_healthy
 from phytospec.report.colours import class_colours
 
-ROLES = "healthy", "diseased", "ignored"
 _MOST_CLASSES, _LONGEST_NAME = 255, 100
 
 
@@ -34,12 +32,10 @@ class Classes(dict[int, Class]):
 
     @classmethod
     def read(cls, path: Path) -> "Classes":
-        sheet = read_sheet(path, ["class", "name"]).dropna(subset=["class", "name"])
-        roles = dict(zip(sheet["class"], sheet.get("role", sheet["name"]), strict=True))
-        classes = cls()
+        classes, roles = cls(), read_roles(path)
         for value, name in read_class_names(path).items():
             if 0 < value <= _MOST_CLASSES:
-                classes.change(value, name, roles[value] if roles.get(value) in ROLES else None)
+                classes.change(value, name, roles.get(name.casefold()))
         return classes
 
     def write(self, path: Path) -> None:

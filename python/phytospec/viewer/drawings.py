@@ -3,18 +3,23 @@
 Every edit goes straight to disk. The study's own label files are only read.
 """
 
+import shutil
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from phytospec.aliases import Array
 from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube
-from phytospec.data.drawn import Drawn
-from phytospec.data.labels import MOST_LEAVES, image_for, read_labels
+from phytospec.data.drawn import CUBE_TEXT, SUFFIX, Drawn, fingerprint
+from phytospec.data.labels import LEGEND, MOST_LEAVES, image_for, read_labels
+from phytospec.data.study import Study
 from phytospec.io.images import write_png
+from phytospec.io.ownership import place_to_keep
 from phytospec.viewer.classes import Classes
 
 
@@ -27,12 +32,33 @@ def has_labels(capture: Capture) -> bool:
     return Path(capture.with_drawn_labels().settings.get("labels", "")).is_file()
 
 
+def with_own_drawings(study: Study) -> Study:
+    """A sheet that was saved under a new name gets a copy, so edits leave the other's alone."""
+    source = _files(study.captures[0]).labels.parent
+    own = study.sheets[0].with_suffix(SUFFIX) if study.sheets else source
+    if own == source:
+        return study
+    if own.exists():  # It holds no drawing, but perhaps classes or a model.
+        own.rename(place_to_keep(own.parent, own.name))
+    wanted = {LEGEND, "model.phytospec", *(path.name for each in study for path in _files(each))}
+    with TemporaryDirectory(
+        prefix=".", dir=own.parent
+    ) as scratch:  # Half a copy would hide the rest.
+        copy = Path(scratch, own.name)
+        shutil.copytree(source, copy, ignore=lambda _, names: set(names) - wanted)
+        copy.rename(own)
+    moved = (Drawn(*(own / path.name for path in _files(each))) for each in study)
+    return Study(
+        (replace(each, drawn=drawn) for each, drawn in zip(study, moved, strict=True)), study.sheets
+    )
+
+
 class Drawings:
     """`find_leaves` gives the leaves that a correction starts from."""
 
     def __init__(self, first: Capture, find_leaves: Callable[[Capture], Array]) -> None:
         self.folder = _files(first).labels.parent
-        self._legend, self._find_leaves = self.folder / "classes.csv", find_leaves
+        self._legend, self._find_leaves = self.folder / LEGEND, find_leaves
         self.classes, self.lock = Classes(), threading.RLock()
         self._take_saved_classes()
 
@@ -85,10 +111,11 @@ class Drawings:
                 raise ValueError("An edit lies outside the image, or has an unknown class.")
             offsets = np.repeat(starts - lengths.cumsum() + lengths, lengths)
             image.flat[offsets + np.arange(len(offsets))] = np.repeat(values, lengths)
+            text = {CUBE_TEXT: fingerprint(Path(str(capture.cube))) or ""}
             if np.array_equal(image, self.original(layer, capture, cube)):
                 path.unlink(missing_ok=True)
             elif is_labels:
                 self.classes.write(self._legend)  # First, so that no value is ever without a name.
-                write_png(path, image.astype(np.uint8), self.classes.colours())
+                write_png(path, image.astype(np.uint8), self.classes.colours(), text)
             else:
-                write_png(path, image)
+                write_png(path, image, text=text)

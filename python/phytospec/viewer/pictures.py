@@ -34,7 +34,7 @@ def band_picture(cube: Cube, band: int, leaves: Mask) -> tuple[Array, Legend]:
 
 
 def index_picture(cube: Cube, name: str, leaves: Mask) -> tuple[Array, Legend]:
-    plan = Plan(cube.shape[2], index_stages(cube.shape[2], [name], cube.wavelengths))
+    plan = Plan(cube.shape[2], index_stages(cube.shape[2], [name], cube.band_centres))
     return _stretched(plan.run(cube.pixels).values[..., 0], colours.value_colours(), leaves)
 
 

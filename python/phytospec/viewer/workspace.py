@@ -26,7 +26,8 @@ from phytospec.report import colours
 from phytospec.report.page import with_unit
 from phytospec.segment.regions import find_regions
 from phytospec.viewer import pictures
-from phytospec.viewer.drawings import Drawings, has_labels
+from phytospec.viewer.drawings import Drawings, has_labels, with_own_drawings
+from phytospec.viewer.saved_models import SavedModels
 from phytospec.viewer.training import train_on_drawings
 
 LAYERS = "labels", "leaves"
@@ -60,7 +61,7 @@ class Workspace:
             for word in (f"--{name.replace('_', '-')}", value)
         ]
         self._source, self._mask = source, options.mask
-        self._study = study = as_study([source], options)
+        self._study = study = with_own_drawings(as_study([source], options))
         if len(study) == 1:  # With nothing else to show, a bad file is an error.
             cube = study.open(0)
             if options.labels is not None:
@@ -68,8 +69,8 @@ class Workspace:
         self._cached, self._opening = lru_cache(maxsize=4)(self._open), threading.Lock()
         self._drawings = Drawings(study.captures[0], lambda capture: self._opened(capture).leaves)
         self.folder = self._drawings.folder
-        self._own_model = self.folder / "model.phytospec"
-        self._model_file = model or (self._own_model if self._own_model.is_file() else None)
+        self._models = SavedModels(self.folder, model)
+        self._model_file = model or self._models.latest
         self._model: Model | None = load_model(self._model_file) if self._model_file else None
         if self._model:
             self._model.kind.require_maps()
@@ -146,8 +147,8 @@ class Workspace:
             "lines": lines,
             "samples": samples,
             "bands": bands,
-            "wavelengths": None if cube.wavelengths is None else cube.wavelengths.tolist(),
-            "indices": covered_indices(cube.wavelengths) if has_indices else [],
+            "wavelengths": None if cube.band_centres is None else cube.band_centres.tolist(),
+            "indices": covered_indices(cube.band_centres) if has_indices else [],
             "unit": "reflectance" if has_indices else "stored value",
             "notes": self._opened(capture).notes,
         }
@@ -194,8 +195,7 @@ class Workspace:
     def train(self, recipe: str) -> dict[str, Any]:
         with self._training, collect_warnings() as notes:
             model, summary = train_on_drawings(self._study, self._drawings, recipe)
-            model.save(self._own_model)
-            self._model, self._model_file = model, self._own_model
+            self._model, self._model_file = model, self._models.save(model)
         return {"summary": summary, "notes": notes, **self._model_facts(), **self.classes()}
 
     def map(self, row: int) -> dict[str, Any]:

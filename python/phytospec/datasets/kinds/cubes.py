@@ -11,6 +11,7 @@ from phytospec.data.capture import OPTIONAL_COLUMNS
 from phytospec.data.cube import Cube
 from phytospec.datasets.dataset import Dataset, Request
 from phytospec.datasets.kinds.base import SampleKind
+from phytospec.diagnostics import merging_warnings
 from phytospec.options.data import DataOptions
 from phytospec.segment.regions import MaskChoice, find_regions, is_auto, mask_files
 
@@ -38,7 +39,8 @@ class CubeKind(SampleKind):
         kind = replace(self, **{name: given[name] for name in settable if name in given})
         study = as_study(sources, options)
         study = study.with_drawn_labels() if request.takes_drawn_labels else study
-        data: Dataset = kind.read_study(study, request)
+        with merging_warnings():
+            data: Dataset = kind.read_study(study, request)
         study.note_whites(data.spectra.meta)
         data.spectra.files += (*study.paths, *mask_files(options.mask))
         return data

@@ -9,6 +9,7 @@ import numpy as np
 from phytospec.aliases import Array, Floats, Indices, Mask
 from phytospec.data.capture import PLACE_COLUMNS, Capture
 from phytospec.data.cube import Cube
+from phytospec.data.label_fit import require_fit
 from phytospec.data.labels import read_labels
 from phytospec.datasets.dataset import Dataset, Request
 from phytospec.datasets.kinds.base import Mapper, Plans, pooled
@@ -55,7 +56,7 @@ class Patches(CubeKind):
     centred: bool = False
 
     def _settled(self, study: "Study", mask: MaskChoice, target: str | None) -> Self:
-        from phytospec.io.table import find_column
+        from phytospec.io.column_names import find_column
 
         if not 0 <= self.cover <= 1:
             raise ValueError(f"cover must be from 0 to 1, not {self.cover!r}.")
@@ -100,6 +101,7 @@ class Patches(CubeKind):
             kept = slice(None if inside.any() else 1)
             return tops[down[kept]], lefts[across[kept]], {}
         labels = read_labels(capture.settings.get("labels", 0 * inside), cube)
+        require_fit(labels, cube)
         image = labels.image[:]
         marked = (image * inside)[:: self.stride, :: self.stride]
         lines, samples = (self.stride * places for places in np.nonzero(marked))

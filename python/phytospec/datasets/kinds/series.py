@@ -84,10 +84,10 @@ class Series(SampleKind):
 
         from phytospec.data.spectra import Spectra
         from phytospec.io.cells import unified
-        from phytospec.io.times import as_times
+        from phytospec.io.times import as_times, as_visits
 
         owner = pd.factorize(unified(spectra.column(self.series)))[0]
-        moments = np.where(owner < 0, np.nan, as_times(spectra.column(self.time)))
+        moments = np.where(owner < 0, np.nan, as_visits(as_times(spectra.column(self.time)), owner))
         if np.isnan(moments).all():
             raise ValueError(f"No row has both a {self.series} and a {self.time}.")
         kind = self if self.times else self._settled(spectra, owner, moments)
@@ -112,7 +112,11 @@ class Series(SampleKind):
         meta = _constant_columns(spectra, owner, self.series, constant)
         meta = meta.rename(columns={"missing_times": "data_missing_times"})
         summary = values.mean(axis=1), spectra.wavelengths, meta.assign(missing_times=missing)
-        return Dataset(Spectra(*summary, files=spectra.files), kind, values)
+        stacked = Spectra(*summary, files=spectra.files)
+        step = f"Each {self.series}'s spectra at {len(times)} values of {self.time} were one series"
+        gaps = f", and {missing.sum()} gaps were interpolated in time" if missing.any() else ""
+        stacked.history = (*spectra.history, f"{step}{gaps}.")
+        return Dataset(stacked, kind, values)
 
     def _settled(self, spectra: "Spectra", owner: Indices, moments: Floats) -> "Series":
         dated = np.flatnonzero(np.isfinite(moments))

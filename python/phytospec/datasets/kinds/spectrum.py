@@ -47,9 +47,11 @@ class Spectrum(SampleKind):
         from phytospec.datasets.inputs import read_unless_cubes
 
         options = request.options
-        spectra = read_unless_cubes(sources, options.labels)
+        spectra = read_unless_cubes(sources, options.labels, options.wavelengths)
         if spectra is not None:
-            request.refuse_all_but(["labels"], "cubes, but the data are a table of spectra")
+            request.refuse_all_but(
+                ["labels", "wavelengths"], "cubes, but the data are a table of spectra"
+            )
             return Dataset(spectra, self)
         request.refuse_all_but(list(ExtractOptions.about()), "patches")
         chosen = dict(request.extraction if options.per is None else {})

@@ -1,11 +1,14 @@
 """The text of an ENVI header, as keys and values."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from phytospec.aliases import Floats
+from phytospec.io.cubes.esri_header import esri_fields, is_esri
+from phytospec.io.guards import reading
 from phytospec.io.text import read_text
 
 _MOST_HEADER_BYTES = 16 << 20
@@ -14,10 +17,18 @@ _MOST_HEADER_BYTES = 16 << 20
 class Header:
     def __init__(self, path: Path) -> None:
         self.path = path
-        lines = iter(read_text(path, _MOST_HEADER_BYTES).strip().splitlines())
-        if not next(lines, "").upper().startswith("ENVI"):
-            raise self.error("this is not an ENVI header, whose first line is ENVI")
         self.fields: dict[str, str] = {}
+        text = read_text(path, _MOST_HEADER_BYTES, "an ENVI header").strip()
+        self.is_esri = text[:4].upper() != "ENVI"
+        if not self.is_esri:
+            self._parse(iter(text.splitlines()[1:]))
+        elif not is_esri(text):
+            raise self.error("this is not an ENVI header, whose first line is ENVI")
+        else:
+            with reading(path, "ESRI header"):
+                self.fields = esri_fields(text)
+
+    def _parse(self, lines: Iterator[str]) -> None:
         for line in lines:
             key, equals, value = line.partition("=")
             if not equals or key.lstrip().startswith(";"):
@@ -68,10 +79,11 @@ class Header:
     def band_values(self, key: str, bands: int) -> Floats | None:
         if key not in self.fields:
             return None
-        items = self.fields[key].replace(",", " ").replace(";", " ").split()
+        text = self.fields[key].removeprefix("c(").removesuffix(")")  # As R writes a list.
+        items = text.replace(",", " ").replace(";", " ").split()
         if len(items) == 2 * bands:
             # Decimal commas, as in "377,80, 382,69": a space parts values but not their halves.
-            pairs = re.findall(r"(?<![\d,.])\d+,\d+(?![\d.]|,\d)", self.fields[key])
+            pairs = re.findall(r"(?<![\d,.])\d+,\d+(?![\d.]|,\d)", text)
             items = pairs if len(pairs) == bands else items
         if len(items) != bands:
             raise self.error(f"'{key}' lists {len(items)} values for {bands} bands")

@@ -1,19 +1,24 @@
 """Finding an ENVI header's data file, and a data file's header."""
 
 import os
-import time
 from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
+
+from phytospec.io.listing import listing_stamp
+from phytospec.io.signatures import real_kind
 
 _DATA_SUFFIXES = {"", ".raw", ".img", ".dat", ".bin", ".bsq", ".bil", ".bip", ".cube", ".float"}
 _DATA_SUFFIXES |= {".spe", ".cue", ".hyspex"}
 _SIDE_SUFFIXES = {".hdr", ".log", ".xml", ".txt", ".csv", ".json", ".png", ".jpg", ".jpeg"}
 _SIDE_SUFFIXES |= {".tif", ".tiff", ".sta", ".enp", ".roi", ".zip", ".html", ".phytospec"}
+_SIDE_SUFFIXES |= {".prj", ".stx", ".clr", ".blw", ".geojson", ".shp", ".shx", ".dbf"}
 
 
 def _only(candidates: list[Path], kind: str, partner: Path) -> Path:
     if not candidates:
+        if other := kind == "header" and real_kind(partner):
+            raise ValueError(f"{partner} is not a cube that can be read. {other}")
         raise FileNotFoundError(f"{partner}: there is no ENVI {kind} beside it.")
     if len(candidates) > 1:
         names = " and ".join(sorted(path.name for path in candidates))
@@ -34,9 +39,7 @@ def _listing(folder: Path, changed: float) -> dict[str, list[str]]:
 
 def _siblings(path: Path, stem: str) -> list[Path]:
     """The files beside `path` that are called `stem`, with one extension or none, in any case."""
-    # A batch lists its folder once. File times are coarse, so a fresh folder is listed anew.
-    changed, now = path.parent.stat().st_mtime, time.time()
-    listing = _listing(path.parent.absolute(), changed if now - changed > 3 else now)
+    listing = _listing(*listing_stamp(path.parent))
     return [
         file for file in map(path.with_name, listing.get(stem.casefold(), [])) if file.is_file()
     ]
@@ -55,6 +58,10 @@ def _data_files_of(header: Path) -> list[Path]:
     if len(found) > 1:
         found = [file for file in found if header in _headers_of(file)]
     return [file for file in found if file.suffix.lower() in _DATA_SUFFIXES] or found
+
+
+def has_header(data: Path) -> bool:
+    return bool(_headers_of(data))
 
 
 def header_of(data: Path) -> Path:

@@ -6,16 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from phytospec.aliases import Floats
 from phytospec.io.cubes.chunked import ChunkedSource, as_lines_samples_bands, in_axis_order
+from phytospec.io.cubes.conventions import axis_order, in_units
 from phytospec.io.cubes.stored import StoredCube
-from phytospec.io.geography import Geography
-from phytospec.io.wavelengths import are_band_numbers, to_nanometres
+from phytospec.io.geography import Geography, from_centres
 
 _WAVELENGTHS = "wavelength", "wavelengths"
-_BAND_AXES = *_WAVELENGTHS, "band", "bands"
-_SAMPLE_AXES = "x", "lon", "longitude", "sample", "samples"
-_CF_ATTRIBUTES = {"_FillValue", "missing_value", "scale_factor", "add_offset"}
+_CF_ATTRIBUTES = {"_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned"}
 
 
 def is_lazy(array: Any) -> bool:
@@ -49,26 +46,20 @@ def open_lazy(array: Any) -> StoredCube:
     return StoredCube("array", (), _source(array, "lsb", getattr(array, "chunks", None)))
 
 
-def _named(names: Any, wanted: tuple[str, ...]) -> Any:
-    by_key = {str(name).casefold(): name for name in names}
-    return next((by_key[key] for key in wanted if key in by_key), None)
-
-
 def _from_xarray(xarray: Any, array: Any) -> StoredCube:
     if _CF_ATTRIBUTES & array.attrs.keys():
         array = xarray.decode_cf(array.to_dataset(name="cube"))["cube"]
-    band = _named(array.dims, _BAND_AXES) or array.dims[2]
-    wavelengths: Floats | None = None
-    name = _named(array.coords, _WAVELENGTHS)
+    band, wavelengths = None, None
+    name = next((each for each in array.coords if str(each).casefold() in _WAVELENGTHS), None)
     if name is not None and array[name].ndim == 1:
-        band, listed = array[name].dims[0], array[name].to_numpy().astype(np.float64)
-        wavelengths = None if are_band_numbers(listed) else to_nanometres(listed)
-    line, sample = (dim for dim in array.dims if dim != band)
-    if _named([line], _SAMPLE_AXES):
-        line, sample = sample, line
-    axes = "".join({line: "l", sample: "s", band: "b"}[dim] for dim in array.dims)
+        band = array.dims.index(array[name].dims[0])
+        wavelengths = in_units(array[name].to_numpy(), array[name].attrs.get("units", ""))
+    axes = axis_order(list(map(str, array.dims)), band)
+    line, sample, bands = (array.dims[axes.index(axis)] for axis in "lsb")
     source = _source(array.variable, axes, array.chunks or array.encoding.get("chunksizes"))
-    return StoredCube("xarray", (), source, wavelengths, geography=_geography(array, line, sample))
+    cube = StoredCube("xarray", (), source, wavelengths, geography=_geography(array, line, sample))
+    cube.name_bands(list(map(str, array[bands].to_numpy())))
+    return cube
 
 
 def _geography(array: Any, line: Any, sample: Any) -> Geography | None:
@@ -87,12 +78,5 @@ def _geography(array: Any, line: Any, sample: Any) -> Geography | None:
     if line not in array.coords or sample not in array.coords:
         is_current = stated and mapping.get("shape") == f"{array.sizes[line]} {array.sizes[sample]}"
         return Geography(tuple(stated), wkt=mapping.get("crs_wkt")) if is_current else None
-    transform = [0.0] * 6
-    for dim, corner, size in ((sample, 0, 1), (line, 3, 5)):
-        centres = array[dim].to_numpy().astype(np.float64)
-        steps = np.diff(centres) if len(centres) > 1 else np.array(stated[size : size + 1])
-        if not len(steps) or np.ptp(steps) > 0.01 * abs(steps.mean()):
-            return None
-        transform[size] = float(steps.mean())
-        transform[corner] = float(centres[0]) - transform[size] / 2
-    return Geography(tuple(transform), wkt=mapping.get("crs_wkt"))
+    x, y = (array[dim].to_numpy().astype(np.float64) for dim in (sample, line))
+    return from_centres(x, y, stated, mapping.get("crs_wkt"))

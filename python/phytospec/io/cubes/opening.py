@@ -1,5 +1,6 @@
 """Choosing the reader for a cube's file."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,17 @@ from phytospec.io.text import numbers_in, read_text
 from phytospec.io.wavelengths import are_wavelengths, to_nanometres
 
 
+def is_typed_list(path: Path) -> bool:
+    """Whether it is numbers such as 475,560,668, where a file's name could stand."""
+    return re.fullmatch(r"[0-9.]+([,; ]+[0-9.]+)+|[0-9]{3,5}(\.[0-9]+)?", str(path)) is not None
+
+
 def read_wavelengths(path: Path) -> Floats:
-    """A list in a text file, in any arrangement and under any title, or in a NumPy file."""
-    if path.suffix.lower() == ".npy":
-        values: Floats = read_whole(path, list_variables(path)[1][0]).ravel().astype(np.float64)
+    """A list in a text file, in any arrangement and under any title; in a NumPy file; or typed."""
+    if is_typed_list(path):
+        values: Floats = np.array(re.findall("[0-9]+[.0-9]*", str(path)), np.float64)
+    elif path.suffix.lower() == ".npy":
+        values = read_whole(path, list_variables(path)[1][0]).ravel().astype(np.float64)
     else:
         values = numbers_in(read_text(path))
     if not are_wavelengths(values):
@@ -33,8 +41,6 @@ def _list_beside(path: Path) -> Path | None:
 
 def read_cube(path: Path, variable: str | None = None, given: Floats | None = None) -> StoredCube:
     """`given` wavelengths replace the file's, and show which of its axes has the bands."""
-    if not path.exists():
-        raise FileNotFoundError(f"{path}: there is no such file.")
     kind = next((each for each in cube_formats() if each.can_open(path)), Envi())
     if variable is not None and not kind.has_variables:
         raise ValueError(f"{path} has no variables. Those are in MAT, HDF5 and NumPy files.")

@@ -19,6 +19,7 @@ class Raster(NamedTuple):
     bad_bands: Sequence[int] = ()
     # Those of the bands or, if there is one band, of its values from 1.
     classes: Sequence[str] = ()
+    band_names: Sequence[str] = ()
 
     @property
     def is_classification(self) -> bool:
@@ -41,6 +42,8 @@ class Raster(NamedTuple):
             columns["wavelength_units"] = ["Nanometers"] * self.shape[2]
         elif self.classes and not self.is_classification:
             columns["DESCRIPTION"] = self.classes
+        elif self.band_names:
+            columns["DESCRIPTION"] = self.band_names
         if self.bad_bands:
             columns["bbl"] = self.good_bands
         return [

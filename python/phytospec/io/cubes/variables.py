@@ -1,7 +1,8 @@
 """MAT, HDF5 and NumPy files, as lists of named arrays that are not read until asked for."""
 
+import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from math import prod
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 from phytospec.aliases import Array
 from phytospec.io.guards import check_packed, reading
 
-ARRAY_SUFFIXES = (".mat", ".h5", ".hdf5", ".he5", ".hdf", ".nc", ".npy", ".npz")
+ARRAY_SUFFIXES = (".mat", ".h5", ".hdf5", ".he5", ".hdf", ".nc", ".nc4", ".npy", ".npz")
 _MAT_TYPES = {"double": "f8", "single": "f4", "logical": "u1"}
 
 
@@ -24,6 +25,11 @@ class Variable(NamedTuple):
     attributes: dict[str, Any]  # By names in lower case, with those of the groups around it.
     offset: int | None = None  # Of its values in the file, if they lie there plainly, in C order.
     chunks: tuple[int, ...] | None = None  # The least that can be read, if not the whole.
+    dimensions: tuple[str, ...] = ()  # Their names, in NetCDF.
+
+    @property
+    def last_name(self) -> str:
+        return re.split(r"[/.]", self.name)[-1]
 
 
 def _from_hdf5(path: Path, name: str, is_reversed: bool, index: Any) -> Array:
@@ -43,6 +49,10 @@ def _in_hdf5(path: Path) -> Iterator[Variable]:
     def attributes(item: Any) -> dict[str, Any]:
         own = {key.lower(): item.attrs[key] for key in item.attrs if not key.endswith("_LIST")}
         return own if item.name == "/" else attributes(item.parent) | own
+
+    def dimensions(item: Any) -> tuple[str, ...]:
+        is_named = "DIMENSION_LIST" in item.attrs and all(len(dim) for dim in item.dims)
+        return tuple(dim[0].name.rpartition("/")[2] for dim in item.dims) if is_named else ()
 
     with path.open("rb") as start:
         is_matlab = start.read(6) == b"MATLAB"  # It writes its axes in reverse.
@@ -64,7 +74,37 @@ def _in_hdf5(path: Path) -> Iterator[Variable]:
                     attributes(item),
                     offset,
                     chunks[::-1] if is_matlab else chunks,
+                    dimensions(item),
                 )
+
+
+def _from_classic(path: Path, name: str, index: Any) -> Array:
+    from scipy.io import netcdf_file
+
+    with netcdf_file(path) as file:
+        return np.array(file.variables[name].data[index])
+
+
+def _in_classic(path: Path) -> list[Variable]:
+    """NetCDF 3."""
+    from scipy.io import netcdf_file
+
+    with netcdf_file(path) as file:
+        return [
+            Variable(
+                name,
+                each.data.shape,
+                each.data.dtype,
+                partial(_from_classic, path, name),
+                {
+                    key.lower(): value
+                    for key, value in (file._attributes | each._attributes).items()
+                },
+                chunks=(1,) * each.data.ndim,
+                dimensions=each.dimensions,
+            )
+            for name, each in file.variables.items()
+        ]
 
 
 def _from_mat(path: Path, name: str, index: Any) -> Array:
@@ -87,6 +127,8 @@ def _in_mat(path: Path) -> Iterator[Variable]:
     for name, shape, kind in whosmat(path):
         if kind == "struct" and prod(shape) == 1:
             yield from _in_struct(name, _from_mat(path, name, ()))
+        elif kind in ("cell", "char"):
+            yield Variable(name, shape, np.dtype(object), partial(_from_mat, path, name), {})
         elif kind in _MAT_TYPES or "int" in kind:
             dtype = np.dtype(_MAT_TYPES.get(kind, kind))
             yield Variable(name, shape, dtype, partial(_from_mat, path, name), {})
@@ -124,10 +166,16 @@ def list_variables(path: Path) -> tuple[str, list[Variable]]:
     """The format's name, and the file's arrays."""
     suffix = path.suffix.lower()
     with path.open("rb") as file:
-        is_old_mat = suffix == ".mat" and not file.read(10).startswith(b"MATLAB 7.3")
-    kind, walk = "MAT" if suffix == ".mat" else "HDF5", _in_mat if is_old_mat else _in_hdf5
+        start = file.read(10)
+    walk: Callable[[Path], Iterable[Variable]]
     if suffix in (".npy", ".npz"):
         kind, walk = "NumPy", _in_numpy
+    elif suffix == ".mat":
+        kind, walk = "MAT", _in_hdf5 if start == b"MATLAB 7.3" else _in_mat
+    elif start.startswith(b"CDF"):
+        kind, walk = "NetCDF", _in_classic
+    else:
+        kind, walk = "NetCDF" if suffix in (".nc", ".nc4") else "HDF5", _in_hdf5
     with reading(path.absolute(), f"{kind} file"):
         return kind, list(walk(path.absolute()))
 
@@ -138,10 +186,12 @@ def read_whole(path: Path, variable: Variable) -> Array:
         return variable.read(())
 
 
-def choose(path: Path, kind: str, fitting: list[Variable], everything: list[Variable]) -> Variable:
+def choose(
+    path: Path, kind: str, fitting: list[Variable], everything: list[Variable], remedy: str = ""
+) -> Variable:
     if len(fitting) == 1:
         return fitting[0]
     listed = ", ".join(f"{each.name} {each.shape}" for each in (fitting or everything)[:20])
     if fitting:
-        raise ValueError(f"{path} is ambiguous: its {kind} could be any of {listed}.")
+        raise ValueError(f"{path} is ambiguous: its {kind} could be any of {listed}.{remedy}")
     raise ValueError(f"{path} holds no {kind}. Its arrays are: {listed or 'none'}.")

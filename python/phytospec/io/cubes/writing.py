@@ -54,8 +54,8 @@ def _envi_fields(raster: Raster) -> dict[str, Any]:
         names = ["Unclassified", *raster.classes]
         fields = {"file type": "ENVI Classification", "classes": len(names)}
         fields["class names"] = _listed(names)
-    elif raster.classes:
-        fields["band names"] = _listed(raster.classes)
+    elif names := [*raster.classes, *raster.band_names]:
+        fields["band names"] = _listed(names)
     if raster.wavelengths is not None:
         fields |= {"wavelength units": "Nanometers", "wavelength": _listed(raster.wavelengths)}
     if raster.fwhm is not None:

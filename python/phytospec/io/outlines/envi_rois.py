@@ -7,7 +7,7 @@ import numpy as np
 
 from phytospec.aliases import Floats
 from phytospec.io.geography import Geography
-from phytospec.io.outlines.shapes import Shape
+from phytospec.io.outlines.shapes import Canvas, Shape
 
 _KINDS = {"Polygon": "area", "LineString": "line", "Point": "points", "Points": "points"}
 
@@ -31,10 +31,8 @@ def _geometry(name: str, node: ElementTree.Element, place: Geography | None) -> 
             raise ValueError(f"{name!r} has a {part.tag}. In ENVI, convert the region to pixels")
 
 
-def parse_envi_rois(text: str, place: Geography | None) -> Iterator[Shape]:
-    root = ElementTree.fromstring(text.lstrip())
-    if root.tag != "RegionsOfInterest":
-        raise ValueError("it holds no RegionsOfInterest")
+def parse_envi_rois(root: ElementTree.Element, canvas: Canvas) -> Iterator[Shape]:
+    place = canvas.place if canvas.size else Geography((0, 1, 0, 0, 0, 1))
     for region in root.iter("Region"):
         name = region.attrib["name"].strip()
         for node in region:

@@ -2,28 +2,22 @@
 
 import base64
 import io
-import json
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from phytospec.aliases import Floats
-from phytospec.io.outlines.shapes import Shape, box, ellipse
+from phytospec.io.outlines.shapes import Canvas, Shape, box, ellipse
 
 _KINDS = {"polygon": "area", "oriented_rectangle": "area", "line": "line", "linestrip": "line"}
 _KINDS |= {"point": "points", "points": "points"}
 
 
-def parse_labelme(text: str, size: tuple[int, ...] | None) -> Iterator[Shape]:
+def parse_labelme(saved: Any, canvas: Canvas) -> Iterator[Shape]:
     from PIL import Image
 
-    saved = json.loads(text)
-    drawn = saved.get("imageHeight"), saved.get("imageWidth")
-    if size and all(drawn) and drawn != size:
-        raise ValueError(
-            f"it was drawn on {drawn[0]} x {drawn[1]} pixels, but the cube has {size[0]} lines and "
-            f"{size[1]} samples"
-        )
+    canvas.require_size(saved.get("imageHeight"), saved.get("imageWidth"))
     for shape in saved["shapes"]:
         name = str(shape["label"]).strip()
         points: Floats = np.array(shape["points"], np.float64)

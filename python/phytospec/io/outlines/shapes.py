@@ -1,13 +1,18 @@
 """From named shapes to an image of labels."""
 
+import re
 from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Indices
+from phytospec.io.geography import Geography
+from phytospec.io.listing import name_key
 
 _FARTHEST = 1e7
+_MOST_MASK_PIXELS = 100_000_000
 
 
 class Shape(NamedTuple):
@@ -16,6 +21,60 @@ class Shape(NamedTuple):
     name: str
     kind: str  # "area", whose later rings may be holes; "line"; or "points".
     rings: Sequence[Floats]
+
+
+class Canvas(NamedTuple):
+    """The cube that shapes are for. Without one, as for `info`, all its parts are None."""
+
+    size: tuple[int, ...] | None = None  # Lines and samples.
+    place: Geography | None = None
+    file: Path | None = None
+
+    def require_size(self, lines: object, samples: object) -> None:
+        """Those of the image that the shapes were drawn on, if they are known."""
+        if (
+            self.size
+            and lines
+            and samples
+            and (float(str(lines)), float(str(samples))) != self.size
+        ):
+            raise ValueError(
+                f"it was drawn on {lines} x {samples} pixels, but the cube has {self.size[0]} "
+                f"lines and {self.size[1]} samples"
+            )
+
+    def own_images(self, names: Sequence[str]) -> list[int]:
+        """Among the images of a file of outlines, the cube's. They may be its previews."""
+        if self.size is None or (len(names) == 1 and self.file is None):
+            return list(range(len(names)))
+        own = PureWindowsPath(name_key(str((self.file or Path()).absolute())))
+        images = [PureWindowsPath(name_key(name)) for name in names]
+        found = [at for at, image in enumerate(images) if image.stem == own.stem] or [
+            at
+            for at, image in enumerate(images)
+            if re.search(
+                rf"(^|[_.]){re.escape(own.stem)}([_.](rgb|preview|jpe?g|png)|$)", image.stem
+            )
+        ]
+        if len(found) > 1:
+            found = [at for at in found if images[at].parent.name == own.parent.name] or found
+        if len(names) == 1 and not found:
+            return [0]
+        if len(found) != 1:
+            raise ValueError(
+                f"{len(found)} of its {len(names)} images are named like the cube {own.name}. "
+                "Exactly one must be"
+            )
+        return found
+
+
+def run_pixels(runs: Sequence[int], width: int, most: int) -> Floats:
+    """The (across, down) of every second run's pixels, in rows of `width`, and `most` in all."""
+    lengths = np.array(runs, np.int64)
+    if width < 1 or (lengths < 0).any() or sum(map(int, runs)) > min(most, _MOST_MASK_PIXELS):
+        raise ValueError("a mask's runs do not fit its size")
+    places = np.flatnonzero(np.repeat(np.arange(len(lengths)) % 2 == 1, lengths))
+    return np.column_stack([places % width, places // width]) + 0.5
 
 
 def box(left: float, top: float, right: float, bottom: float) -> Floats:

@@ -1,1 +1,1 @@
-"""Field spectrometers' files, each of which holds one spectrum."""
+"""Field spectrometers' files, most of which hold one spectrum."""

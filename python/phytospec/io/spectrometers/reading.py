@@ -1,10 +1,24 @@
 """One spectrum, as a spectrometer saved it."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from phytospec.aliases import Floats
+
+
+def degrees(packed: float) -> float:
+    """From degrees times 100 plus minutes, as a GPS receiver gives them."""
+    whole = int(packed / 100)
+    return round(whole + (packed - 100 * whole) / 60, 7)
+
+
+def pick_column(parts: Mapping[str, Any], wanted: str) -> str:
+    for name in parts:
+        if wanted.casefold() in name.casefold():
+            return name
+    raise ValueError(f"it has no column {wanted!r}, only {', '.join(parts)}")
 
 
 class Reading(NamedTuple):
@@ -14,6 +28,7 @@ class Reading(NamedTuple):
     quantity: str  # "reflectance", as a fraction, or what the file has instead.
     joins: tuple[float, ...] = ()  # The last wavelength of each detector but the last.
     notes: tuple[str, ...] = ()
+    meta: Mapping[str, Any] = {}  # Of `time`, `latitude`, `longitude`, `saturated` and `name`.
 
     def without_overlaps(self) -> "Reading":
         """Where two detectors cover the same range, each keeps the half that is nearer to it."""
@@ -35,4 +50,5 @@ class Reading(NamedTuple):
             self.quantity,
             tuple(middles.tolist()),
             (*self.notes, note),
+            self.meta,
         )

@@ -1,4 +1,4 @@
-"""Finding the cube and its wavelengths among a file's arrays, by shape, values and name."""
+"""Finding the cube among a file's arrays, and what the others say of it."""
 
 import re
 from dataclasses import replace
@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from phytospec.aliases import Floats
+from phytospec.aliases import Array, Floats
+from phytospec.io.band_names import find_band_name, nominal_centres
 from phytospec.io.cubes.chunked import ChunkedSource, as_lines_samples_bands, in_axis_order
+from phytospec.io.cubes.conventions import Missing, as_text, axis_order, named_band_axis
 from phytospec.io.cubes.raw import RawFile, stored_as
 from phytospec.io.cubes.registry import CubeFormat
 from phytospec.io.cubes.stored import StoredCube
@@ -21,53 +23,24 @@ from phytospec.io.cubes.variables import (
     list_variables,
     read_whole,
 )
-from phytospec.io.geography import Geography, from_map_info
-from phytospec.io.guards import MOST_BANDS, check_chunks, check_cube, reading
+from phytospec.io.cubes.wavelength_lists import find_wavelengths
+from phytospec.io.geography import Geography, from_centres, from_map_info
+from phytospec.io.guards import check_chunks, check_cube, reading
 from phytospec.io.listing import files_in
-from phytospec.io.wavelengths import are_wavelengths, to_nanometres
 
-_WAVELENGTHS = re.compile(r"wav|lambda|^wv?ls?(_|$)|^bands?$|cent(er|re)|(^|_)nm$", re.IGNORECASE)
-_NOT_WAVELENGTHS = re.compile(r"fwhm|width|number|^(x|y|lat|lon|row|col|time)(_|$)", re.IGNORECASE)
 _NOT_THE_SCENE = re.compile(
-    r"white|dark|mask|label|^gt|_gt|rgb|preview|quality|flag", re.IGNORECASE
+    r"white|dark|mask|label|^gt|_gt|rgb|preview|quality|flag|uncertainty", re.IGNORECASE
 )
-_NO_DATA = "data_ignore_value", "_fillvalue", "missing_value", "nodata"
 
 
-def _last_name(variable: Variable) -> str:
-    return re.split(r"[/.]", variable.name)[-1]
-
-
-def _wavelengths(
-    path: Path, cube: Variable, variables: list[Variable]
-) -> tuple[Floats | None, str]:
-    listed = [
-        Variable(name, value.shape, value.dtype, value.__getitem__, {})
-        for name, value in cube.attributes.items()
-        if isinstance(value, np.ndarray)
-    ]
-    found: dict[bool, dict[bytes, tuple[Variable, Floats]]] = {True: {}, False: {}}
-    for each in (*variables, *listed):
-        size, name = prod(each.shape), _last_name(each)
-        is_list = size in each.shape and size in cube.shape and 1 < size <= MOST_BANDS
-        if is_list and each.dtype.kind in "iuf" and not _NOT_WAVELENGTHS.search(name):
-            values: Floats = read_whole(path, each).ravel().astype(np.float64)
-            is_named = bool(_WAVELENGTHS.search(name))
-            # A rising spectrum could pass for micrometres, so those need a name.
-            if are_wavelengths(values) and (is_named or values.min() > 100):
-                values = to_nanometres(values)
-                found[is_named][values.round(2).tobytes()] = each, values
-    best = list((found[True] or found[False]).values())
-    if not best:
-        return None, ""
-    return best[0][1], choose(path, "list of wavelengths", [each for each, _ in best], []).name
-
-
-def _order(shape: tuple[int, ...], wavelengths: Floats | None) -> str:
-    axes = [
-        axis for axis in (2, 0, 1) if wavelengths is not None and shape[axis] == len(wavelengths)
-    ]
-    return ("bls", "lbs", "lsb")[axes[0] if axes else 2]
+def _order(cube: Variable, wavelengths: Floats | None, listing: Variable | None) -> str:
+    names, band = cube.dimensions or ("", "", ""), None
+    own = [] if listing is None else listing.dimensions or [listing.last_name]
+    if own and own[0] in names:
+        band = names.index(own[0])
+    elif wavelengths is not None and named_band_axis(names) is None:
+        band = next((axis for axis in (2, 0, 1) if cube.shape[axis] == len(wavelengths)), None)
+    return axis_order(names, band)
 
 
 def _number(attributes: dict[str, Any], *names: str) -> float | None:
@@ -76,53 +49,123 @@ def _number(attributes: dict[str, Any], *names: str) -> float | None:
     )
 
 
-def _geography(path: Path, variables: list[Variable]) -> Geography | None:
-    """NEON keeps ENVI's words in arrays of their own."""
-    texts = {}
-    for each in variables:
-        if (name := _last_name(each).lower()) in ("map_info", "epsg code") and prod(
-            each.shape
-        ) == 1:
-            text = read_whole(path, each).item()
-            texts[name] = text.decode() if isinstance(text, bytes) else str(text)
-    place = from_map_info(texts.get("map_info", ""))
-    code = texts.get("epsg code", "")
+def _lists(path: Path, variables: list[Variable], size: int, *names: str) -> Array | None:
+    """The first array of `size` values that has one of the `names`."""
+    fitting = (v for v in variables if v.last_name.lower() in names and prod(v.shape) == size)
+    return next((read_whole(path, each).ravel() for each in fitting), None)
+
+
+def _geography(
+    path: Path, cube: Variable, order: str, variables: list[Variable]
+) -> Geography | None:
+    """From a CF grid mapping. NEON keeps ENVI's words in arrays of their own."""
+    mapping = as_text(cube.attributes.get("grid_mapping", ""))
+    facts = next((each.attributes for each in variables if each.last_name == mapping), None)
+    if facts is not None and cube.dimensions:
+        x, y = (
+            _lists(path, variables, cube.shape[at], cube.dimensions[at].lower())
+            for at in (order.index("s"), order.index("l"))
+        )
+        wkt = as_text(facts.get("crs_wkt", facts.get("spatial_ref", ""))) or None
+        return None if x is None or y is None else from_centres(1.0 * x, 1.0 * y, [], wkt)
+    words, code = (
+        "" if (found := _lists(path, variables, 1, name)) is None else as_text(found)
+        for name in ("map_info", "epsg code")
+    )
+    place = from_map_info(words)
     return replace(place, epsg=int(code)) if place and code.isdecimal() else place
+
+
+def _source(path: Path, cube: Variable, order: str, missing: Missing) -> RawFile | ChunkedSource:
+    shape, dtype = as_lines_samples_bands(cube.shape, order), missing.dtype
+    check_cube(path, shape, dtype)
+    if missing.is_one_value and (plain := stored_as(path, cube.offset, dtype, cube.shape, order)):
+        return plain
+    chunks = cube.chunks and as_lines_samples_bands(cube.chunks, order)
+    check_chunks(path, shape, chunks or shape, dtype)
+    if missing.is_one_value and dtype == cube.dtype:
+        return ChunkedSource(path, shape, dtype, partial(in_axis_order, cube.read, order), chunks)
+    decode = partial(in_axis_order, partial(_with_nan, cube, missing), order)
+    return ChunkedSource(path, shape, np.result_type(dtype, np.float32), decode, chunks)
+
+
+def _with_nan(cube: Variable, missing: Missing, index: Any) -> Floats:
+    return missing.as_nan(cube.read(index))
+
+
+def _note_bands(path: Path, cube: StoredCube, band_axis: str, variables: list[Variable]) -> None:
+    bands = cube.data.shape[2]
+    good = _lists(path, variables, bands, "good_wavelengths", "good_bands", "bbl")
+    cube.bad_bands = () if good is None else tuple(np.flatnonzero(good == 0).tolist())
+    names = _lists(path, variables, bands, band_axis.lower(), "band_names", "band_name")
+    cube.name_bands([] if names is None else list(map(as_text, names)))
+
+
+def _read_planes(planes: list[Variable], index: tuple[slice, ...]) -> Array:
+    return np.stack([each.read(index[1:]) for each in planes[index[0]]])
+
+
+def _of_planes(variables: list[Variable]) -> list[Variable]:
+    """NetCDF may have an array for each band, called Band1 or red. Their names come second."""
+    images = [each for each in variables if len(each.dimensions) == 2 and each.dtype.kind in "iuf"]
+    planes = [each for each in images if re.fullmatch("Band[0-9]+", each.last_name)]
+    planes = sorted(planes, key=lambda each: int(each.last_name[4:])) or sorted(
+        (each for each in images if find_band_name(each.last_name)),
+        key=lambda each: np.ravel(nominal_centres([each.last_name]))[0],  # type: ignore[arg-type]
+    )
+    packing = "scale_factor", "add_offset", "_fillvalue"
+    kinds = {(v.shape, v.dtype, *(str(v.attributes.get(key)) for key in packing)) for v in planes}
+    if len(planes) < 2 or len(kinds) > 1:
+        return []
+    first, names = planes[0], np.array([each.last_name for each in planes])
+    cube = first._replace(
+        name=f"the stack of {names[0]} to {names[-1]}",
+        shape=(len(planes), *first.shape),
+        read=partial(_read_planes, planes),
+        offset=None,
+        chunks=first.chunks and (1, *first.chunks),
+        dimensions=("band", *first.dimensions),
+    )
+    return [cube, Variable("band_names", names.shape, names.dtype, names.__getitem__, {})]
+
+
+def cubes_among(variables: list[Variable]) -> tuple[list[Variable], list[Variable]]:
+    """Those that could be the cube, and all the arrays."""
+    if cubes := [each for each in variables if len(each.shape) == 3 and each.dtype.kind in "iuf"]:
+        return cubes, variables
+    stacked = _of_planes(variables)
+    return stacked[:1], [*stacked[1:], *variables]
 
 
 def _read_arrays(path: Path, name: str | None, given: Floats | None) -> StoredCube:
     kind, variables = list_variables(path)
-    cubes = [each for each in variables if len(each.shape) == 3 and each.dtype.kind in "iuf"]
+    cubes, variables = cubes_among(variables)
     if name is not None:
-        cubes = [each for each in cubes if name in (each.name, _last_name(each))]
-    scenes = [each for each in cubes if not _NOT_THE_SCENE.search(_last_name(each))]
+        cubes = [each for each in cubes if name in (each.name, each.last_name)]
+    scenes = [each for each in cubes if not _NOT_THE_SCENE.search(each.last_name)]
     wanted = "cube (an array of three axes)" if name is None else f"cube called {name}"
-    chosen = choose(path, wanted, scenes or cubes, variables)
+    chosen = choose(path, wanted, scenes or cubes, variables, " Name it with variable.")
+    is_netcdf = kind == "NetCDF" or "_ncproperties" in chosen.attributes
     with reading(path, f"{kind} file"):
-        wavelengths, source = (
-            (None, "") if given is not None else _wavelengths(path, chosen, variables)
-        )
-        order = _order(chosen.shape, wavelengths if given is None else given)
-        shape = as_lines_samples_bands(chosen.shape, order)
-        check_cube(path, shape, chosen.dtype)
-        data: RawFile | ChunkedSource | None
-        data = stored_as(path, chosen.offset, chosen.dtype, chosen.shape, order)
-        if data is None:
-            chunks = chosen.chunks and as_lines_samples_bands(chosen.chunks, order)
-            check_chunks(path, shape, chunks or shape, chosen.dtype)
-            decode = partial(in_axis_order, chosen.read, order)
-            data = ChunkedSource(path, shape, chosen.dtype, decode, chunks)
-        cube = StoredCube(kind, (path,), data)
-        cube.wavelengths, cube.geography = wavelengths, _geography(path, variables)
-        cube.no_data = _number(chosen.attributes, *_NO_DATA)
+        found = None if given is not None else find_wavelengths(path, chosen, variables)
+        wavelengths, listing = found or (given, None)
+        order = _order(chosen, wavelengths, listing)
+        missing = Missing.of(chosen.dtype, chosen.attributes, is_netcdf)
+        cube = StoredCube(kind, (path,), _source(path, chosen, order, missing))
+        if wavelengths is not None and len(wavelengths) == cube.data.shape[2]:
+            cube.wavelengths = wavelengths
+        cube.geography = _geography(path, chosen, order, variables)
+        _note_bands(path, cube, (chosen.dimensions or "???")[order.index("b")], variables)
+        cube.no_data = missing.values[0] if missing.is_one_value and missing.values else None
         cube.offset = _number(chosen.attributes, "add_offset") or 0
-        # NEON's factor is a divisor, such as 10000. NetCDF's multiplies, as 0.0001 does.
+        # CF's factor multiplies. Elsewhere it may be a divisor, as NEON's 10000 is.
         factor = _number(chosen.attributes, "scale_factor", "reflectance_scale_factor") or 1
-        cube.scale = max(factor, 1 / factor)
+        is_cf = is_netcdf and "scale_factor" in chosen.attributes
+        cube.scale = 1 / factor if is_cf else max(factor, 1 / factor)
     axes = {"l": "lines", "s": "samples", "b": "bands"}
     cube.notes = [f"The cube is {chosen.name}, as {', '.join(axes[axis] for axis in order)}."]
-    if source:
-        cube.notes.append(f"The wavelengths are from {source}.")
+    if listing and cube.wavelengths is not None:
+        cube.notes.append(f"The wavelengths are from {listing.name}.")
     return cube
 
 

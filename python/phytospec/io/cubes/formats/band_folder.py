@@ -1,6 +1,6 @@
-"""A folder with an image for each band."""
+"""An image for each band: a folder of them, or one capture among a flight's."""
 
-import re
+from collections import Counter
 from functools import partial
 from math import prod
 from pathlib import Path
@@ -8,29 +8,18 @@ from pathlib import Path
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Window
+from phytospec.io.band_names import find_band_name
+from phytospec.io.cubes.band_sets import band_files, captures_in
 from phytospec.io.cubes.chunked import ChunkedSource
+from phytospec.io.cubes.formats.tiff import TIFF_SUFFIXES, Tiff
 from phytospec.io.cubes.registry import CubeFormat
-from phytospec.io.cubes.stored import StoredCube
+from phytospec.io.cubes.stored import StoredCube, one_or_each
 from phytospec.io.guards import MOST_UNPACKED_BYTES, check_cube, check_size
-from phytospec.io.images import IMAGE_SUFFIXES, read_grey
-from phytospec.io.listing import inputs_in, natural_key
+from phytospec.io.images import read_grey
 from phytospec.io.wavelengths import in_names
 
-
-def band_files(folder: Path) -> list[Path]:
-    """The commonest family of images whose names differ only in their numbers, in their order."""
-    families: dict[str, list[Path]] = {}
-    for path in inputs_in(folder, IMAGE_SUFFIXES):
-        families.setdefault(re.sub(r"\d+(\.\d+)?", "0", path.name.casefold()), []).append(path)
-    ranked = sorted(families.values(), key=len, reverse=True)
-    if not ranked or len(ranked[0]) < 2 or read_grey(ranked[0][0]) is None:
-        return []
-    if len(ranked) > 1 and 2 * len(ranked[1]) > len(ranked[0]):
-        raise ValueError(
-            f"{folder} holds two sets of band images, such as {ranked[0][0].name} and "
-            f"{ranked[1][0].name}. Give each its own folder."
-        )
-    return sorted(ranked[0], key=natural_key)
+_KIND = "folder of band images"
+_MOST_OPENED = 32  # More files are no multispectral camera's, and are read without their tags.
 
 
 def _unpack(files: list[Path], first: Array, _: Window) -> Array:
@@ -43,20 +32,67 @@ def _unpack(files: list[Path], first: Array, _: Window) -> Array:
     return planes.transpose(1, 2, 0)
 
 
-def _read_band_folder(folder: Path, files: list[Path]) -> StoredCube:
+def _of_images(capture: Path, files: list[Path]) -> StoredCube:
     first = read_grey(files[0])
-    assert first is not None
+    if first is None:
+        raise ValueError(f"{files[0]} has several bands or colours.")
     shape = (*first.shape, len(files))
-    check_cube(folder, shape, first.dtype)
-    check_size(folder, prod(shape) * first.itemsize, MOST_UNPACKED_BYTES)
+    check_cube(capture, shape, first.dtype)
+    check_size(capture, prod(shape) * first.itemsize, MOST_UNPACKED_BYTES)
     unpack = partial(_unpack, [path.absolute() for path in files], first)
-    cube = StoredCube(
-        "folder of band images", (folder, *files), ChunkedSource(folder, shape, first.dtype, unpack)
-    )
-    cube.wavelengths = in_names([path.stem for path in files], may_count=True)
-    cube.notes = [f"The bands run from {files[0].name} to {files[-1].name}."]
-    if cube.wavelengths is not None:
-        cube.notes.append("The wavelengths are from the file names.")
+    return StoredCube(_KIND, (capture, *files), ChunkedSource(capture, shape, first.dtype, unpack))
+
+
+def _stack(bands: list[StoredCube], dtype: np.dtype[np.generic], window: Window) -> Array:
+    planes = []
+    for band in bands[window[2]]:
+        plane = band.data.read((*window[:2], slice(0, 1)))[..., 0]
+        if isinstance(band.data, ChunkedSource):
+            band.data.forget()
+        planes.append(plane.astype(dtype))
+        if dtype.kind == "f" and band.no_data is not None:
+            planes[-1][plane == band.no_data] = np.nan
+    return np.stack(planes).transpose(1, 2, 0)
+
+
+def _lie_together(first: StoredCube, second: StoredCube) -> bool:
+    if first.geography is None or second.geography is None:
+        return first.geography is second.geography
+    return np.allclose(first.geography.transform, second.geography.transform, 1e-9, 0)
+
+
+def _of_one_size(bands: list[StoredCube]) -> tuple[list[StoredCube], list[str]]:
+    """A camera's thermal or panchromatic band has a size of its own, and is left out."""
+    size = Counter(band.data.shape for band in bands).most_common(1)[0][0]
+    kept = [band for band in bands if band.data.shape == size]
+    for band in bands:
+        is_named = band.wavelengths is not None
+        fits = _lie_together(band, kept[0]) if band.data.shape == size else is_named
+        if size[2] != 1 or not fits:
+            raise ValueError(
+                f"{band.files[0]} differs from {kept[0].files[0].name} in size, colour or place."
+            )
+    others = (band.files[0].name for band in bands if band.data.shape != size)
+    return kept, [f"{name} has another size, and is left out." for name in others]
+
+
+def _of_tiffs(capture: Path, files: list[Path]) -> StoredCube:
+    bands, notes = _of_one_size([Tiff().open(path, None, None) for path in files])
+    first, shape = bands[0], (*bands[0].data.shape[:2], len(bands))
+    dtype = np.result_type(*(band.data.dtype for band in bands))
+    if any(band.no_data is not None for band in bands):
+        dtype = np.result_type(dtype, np.float32)
+    chunks = first.data.chunks[:2] if isinstance(first.data, ChunkedSource) else (1, shape[1])
+    source = ChunkedSource(capture, shape, dtype, partial(_stack, bands, dtype), (*chunks, 1))
+    cube = StoredCube(_KIND, (capture, *(band.files[0] for band in bands)), source)
+    cube.geography, cube.orientation = first.geography, first.orientation
+    for name in ("wavelengths", "fwhm", "scale", "offset"):
+        values = [getattr(band, name) for band in bands]
+        if all(value is not None for value in values):
+            stacked = np.hstack(values).astype(np.float64)
+            setattr(cube, name, one_or_each(stacked) if name in ("scale", "offset") else stacked)
+    cube.name_bands([name for band in bands for name in band.band_names])
+    cube.notes = [*first.notes, *notes]
     return cube
 
 
@@ -64,10 +100,21 @@ class BandFolder(CubeFormat):
     precedence = 30
 
     def can_open(self, path: Path) -> bool:
-        return path.is_dir()
+        return bool(band_files(path))
 
     def find_in(self, folder: Path) -> list[Path]:
-        return [folder] if band_files(folder) else []
+        return captures_in(folder)
 
     def open(self, path: Path, variable: str | None, wavelengths: Floats | None) -> StoredCube:
-        return _read_band_folder(path, band_files(path))
+        files = band_files(path)
+        has_tags = files[0].suffix.lower() in TIFF_SUFFIXES and (
+            len(files) <= _MOST_OPENED or Tiff().open(files[0], None, None).geography
+        )
+        cube = (_of_tiffs if has_tags else _of_images)(path, files)
+        stems = [file.stem for file in cube.files[1:]]
+        cube.notes.append(f"The bands run from {cube.files[1].name} to {cube.files[-1].name}.")
+        cube.name_bands([found[0][0] for found in map(find_band_name, stems) if found])
+        if cube.wavelengths is None and (named := in_names(stems, may_count=True)) is not None:
+            cube.wavelengths = named
+            cube.notes.append("The wavelengths are from the file names.")
+        return cube

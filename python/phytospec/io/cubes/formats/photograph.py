@@ -1,4 +1,4 @@
-"""Colour photographs, as cubes of three bands."""
+"""Photographs, as cubes of three bands, or of one if they are grey."""
 
 from pathlib import Path
 
@@ -15,6 +15,9 @@ class Photograph(CubeFormat):
     takes_wavelength_list = False
 
     def open(self, path: Path, variable: str | None, wavelengths: Floats | None) -> StoredCube:
-        image = read_photograph(path)
+        image, orientation = read_photograph(path)
         source = ChunkedSource(path, image.shape, image.dtype, image.__getitem__)
-        return StoredCube("photograph", (path,), source)
+        cube = StoredCube("photograph", (path,), source, orientation=orientation)
+        if orientation != 1:
+            cube.notes.append("It is turned as its EXIF orientation says.")
+        return cube

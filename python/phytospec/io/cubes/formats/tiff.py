@@ -1,5 +1,6 @@
 """TIFF and GeoTIFF cubes, whose bands are the samples of one page, or pages."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,14 @@ import numpy as np
 
 from phytospec.aliases import Array, Floats, Window
 from phytospec.io.cubes import gdal
+from phytospec.io.cubes.camera_tags import CameraTags
 from phytospec.io.cubes.chunked import ChunkedSource, as_lines_samples_bands
 from phytospec.io.cubes.formats.envi import note_bands, read_header
 from phytospec.io.cubes.raw import RawFile, stored_as
 from phytospec.io.cubes.registry import CubeFormat
-from phytospec.io.cubes.stored import StoredCube
+from phytospec.io.cubes.stored import StoredCube, one_or_each
 from phytospec.io.guards import check_chunks, check_cube, reading
+from phytospec.io.images import ORIENTATION_TAG, oriented
 from phytospec.io.wavelengths import in_names
 
 TIFF_SUFFIXES = (".tif", ".tiff")
@@ -102,10 +105,9 @@ def _source(
 
 def _note_facts(cube: StoredCube, facts: gdal.GdalFacts) -> None:
     with np.errstate(divide="ignore"):
-        cube.scale, cube.offset = (
-            float(each[0]) if np.ptp(each) == 0 else each
-            for each in (1 / facts.scales, facts.offsets)
-        )
+        cube.scale, cube.offset = one_or_each(1 / facts.scales), one_or_each(facts.offsets)
+    for item in ("bandname", "description"):
+        cube.name_bands(facts.items.get(item, []))
     cube.geography, cube.no_data = facts.geography, facts.no_data
     good = facts.items.get("bbl", [])
     cube.bad_bands = tuple(band for band, text in enumerate(good) if not float(text))
@@ -113,6 +115,23 @@ def _note_facts(cube: StoredCube, facts: gdal.GdalFacts) -> None:
         cube.notes.append("The last band is an alpha band. It marks the pixels without data.")
     elif facts.has_mask:
         cube.notes.append("A mask marks the pixels without data.")
+
+
+def _read_oriented(unturned: StoredCube, orientation: int, _: Window) -> Array:
+    return oriented(unturned.read_all(), orientation)
+
+
+def _orient(path: Path, cube: StoredCube, orientation: int) -> None:
+    """Map coordinates are for the pixels as they are stored."""
+    if orientation in range(2, 9) and cube.geography is None:
+        shape, dtype = (
+            oriented(np.broadcast_to(0, cube.data.shape), orientation).shape,
+            cube.data.dtype,
+        )
+        check_chunks(path, shape, shape, dtype)
+        decode = partial(_read_oriented, replace(cube), orientation)
+        cube.data, cube.orientation = ChunkedSource(path, shape, dtype, decode), orientation
+        cube.notes.append("It is turned as its orientation tag says.")
 
 
 class Tiff(CubeFormat):
@@ -142,6 +161,8 @@ class Tiff(CubeFormat):
                 cube.notes.append(f"Each page is a {'band' if order == 'bls' else 'line'}.")
             if facts:
                 _note_facts(cube, facts)
+            CameraTags(tiff.pages.first).describe(cube)
+            _orient(path, cube, int(tiff.pages.first.tags.valueof(ORIENTATION_TAG, 1)))
         if own is None and (side := path.with_suffix(".hdr")).is_file():
             header = read_header(side)
             if "tiff" in header.text("file type", "").casefold():

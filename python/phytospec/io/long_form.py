@@ -1,0 +1,149 @@
+"""Tables in long form, with a row for each spectrum and wavelength."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from phytospec.aliases import Floats, Indices
+from phytospec.io.column_names import find_column, is_identifier
+from phytospec.io.headings import WAVELENGTH_HEADING, BandColumns, usual_band_columns
+from phytospec.io.table import Table
+from phytospec.io.transposed import cells_of
+from phytospec.notices import warn
+
+_VALUE_NAMES = (
+    r"refl(ectance)?|rfr|rho",
+    r"refl.*raw|raw.*refl.*",
+    r".*refl.*",
+    r"values?|(absorb|transmitt|radi|irradi)ance.*|intensity|counts?|dn",
+)
+_MOST_COLUMNS, _CLEAR_RUN = 200, 8
+# What melt and pivot_longer call the column of former headings.
+_MELTED = "variable", "name", "key"
+
+
+def _names_bands(name: str) -> bool:
+    return bool(WAVELENGTH_HEADING.match(name)) and not re.search(r"\d{2}|_\d", name)
+
+
+def _repeats(cells: list[str]) -> bool:
+    """Whether they are wavelengths that come again for each spectrum."""
+    distinct = list(dict.fromkeys(filter(None, cells)))
+    bands = usual_band_columns(distinct)
+    if len(bands.columns) < max(2, len(distinct) - 2):
+        return False
+    if not bands._replace(numbers=np.unique(bands.numbers)).are_plausible:
+        return False
+    steps = np.diff(bands.numbers) * np.sign(np.median(np.diff(bands.numbers)))
+    starts_again = len(steps) > _CLEAR_RUN and steps.min() < -0.9 * np.ptp(bands.numbers)
+    return bool(sum(map(bool, cells)) >= 1.5 * len(distinct) or starts_again)
+
+
+def _is_id_wavelength_value(rows: list[list[str]]) -> bool:
+    ids, cells = cells_of(rows[:_CLEAR_RUN], 0), cells_of(rows[:_CLEAR_RUN], 1)
+    bands = usual_band_columns(cells)
+    is_run = len(bands.columns) == _CLEAR_RUN and bands.are_plausible and bands.numbers.min() > 100
+    return is_run and len(set(ids)) == 1 and all(len(row) == 3 for row in rows[:_CLEAR_RUN])
+
+
+def _has_one_id(table: Table, column: int) -> bool:
+    """Such a number would pass for a flat spectrum."""
+    named = [at for at, name in enumerate(table.header) if at != column and is_identifier(name)]
+    ids = [set(cells_of(table.first_rows, at)) for at in named]
+    return any(len(each) == 1 and any(each) for each in ids) and len(table.first_rows) > 2
+
+
+def long_column(table: Table) -> int | None:
+    """The column of wavelengths, if the table is in long form. That settles its header."""
+    if max(map(len, table.sample)) > _MOST_COLUMNS:
+        return None
+    table.find_header(
+        lambda row: sum(map(bool, row)) > 1 and any(_names_bands(c) or c in _MELTED for c in row)
+    )
+    if not table.header:
+        return 1 if _is_id_wavelength_value(table.start_at(0).first_rows) else None
+    if usual_band_columns(table.header).are_plausible or len(table.first_rows) < 2:
+        return None
+    for at, name in enumerate(table.header):
+        is_candidate = _names_bands(name) or name in _MELTED
+        if is_candidate and usual_band_columns(cells_of(table.first_rows[:2], at)).columns:
+            cells = [cell for cell in cells_of(table.rows, at) if cell != name]
+            if _repeats(cells) or (_names_bands(name) and _has_one_id(table, at)):
+                return at
+    return None
+
+
+def _is_value_name(name: str) -> bool:
+    return re.fullmatch("|".join(_VALUE_NAMES), name, re.IGNORECASE) is not None
+
+
+def _value_column(table: Table, names: list[str], wanted: str | None) -> str:
+    if wanted is not None:
+        if (found := find_column(names, wanted)) is None:
+            raise ValueError(f"{table.path} has no column of values called {wanted!r}.")
+        return str(found)
+    named = [n for each in _VALUE_NAMES for n in names if re.fullmatch(each, n, re.IGNORECASE)]
+    if not named and len(names) != 1:
+        raise ValueError(
+            f"{table.path} is in long form, and its values could be in any of "
+            f"{', '.join(names) or 'no column'}. Name one with column."
+        )
+    if len(set(named)) > 1:
+        warn(f"{table.path}: the values are those of {named[0]}. Choose others with column.")
+    return (named or names)[0]
+
+
+def _sorted_out(rows: pd.DataFrame, band: Indices, count: int) -> tuple[list[str], list[str]]:
+    """The columns that describe each of `count` spectra, and those that could hold their values."""
+    meta, values = [], []
+    for name in map(str, rows.columns):
+        cells, distinct = rows[name], rows[name].nunique()
+        is_of_band = distinct > 1 and count > 1 and cells.groupby(band).nunique().max() == 1
+        is_row_number = name == "column_1" and distinct == len(rows)
+        is_number = cells.dtype.kind in "iuf"
+        if _is_value_name(name) and (is_number or distinct > count):
+            values.append(name)
+        elif distinct <= count and not is_of_band:
+            meta.append(name)
+        elif is_number and not is_row_number:
+            values.append(name)
+    return meta, values
+
+
+def _owners(meta: pd.DataFrame, band: Indices) -> Indices:
+    """Each row's spectrum. Where nothing else tells scans apart, their order does."""
+    owner = np.zeros(len(band), np.intp)
+    if len(meta.columns):
+        owner += (
+            meta.groupby(list(meta.columns), sort=False, dropna=False).ngroup().to_numpy(np.intp)
+        )
+    turn = pd.Series(band).groupby([owner, band]).cumcount().to_numpy()
+    return pd.factorize(owner * len(band) + turn)[0]
+
+
+def read_long(
+    table: Table, column: int, wanted: str | None
+) -> tuple[Floats, BandColumns, pd.DataFrame]:
+    """Spectra come in the order of their first rows."""
+    rows = table.read([])[0]
+    axis = table.header[column] if table.header else f"column_{column + 1}"
+    rows = rows[rows[axis].notna()]
+    band, headings = pd.factorize(rows.pop(axis))
+    bands = usual_band_columns(list(map(str, headings)))
+    if len(bands.columns) < len(headings):
+        odd = headings.delete(bands.columns)[0]
+        raise ValueError(f"{table.path}: {odd!r} in the column {axis} is no wavelength.")
+    restarts = np.count_nonzero(np.diff(bands.numbers[band]) < -0.9 * np.ptp(bands.numbers))
+    meta, candidates = _sorted_out(rows, band, int(max(np.bincount(band).max(), 1 + restarts)))
+    chosen, owner = _value_column(table, candidates, wanted), _owners(rows[meta], band)
+    if (owner.max() + 1) * len(headings) > 1.9 * len(rows):
+        raise ValueError(
+            f"{table.path} is in long form, but its spectra do not share their wavelengths."
+        )
+    order = np.argsort(bands.numbers)
+    values = np.full((owner.max() + 1, len(headings)), np.nan)
+    values[owner, order.argsort()[band]] = table.numbers(rows[chosen], chosen)
+    unit = "cm-1" if re.search(r"wave.?number|cm", axis, re.IGNORECASE) else bands.unit
+    firsts = rows[meta].iloc[np.unique(owner, return_index=True)[1]].reset_index(drop=True)
+    return values, bands._replace(numbers=bands.numbers[order], unit=unit), firsts

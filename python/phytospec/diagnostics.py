@@ -11,8 +11,10 @@ from phytospec.notices import warn
 from phytospec.threads import shared
 
 _own = threading.local()
-# The first word that has a folder or an extension, and is no number.
-_FILE_NAME = re.compile(r"(?<!\S)(?:[^\s/\\]*[/\\]\S*[^\s:,.]|\S+\.[A-Za-z]\w{1,7}\b)")
+# A name with an extension, which may have a few spaces; or else a word with a folder.
+_FILE_NAME = re.compile(
+    r"(?<!\S)(?:(?:[^\s/\\]*[/\\](?:\S* ){0,3}?)?\S+\.[A-Za-z]\w{1,7}\b|[^\s/\\]*[/\\]\S*[^\s:,.])"
+)
 
 
 @shared

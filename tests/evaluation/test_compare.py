@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 import phytospec as ps
 from phytospec.evaluation.grids.files import built_in_grids
 from phytospec.evaluation.grids.grid import load_grid
-from phytospec.evaluation.metrics import class_scores, intervals, number_scores
+from phytospec.evaluation.metrics import class_scores, number_scores
 from phytospec.models import PLSDA
 from phytospec.preprocess import MSC
 from phytospec.select import CARS

@@ -168,3 +168,20 @@ def test_any_sheet_gets_its_section_of_the_report(seed, tmp_path, monkeypatch):
     assert found["incidence"]["leaves"].sum() == found["cubes"]["leaves"].sum() == counted
     monkeypatch.setattr(Folder, "figure", lambda *_: None)  # They are drawn, and not rendered.
     write_trial_section(Folder(OutputFolder(tmp_path, "map"), [], None), trial, found)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    ["{:%Y-%m-%d %H:%M}".format, "{:%d.%m.%Y %H:%M:%S}".format, "{:%Y-%m-%dT%H:%M}+12:00".format],
+)
+def test_a_time_of_day_makes_no_day_of_its_own(spell):
+    start = pd.Timestamp("2026-05-20 09:00")
+    moments = [start + pd.Timedelta(days=day, hours=plant) for day in (0, 3) for plant in range(6)]
+    meta = pd.DataFrame(
+        {"cube": range(12), "Plant No": [*range(6)] * 2, "date": map(spell, moments)}
+    )
+    design = Design.of(meta, TrialOptions())
+    assert design.times.tolist() == [0] * 6 + [3] * 6
+    assert design.meta["date"].unique().tolist() == ["2026-05-20", "2026-05-23"]
+    time_lapse = Design.of(meta.assign(**{"Plant No": 1}), TrialOptions())
+    assert time_lapse.times[:2].tolist() == pytest.approx([0, 1 / 24])

@@ -46,7 +46,7 @@ def _steepness(cube: Cube, step: int) -> Floats:
 
 
 def _fit(labels: Array, transformed_steepness: Array) -> tuple[float, bool]:
-    """How far the outlines stand out among all their shifts, and whether none of those is better."""
+    """How far the outlines stand out among all their shifts, and whether none is better."""
     products = np.fft.rfft2(_outlines(labels)).conj() * transformed_steepness
     scores = np.fft.irfft2(products.sum(axis=0), labels.shape)
     in_place = scores[np.ix_([-1, 0, 1], [-1, 0, 1])].max()

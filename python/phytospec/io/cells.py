@@ -19,7 +19,7 @@ MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
 _FORMULA = r"'*[=+\-@\t\r]"
 _NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?|[+-]?[iI]nf"
 _PLAIN_NUMBER = re.compile(_NUMBER, re.ASCII)
-_CODE = re.compile(r"0\d+|\d{16,}")
+_CODE = re.compile(r"0\d+|\d{16,}|\d+( \d+){3,}")
 _WHOLE = re.compile(r"-?\d+([.,]0)?", re.ASCII)
 _DOTTED = re.compile(r"\d+[.,][1-9]\d*")
 _COMMA_OR_THOUSANDS = r"[+-]?[1-9]\d{0,2},\d{3}"

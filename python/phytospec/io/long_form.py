@@ -96,10 +96,10 @@ def _value_column(table: Table, names: list[str], wanted: str | None) -> str:
 
 def _sorted_out(rows: pd.DataFrame, band: Indices, count: int) -> tuple[list[str], list[str]]:
     """The columns that describe each of `count` spectra, and those that could hold their values."""
-    meta, values = [], []
+    meta, values, are_shared = [], [], np.bincount(band).max() > 1
     for name in map(str, rows.columns):
         cells, distinct = rows[name], rows[name].nunique()
-        is_of_band = distinct > 1 and count > 1 and cells.groupby(band).nunique().max() == 1
+        is_of_band = distinct > 1 and are_shared and cells.groupby(band).nunique().max() == 1
         is_row_number = name == "column_1" and distinct == len(rows)
         is_number = cells.dtype.kind in "iuf"
         if _is_value_name(name) and (is_number or distinct > count):

@@ -22,7 +22,7 @@ _SEARCHED_BYTES = 4 << 20
 MODEL_MARK = rb"(?s)\APK.{28}model\.json"
 PAGE_MARK = rb"<p>Made by phytospec "
 ENVI_MARK = rb"description = \{Made by phytospec"
-TIFF_MARK = rb'\{"classes": \['
+TIFF_MARK = rb'[{ ]"classes": \['
 
 
 def _has_content(path: Path) -> bool:

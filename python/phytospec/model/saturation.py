@@ -9,26 +9,28 @@ from phytospec.aliases import Array, Indices, Mask
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import QualityFlags
 
-_LINES_EXAMINED, _VALUES_EXAMINED = 4, 50_000
-_FEWEST_VALUES, _PILE = 8, 4
+_LINES_EXAMINED, _VALUES_EXAMINED = 8, 200_000
+# A pile has at least so many values, and so many times as many as each of the next lower ones.
+_FEWEST_VALUES, _PILE, _NEIGHBOURS = 8, 4, 5
 
 
-def _stored(pixels: Pixels, line: int, samples: Mask) -> Array:
+def _stored(pixels: Pixels, line: int, samples: Mask | slice) -> Array:
     values, bands = pixels.take_lines(slice(line, line + 1)).stored_values()
     return values[0][samples] if bands is None else values[0][samples][:, bands]
 
 
 def is_clipped(spectra: Array, top: float) -> bool:
     """Whether noisy values pile up at `top`. A scene without noise repeats its values too."""
-    at_top = spectra.astype(np.float32) == top
-    spectra, at_top = spectra[at_top.any(axis=1)], at_top[at_top.any(axis=1)]
-    if len(spectra) < 4 or at_top.sum() < _FEWEST_VALUES:
+    spectra = spectra.astype(np.float32, copy=False)
+    at_top = spectra == top
+    if (pile := np.count_nonzero(at_top)) < _FEWEST_VALUES:
         return False
-    below = ~at_top & (spectra < top)
-    counts = np.unique(spectra[below & (spectra > 0.97 * top)], return_counts=True)[1]
-    shoulders = np.unique(np.where(below, spectra, 0).max(axis=1))
-    is_noisy = len(shoulders) >= min(len(spectra) * 0.7, 16)
-    return bool(is_noisy and at_top.sum() >= _PILE * counts.max(initial=1))
+    near = spectra[(spectra > 0.98 * top) & (spectra < top)]
+    if pile < _PILE * np.unique(near, return_counts=True)[1][-_NEIGHBOURS:].max(initial=1):
+        return False
+    reaching = spectra[at_top.any(axis=1)]
+    shoulders = np.unique(np.where(reaching < top, reaching, 0).max(axis=1))
+    return len(reaching) > 3 and len(shoulders) >= min(0.7 * len(reaching), 16)
 
 
 class Saturation:
@@ -48,12 +50,10 @@ class Saturation:
         self._is_ceiling = _core.is_ceiling(self._top)
         if self._is_ceiling or self._top <= 0 or not counts.any():
             return
-        rows = []
-        for line in np.argsort(-counts, kind="stable")[:_LINES_EXAMINED].tolist():
-            values = _stored(pixels, line, np.ones(pixels.shape[1], bool))
-            reaching = values[(values.astype(np.float32, copy=False) == self._top).any(axis=1)]
-            rows.append(reaching[: 1 + _VALUES_EXAMINED // _LINES_EXAMINED // values.shape[1]])
-        self._is_ceiling = is_clipped(np.concatenate(rows), self._top)
+        most = max(1, _VALUES_EXAMINED // (pixels.shape[1] * pixels.shape[2]))
+        lines = np.argsort(-counts, kind="stable")[: min(most, _LINES_EXAMINED)].tolist()
+        spectra = np.concatenate([_stored(pixels, line, slice(None)) for line in lines])
+        self._is_ceiling = is_clipped(spectra, self._top)
 
     def _note(self, pixels: Pixels, marked: Mask) -> None:
         counts = np.count_nonzero(marked, axis=1)

@@ -73,6 +73,11 @@ class FittedSteps:
             )
             samples = replace(samples, steps_before=(*samples.steps_before, step_before))
             samples, x = samples.take(np.flatnonzero(finite)), x[finite.repeat(repeats)]
+        if self.x.shape[1] < 3 and (x == x[:1]).all() and (self.x != self.x[:1]).any():
+            raise ValueError(
+                f"{type(step).__name__} makes all spectra of so few bands the same. Take a recipe "
+                "without it, such as auto."
+            )
         wavelengths = wavelengths_after(step, self.wavelengths)
         return FittedSteps(
             samples, self.intensity, x, wavelengths, (*self.steps, step), (*self.stages, *added)

@@ -169,8 +169,8 @@ def _usable(
             "empty, and were left out."
         )
         finite = finite[:, bands]
-    usable = finite.all(axis=1) & (len(bands) > 0)
-    causes = {"a NaN or infinite value": ~usable}
+    usable = np.ones(len(spectra), bool)
+    causes = {"a NaN or infinite value": ~finite.all(axis=1) | (len(bands) == 0)}
     for name in columns:
         causes[f"no {name}"] = spectra.column(name).isna().to_numpy()
     for cause, unusable in causes.items():

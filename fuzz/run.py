@@ -253,14 +253,15 @@ def main(name, seconds="300"):
     targets = envi, spectrometers, laboratory, tables, camera, outlines, models
     target = {each.__name__: each for each in targets}[name]
     (FOLDER / "corpus").mkdir()
-    for number, content in enumerate(seeds(target)):
+    corpus = seeds(target)
+    for number, content in enumerate(corpus):
         written(f"corpus/{number}", content)
 
     def attempt(content):
         with warnings.catch_warnings(action="ignore"), suppress(ValueError, OSError):
             target(content)
 
-    for content in seeds(target):  # That loads the modules which it needs.
+    for content in corpus:  # That loads the modules which it needs.
         attempt(content)
     instrument()
     limits = f"-max_total_time={seconds}", "-timeout=10", "-rss_limit_mb=4096"

@@ -83,10 +83,13 @@ def test_an_edited_result_is_kept(work, rng):
     assert contents(work / "o") == before | {f"earlier/{k}": data for k, data in edited.items()}
 
 
-def test_results_that_were_copied_without_hidden_files_are_still_ours(work):
+def test_results_that_were_copied_without_hidden_files_are_kept(work):
     ps.map_study("m.phytospec", "study.csv", "o")
     shutil.copytree("o", "copy", ignore=shutil.ignore_patterns(".*"))
-    assert ps.map_study("m.phytospec", "study.csv", "copy").mapped == 8
+    before = contents(work / "copy")
+    with pytest.warns(UserWarning, match="are kept as"):
+        assert ps.map_study("m.phytospec", "study.csv", "copy").mapped == 8
+    assert contents(work / "copy/earlier") == before
 
 
 def test_one_warning_serves_many_cubes(work):

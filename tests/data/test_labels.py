@@ -53,3 +53,10 @@ def test_real_labels_pass_and_their_mirror_images_do_not(shared, name):
         except ValueError:
             refused.append(True)
     assert np.mean(refused) > 0.3
+
+
+def test_info_opens_labels_as_arrays_and_their_legend(tmp_path):
+    np.save(tmp_path / "l.npy", np.eye(9, dtype=int))
+    (tmp_path / "classes.csv").write_text("class,name\n1,rust\n")
+    assert "9 lines x 9 samples" in ps.info(tmp_path / "l.npy")
+    assert "1 rust" in ps.info(tmp_path / "classes.csv")

@@ -81,3 +81,10 @@ def test_genotypes_keep_their_case_and_classes_do_not():
     spectra.meta.loc[spectra.meta["label"].eq("healthy").idxmax(), "label"] = "Healthy"
     with pytest.warns(UserWarning, match="'Healthy' is read as 'healthy'"):
         assert list(ps.train(spectra, recipe="pls").classes) == ["diseased", "healthy"]
+
+
+@pytest.mark.parametrize("per", ["pixel", "cube"])
+def test_a_column_that_groups_a_studys_cubes_is_found(work, per):
+    pd.read_csv("study.csv").rename(columns={"plant": "leaf_id"}).to_csv("study.csv", index=False)
+    result = ps.evaluate("study.csv", recipe="pls", per=per, max_pixels=2000)
+    assert (result.groups, result.grouping.split(",")[0]) == (4, "the column leaf_id")

@@ -271,3 +271,11 @@ def test_one_warning_serves_many_files(tmp_path):
     with pytest.warns(UserWarning, match="holds for 4 more") as caught:
         assert len(ps.read_spectra(tmp_path)) == 30
     assert len(caught) == 1
+
+
+def test_a_slip_in_one_cell_does_not_part_a_spectrum():
+    long = WIDE.melt(list(META), var_name="nm", value_name="refl").astype(object)
+    long.loc[6, "leaf"], long.loc[7, "label"], long.loc[8, "spad"] = "a.", "Rust", None
+    units = pd.DataFrame([["-", "-", "-", "(nm)", "-"]], columns=long.columns)
+    pd.concat([units, long]).to_csv("s.csv", index=False)
+    assert_is_right(ps.read_spectra("s.csv"))

@@ -11,12 +11,13 @@ import typer
 import phytospec as ps
 from phytospec.io.atomic import refuse_to_overwrite
 from phytospec.io.ownership import ENVI_MARK, TIFF_MARK, refuse_foreign
-from phytospec.options.cubes import CalibrationOptions
+from phytospec.options.cubes import CalibrationOptions, WavelengthOptions
 from phytospec.options.tables import SpectraOptions
 
 
 def info(
     files: Annotated[list[Path], typer.Argument(help="Files or folders of any kind.")],
+    options: WavelengthOptions,
 ) -> None:
     """Print what files hold, and every assumption made in reading them."""
     from phytospec.report.description import lines_about
@@ -24,7 +25,7 @@ def info(
     failures = []
     for path in files:
         try:
-            for line in lines_about(path):
+            for line in lines_about(path, options):
                 print(line, flush=True)
         except (ValueError, OSError) as error:
             failures.append(error)

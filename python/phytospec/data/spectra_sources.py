@@ -39,8 +39,10 @@ EXPORT_SUFFIXES = (
 
 def is_library_file(path: Path) -> bool:
     """Resonon's mean spectra count as libraries of one."""
-    if path.name.lower().endswith((".sli", ".spec", ".spec.hdr")):
+    if path.name.lower().endswith((".sli", ".spec.hdr")):
         return True
+    if path.suffix.lower() == ".spec":
+        return path.is_file() and has_header(path)
     return path.suffix.lower() == ".hdr" and path.is_file() and is_library(read_header(path))
 
 

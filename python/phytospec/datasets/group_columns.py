@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Array, Floats, Indices
-from phytospec.data.columns import DAY_COLUMNS, SITE_COLUMNS, TREATMENT_COLUMNS
+from phytospec.data.columns import DAY_COLUMNS, TREATMENT_COLUMNS
 from phytospec.data.spectra import Spectra
 from phytospec.io.cells import unified
 from phytospec.io.column_names import (
@@ -79,7 +79,7 @@ def plant_columns(spectra: Spectra, target: str) -> list[Any]:
 
 def other_grouping_column(spectra: Spectra, y: Array, target: str, task: str) -> Any:
     """None if there is none. Of several, the one with the largest groups is the safest."""
-    meta, circumstances = spectra.meta, (*DAY_COLUMNS, *SITE_COLUMNS, "time", "white", "sheet")
+    meta, circumstances = spectra.meta, (*DAY_COLUMNS, "time", "white", "bad_bands", "sheet")
     names = [c for c in _varied(spectra, target) if column_key(str(c)) not in circumstances]
     found = [name for name in names if _groups_plainly(meta[name], spectra, y, task)]
     if found:
@@ -88,3 +88,18 @@ def other_grouping_column(spectra: Spectra, y: Array, target: str, task: str) ->
         )
     parts = columns_naming(names, PART_WORDS)
     return next((name for name in parts if 2 * meta[name].nunique() <= len(meta)), None)
+
+
+def column_grouping_cubes(
+    spectra: Spectra, cubes: Indices, y: Array, target: str, task: str
+) -> Any:
+    """As `other_grouping_column`, with each cube as one row."""
+    firsts = np.unique(cubes, return_index=True)[1]
+    if len(firsts) < 4:
+        return None
+    own = spectra.meta.groupby(cubes).nunique().max() <= 1
+    values = pd.DataFrame(spectra.values[:, :: 1 + spectra.bands // _BANDS_COMPARED])
+    rows = Spectra(values.groupby(cubes).mean(), meta=spectra.meta.loc[firsts, own])
+    if (y == y[firsts][cubes]).all():
+        return other_grouping_column(rows, y[firsts], target, task)
+    return other_grouping_column(rows, np.arange(len(firsts)), target, "regress")

@@ -11,7 +11,12 @@ from phytospec.aliases import Array, Indices, Mask
 from phytospec.data.capture import PLACE_COLUMNS
 from phytospec.data.spectra import Spectra
 from phytospec.datasets.dataset import Dataset
-from phytospec.datasets.group_columns import numbers_of, other_grouping_column, plant_columns
+from phytospec.datasets.group_columns import (
+    column_grouping_cubes,
+    numbers_of,
+    other_grouping_column,
+    plant_columns,
+)
 from phytospec.io.cells import unified
 
 _FEWEST_GROUPS = 3
@@ -105,6 +110,8 @@ def find_groups(data: Dataset, y: Array, target: str, task: str, group: str | No
         return by(numbered(spectra, group), f"the column {group}")
     cubes = numbered(spectra, "cube") if spectra.has("cube") else None
     plants = plant_columns(spectra, target)
+    if cubes is not None and not plants:
+        plants = list(filter(None, [column_grouping_cubes(spectra, cubes, y, target, task)]))
     for name in plants:
         groups, unknown = _by_column(spectra.meta[name], cubes)
         if _can_be_held_out(pd.factorize(groups[~unknown])[0], y[~unknown], task):

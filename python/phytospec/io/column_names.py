@@ -29,7 +29,7 @@ def find_column(columns: Collection[Any], name: str) -> Any:
 
 
 def _names(column: Any, word: str) -> bool:
-    pattern = rf"(({_ID})[_.]*)?({word})s?([_.]*\(?({_ID})\)?)?\.?"
+    pattern = rf"(({_ID})[_.]*)?({word})([_.]*\(?({_ID})\)?)?\.?"
     return re.fullmatch(pattern, column_key(str(column))) is not None
 
 

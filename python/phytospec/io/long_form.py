@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Floats, Indices
+from phytospec.io.cells import to_column, unified
 from phytospec.io.column_names import find_column, is_identifier
 from phytospec.io.headings import WAVELENGTH_HEADING, BandColumns, usual_band_columns
 from phytospec.io.table import Table
@@ -67,7 +68,7 @@ def long_column(table: Table) -> int | None:
         return None
     for at, name in enumerate(table.header):
         is_candidate = _names_bands(name) or name in _MELTED
-        if is_candidate and usual_band_columns(cells_of(table.first_rows[:2], at)).columns:
+        if is_candidate and usual_band_columns(cells_of(table.first_rows[:3], at)).columns:
             cells = [cell for cell in cells_of(table.rows, at) if cell != name]
             if _repeats(cells) or (_names_bands(name) and _has_one_id(table, at)):
                 return at
@@ -104,7 +105,7 @@ def _sorted_out(rows: pd.DataFrame, band: Indices, count: int) -> tuple[list[str
         is_number = cells.dtype.kind in "iuf"
         if _is_value_name(name) and (is_number or distinct > count):
             values.append(name)
-        elif distinct <= count and not is_of_band:
+        elif distinct <= (count if is_number else 2 * count) and not is_of_band:
             meta.append(name)
         elif is_number and not is_row_number:
             values.append(name)
@@ -112,14 +113,36 @@ def _sorted_out(rows: pd.DataFrame, band: Indices, count: int) -> tuple[list[str
 
 
 def _owners(meta: pd.DataFrame, band: Indices) -> Indices:
-    """Each row's spectrum. Where nothing else tells scans apart, their order does."""
-    owner = np.zeros(len(band), np.intp)
-    if len(meta.columns):
-        owner += (
-            meta.groupby(list(meta.columns), sort=False, dropna=False).ngroup().to_numpy(np.intp)
+    """Each row's spectrum. Where no column tells scans apart, their order does."""
+    codes = {name: pd.factorize(meta[name]) for name in meta.columns}
+    keys = {
+        name: np.append(pd.factorize(unified(pd.Series(cells, name=name)))[0], -1)[at]
+        for name, (at, cells) in codes.items()
+    }
+
+    def by(names: list[str]) -> tuple[Indices, Indices]:
+        """The rows' groups, and how often each row's band has come in its group before."""
+        rows = pd.Series(band).groupby([0 * band, *(keys[name] for name in names)], sort=False)
+        group = np.asarray(rows.ngroup(), np.intp)
+        return group, np.asarray(pd.Series(band).groupby([group, band]).cumcount(), np.intp)
+
+    names = list(keys)
+    group, turn = by(names)
+    # A slip in one cell must not part a spectrum that the other columns name well enough.
+    for name in names[::-1] if (group.max() + 1) > np.bincount(band).max() > 1 else ():
+        fewer = [other for other in names if other != name]
+        if not (found := by(fewer))[1].any():
+            names, (group, turn) = fewer, found
+    return pd.factorize(group * len(band) + turn)[0]
+
+
+def _below_units(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row of units has kept every column as text."""
+    return rows.iloc[1:].apply(
+        lambda cells: (
+            to_column(cells, False, str(cells.name)) if cells.dtype.kind not in "iuf" else cells
         )
-    turn = pd.Series(band).groupby([owner, band]).cumcount().to_numpy()
-    return pd.factorize(owner * len(band) + turn)[0]
+    )
 
 
 def read_long(
@@ -129,6 +152,7 @@ def read_long(
     rows = table.read([])[0]
     axis = table.header[column] if table.header else f"column_{column + 1}"
     rows = rows[rows[axis].notna()]
+    rows = rows if re.search("[0-9]", str(rows[axis].iloc[0])) else _below_units(rows)
     band, headings = pd.factorize(rows.pop(axis))
     bands = usual_band_columns(list(map(str, headings)))
     if len(bands.columns) < len(headings):
@@ -145,5 +169,5 @@ def read_long(
     values = np.full((owner.max() + 1, len(headings)), np.nan)
     values[owner, order.argsort()[band]] = table.numbers(rows[chosen], chosen)
     unit = "cm-1" if re.search(r"wave.?number|cm", axis, re.IGNORECASE) else bands.unit
-    firsts = rows[meta].iloc[np.unique(owner, return_index=True)[1]].reset_index(drop=True)
+    firsts = rows[meta].groupby(owner).first().reset_index(drop=True)
     return values, bands._replace(numbers=bands.numbers[order], unit=unit), firsts

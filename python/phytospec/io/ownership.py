@@ -14,7 +14,7 @@ from phytospec.io.images import is_damaged_image
 from phytospec.notices import warn
 
 EARLIER = "earlier"  # The folder for what would otherwise be lost.
-_LEDGER = ".written"
+_LEDGER, _REPORT = ".written", "report.html"
 _TABLES = ".csv", ".xlsx"
 _SEARCHED_BYTES = 4 << 20
 
@@ -77,33 +77,37 @@ class OutputFolder:
         # Each name's command, and its fingerprint once that has ended.
         self._entries: dict[str, tuple[str, str]] = {}
         self._claimed: set[str] = set()
-        # Without the hidden ledger, as after copying, a report of ours vouches for the folder.
-        self._is_vouched = not self._ledger.exists() and _bears(path / "report.html", PAGE_MARK)
         for line in self._ledger.read_bytes().splitlines() if self._ledger.exists() else []:
             with suppress(ValueError, TypeError):  # A killed run may have left half a line.
                 name, command, fingerprint = map(str, json.loads(line))
                 if not Path(name).anchor and ".." not in Path(name).parts:
                     self._entries[name] = command, fingerprint
+        # Results may come without the hidden ledger, as after copying. Their report shows them.
+        self._has_unlisted = _REPORT not in self._entries and _bears(path / _REPORT, PAGE_MARK)
 
     def refuse_foreign(self, names: Iterable[str]) -> None:
-        if not self._is_vouched:
+        if not self._has_unlisted:
             unknown = (self.path / name for name in names if name not in self._entries)
             _refuse(list(filter(_has_content, unknown)))
 
     def claim(self, names: Iterable[str]) -> None:
-        """Call it before writing. A file that was edited since its run is kept."""
+        """Call it before writing. A file that may not be as a run left it is kept."""
         names = [name for name in names if name not in self._claimed]
         self.refuse_foreign(names)
         if edited := list(filter(self._is_edited, names)):
             kept = list(map(self._keep, edited))
-            warn(f"Files that were edited after the last run are kept as {first_few(kept)}.")
+            warn(
+                f"Files that may have been edited after the last run are kept as {first_few(kept)}."
+            )
         self._claimed.update(names)
         self._entries |= dict.fromkeys(names, (self._command, ""))
         with writing(self._ledger), self._ledger.open("a", encoding="ascii") as file:
             file.write("\n" + "\n".join(json.dumps([name, self._command, ""]) for name in names))
 
     def _is_edited(self, name: str) -> bool:
-        path, (_, fingerprint) = self.path / name, self._entries.get(name, ("", ""))
+        if name not in self._entries:
+            return _has_content(self.path / name)
+        path, (_, fingerprint) = self.path / name, self._entries[name]
         is_changed = bool(fingerprint) and _has_content(path) and _fingerprint(path) != fingerprint
         return is_changed and not is_damaged_image(path)
 

@@ -78,7 +78,7 @@ def as_times(column: "pd.Series[Any]") -> Floats:
 
 def as_visits(times: Floats, plants: Indices) -> Floats:
     """Dates without their time of day, unless most plants come again that day: a time-lapse."""
-    if not (times > SERIAL_DATES).any():
+    if not (times > SERIAL_DATES).any() or (times > 10 * SERIAL_DATES).any():
         return times
     days = np.floor(times)
     visits = pd.Series(times).groupby([plants, days])

@@ -9,22 +9,25 @@ from typing import Any
 import numpy as np
 
 from phytospec import _core
-from phytospec.aliases import Floats, PathLike
+from phytospec.aliases import Array, Floats, PathLike
 from phytospec.data.band_images import are_fractions
 from phytospec.data.bands import MOST_REFLECTANCE, describe_bands
 from phytospec.data.capture import Capture
-from phytospec.data.cube import Cube, scene_settings
+from phytospec.data.cube import Cube, given_wavelengths, scene_settings
+from phytospec.data.labels import LEGEND, read_class_names
 from phytospec.data.spectra_files import read_sources
 from phytospec.data.spectra_sources import is_library_file
 from phytospec.data.study import read_study
 from phytospec.datasets.inputs import as_study, spectra_source
 from phytospec.engine.plan import read_pixels
+from phytospec.io.cells import are_whole
 from phytospec.io.cubes.band_sets import band_files
 from phytospec.io.cubes.capture_folder import Scene, scene_of, scenes_in
 from phytospec.io.cubes.formats.envi import read_library
 from phytospec.io.cubes.opening import read_cube
 from phytospec.io.cubes.raw import RawFile
 from phytospec.io.cubes.stored import StoredCube
+from phytospec.io.cubes.variables import ARRAY_SUFFIXES, list_variables, read_whole
 from phytospec.io.guards import in_words
 from phytospec.io.images import read_grey
 from phytospec.io.label_files import OUTLINES, read_outlines
@@ -32,7 +35,9 @@ from phytospec.io.outlines.shapes import Canvas
 from phytospec.io.spectrometers.opening import is_spectrometer_file, read_spectrometer_file
 from phytospec.io.table import TABLE_SUFFIXES, Table
 from phytospec.model.model import load_model
-from phytospec.options.cubes import CubeOptions
+from phytospec.options.cubes import CubeOptions, WavelengthOptions
+from phytospec.options.declaring import takes
+from phytospec.options.tables import SpectraOptions
 
 Facts = Iterator[tuple[str, Any]]
 _MOST_LISTED = 12
@@ -111,8 +116,8 @@ def _sample(cube: Cube) -> Floats:
     )
 
 
-def _cube(scene: Scene) -> Facts:
-    stored = read_cube(scene.path)
+def _cube(scene: Scene, options: WavelengthOptions) -> Facts:
+    stored = read_cube(scene.path, None, given_wavelengths(options.wavelengths))
     cube = Cube(stored)
     yield "cube", "{} lines x {} samples x {} bands".format(*cube.shape)
     yield from _bands(cube.shape[2], cube.wavelengths)
@@ -144,14 +149,14 @@ def _cube(scene: Scene) -> Facts:
     references = scene_settings(scene, cube)
     yield from ((name.replace("_", " "), path.name) for name, path in references.items())
     if "white" in references:
-        calibrated = Capture(scene.path, "", scene=scene).open()
+        calibrated = Capture(scene.path, "", scene=scene).with_defaults(options).open()
         if (exposure := read_cube(references["white"]).exposure) is not None:
             yield "white exposure", _numbers(np.unique(exposure))
         yield "calibrated", dict(_values(_sample(calibrated)))["values"]
 
 
-def _spectra(source: Path | Table) -> Facts:
-    spectra = read_sources([source])
+def _spectra(source: Path | Table, options: WavelengthOptions) -> Facts:
+    spectra = read_sources([source], SpectraOptions.taken_from(options))
     first, quantity, joins = spectra.files[0], None, None
     if is_spectrometer_file(first):
         reading = read_spectrometer_file(first)[0]
@@ -199,7 +204,19 @@ def _is_model(path: Path) -> bool:
         return file.read(40)[30:] == b"model.json"  # The first member of its zip.
 
 
-def _facts(path: Path) -> Facts:
+def _one_image(path: Path) -> Array | None:
+    """Labels, a mask or one band. A file of arrays must hold nothing but its whole numbers."""
+    if path.suffix.lower() in (".png", ".bmp", ".pgm", ".gif"):
+        return read_grey(path)
+    if path.suffix.lower() in ARRAY_SUFFIXES and path.is_file():
+        variables = list_variables(path)[1]
+        if len(variables) == 1 and len(variables[0].shape) == 2:
+            image = read_whole(path, variables[0])
+            return image if image.dtype.kind in "biuf" and are_whole(1.0 * image) else None
+    return None
+
+
+def _facts(path: Path, options: WavelengthOptions) -> Facts:
     suffix = path.suffix.lower()
     if path.is_file() and _is_model(path):
         yield from _model(path)
@@ -210,17 +227,22 @@ def _facts(path: Path) -> Facts:
             "shapes",
             _listed(f"{n} of {name}" for name, n in Counter(s.name for s in shapes).items()),
         )
-    elif suffix in (".png", ".bmp", ".pgm") and (image := read_grey(path)) is not None:
+    elif path.name == LEGEND:
+        yield (
+            "classes",
+            _listed(f"{value} {name}" for value, name in read_class_names(path).items()),
+        )
+    elif (image := _one_image(path)) is not None:
         yield "image", "{} lines x {} samples".format(*image.shape)
         yield "values", _listed(np.unique(image))
     elif (source := spectra_source(path)) is not None:
-        yield from _spectra(source)
+        yield from _spectra(source, options)
     elif suffix in TABLE_SUFFIXES and not path.is_dir():
         yield from _study(path)
     elif not path.is_dir():
-        yield from _cube(scene_of(path))
+        yield from _cube(scene_of(path), options)
     elif len(scenes := scenes_in(path)) == 1:
-        yield from _cube(scenes[0])
+        yield from _cube(scenes[0], options)
     else:
         yield (
             "cubes",
@@ -228,10 +250,10 @@ def _facts(path: Path) -> Facts:
         )
 
 
-def lines_about(path: Path) -> Iterator[str]:
+def lines_about(path: Path, options: WavelengthOptions) -> Iterator[str]:
     """What is known comes out before any error."""
     yield str(path)
-    facts = _facts(path)
+    facts = _facts(path, options)
     while True:
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
             fact = next(facts, None)
@@ -241,6 +263,7 @@ def lines_about(path: Path) -> Iterator[str]:
             return
 
 
-def info(path: PathLike) -> str:
+@takes(WavelengthOptions)
+def info(path: PathLike, options: WavelengthOptions) -> str:
     """Describe a cube, spectra, a study, labels, a model or a folder."""
-    return "\n".join(lines_about(Path(path)))
+    return "\n".join(lines_about(Path(path), options))

@@ -28,6 +28,7 @@ from phytospec.training.recipes import Recipe
 from phytospec.training.scales import require_one_scale
 
 _log = logging.getLogger("phytospec")
+_MOST_CODES = 10  # Such as 1.1 and 1.10, that count as classes.
 _PIXELS_FOR_SCORES = 200  # From each cube.
 
 
@@ -217,7 +218,8 @@ def _measured(texts: Array, task: str | None) -> Array:
     distinct, which = np.unique(texts, return_inverse=True)
     cells = pd.Series(distinct).str.replace(",", ".")
     numbers = pd.to_numeric(cells.str.rstrip("% "), errors="coerce").to_numpy(np.float64)
-    are_shown = np.isfinite(numbers).all() and cells.str.contains(r"[.%]").any()
+    are_many = task == "regress" or len(distinct) > _MOST_CODES
+    are_shown = np.isfinite(numbers).all() and cells.str.contains("[.%]" if are_many else "%").any()
     return numbers[which] if are_shown and infer_task(numbers, task) == "regress" else texts
 
 

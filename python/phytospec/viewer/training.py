@@ -6,6 +6,7 @@ from phytospec.aliases import Array
 from phytospec.data.spectra import join_spectra
 from phytospec.data.study import Study
 from phytospec.datasets.areas import area_pixels
+from phytospec.datasets.common_bands import on_common_bands
 from phytospec.model.model import Model
 from phytospec.viewer.drawings import Drawings, has_labels
 
@@ -44,7 +45,7 @@ def train_on_drawings(study: Study, drawings: Drawings, recipe: str) -> tuple[Mo
     used = {name for part in parts for name in part.meta["label"]}
     if len(used) < 2:
         raise ValueError("Label at least two classes first.")
-    spectra = join_spectra(parts)
+    spectra = join_spectra(on_common_bands(parts))
     study.note_whites(spectra.meta)
     healthy, ignore = (
         [each.name for each in drawings.classes.values() if each.role == role and each.name in used]

@@ -87,7 +87,9 @@ class Series(SampleKind):
         from phytospec.io.times import as_times, as_visits
 
         owner = pd.factorize(unified(spectra.column(self.series)))[0]
-        moments = np.where(owner < 0, np.nan, as_visits(as_times(spectra.column(self.time)), owner))
+        moments = np.where(owner < 0, np.nan, as_times(spectra.column(self.time)))
+        if not np.isin(moments, self.times).any():
+            moments = as_visits(moments, owner)
         if np.isnan(moments).all():
             raise ValueError(f"No row has both a {self.series} and a {self.time}.")
         kind = self if self.times else self._settled(spectra, owner, moments)

@@ -1,5 +1,6 @@
 """The cubes in a folder, each with the references that a camera saved beside it."""
 
+import os
 import re
 from functools import lru_cache
 from pathlib import Path
@@ -78,6 +79,11 @@ def scenes_in(folder: Path) -> list[Scene]:
 
 
 @lru_cache(maxsize=8)
+def _has_references(folder: Path, _: float) -> bool:
+    return any(map(_REFERENCE.match, os.listdir(folder)))  # noqa: PTH208
+
+
+@lru_cache(maxsize=8)
 def _listed(
     folder: Path, suffix: str, _: tuple[Path, float]
 ) -> tuple[set[str], dict[str, list[Path]]]:
@@ -88,6 +94,8 @@ def _listed(
 def scene_of(path: Path) -> Scene:
     """A cube's file, with those references beside it that are plainly its own."""
     if not path.is_file() or _REFERENCE.match(path.name):
+        return Scene(path)
+    if not _has_references(*listing_stamp(path.parent)):
         return Scene(path)
     is_envi_data = not any(kind.can_open(path) for kind in cube_formats()) and has_header(path)
     own = header_of(path) if is_envi_data else path

@@ -18,11 +18,11 @@ class Header:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.fields: dict[str, str] = {}
-        text = read_text(path, _MOST_HEADER_BYTES, "an ENVI header").strip()
-        self.is_esri = text[:4].upper() != "ENVI"
+        lines = read_text(path, _MOST_HEADER_BYTES, "an ENVI header").strip().splitlines()
+        self.is_esri = not "".join(lines[:1]).upper().startswith("ENVI")
         if not self.is_esri:
-            self._parse(iter(text.splitlines()[1:]))
-        elif not is_esri(text):
+            self._parse(iter(lines[1:]))
+        elif not is_esri(text := "\n".join(lines)):
             raise self.error("this is not an ENVI header, whose first line is ENVI")
         else:
             with reading(path, "ESRI header"):

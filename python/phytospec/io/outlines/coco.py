@@ -35,9 +35,9 @@ def _shapes(name: str, annotation: Any, canvas: Canvas) -> Iterator[Shape]:
         # Its runs go down the columns.
         yield Shape(name, "points", [run_pixels(runs, lines, lines * samples)[:, ::-1]])
     elif outline:
-        yield from (Shape(name, "area", [np.reshape(1.0 * np.array(p), (-1, 2))]) for p in outline)
+        yield from (Shape(name, "area", [np.array(p, np.float64).reshape(-1, 2)]) for p in outline)
     else:
-        left, top, width, height = annotation["bbox"]
+        left, top, width, height = map(float, annotation["bbox"])
         yield Shape(name, "area", [box(left, top, left + width, top + height)])
 
 

@@ -69,7 +69,7 @@ def long_column(table: Table) -> int | None:
     for at, name in enumerate(table.header):
         is_candidate = _names_bands(name) or name in _MELTED
         if is_candidate and usual_band_columns(cells_of(table.first_rows[:3], at)).columns:
-            cells = [cell for cell in cells_of(table.rows, at) if cell != name]
+            cells = [cell for cell in cells_of(table.each_row(), at) if cell != name]
             if _repeats(cells) or (_names_bands(name) and _has_one_id(table, at)):
                 return at
     return None

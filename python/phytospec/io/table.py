@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -80,12 +80,15 @@ class Table:
     def sheets(self) -> list["Table"]:
         return [self, *self.later_sheets]
 
-    @cached_property
-    def rows(self) -> list[list[str]]:
+    def each_row(self) -> Iterator[list[str]]:
         """All of them, as they stand."""
         with reading(self.path, "table"):
             lines = io.StringIO(self._text)
-            return list(csv.reader(lines, delimiter=self.separator, skipinitialspace=True))
+            yield from csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+
+    @cached_property
+    def rows(self) -> list[list[str]]:
+        return list(self.each_row())
 
     def rearranged(self, rows: list[list[str]]) -> "Table":
         """A table of `rows`, which were this one's columns."""

@@ -1,6 +1,7 @@
 """Tables with a wavelength in each row, and a spectrum in each column."""
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise, zip_longest
 from pathlib import Path
 
@@ -21,7 +22,7 @@ _BLANK_HEADINGS = "", "0", "V1", "X1", "W"
 _VALUE = re.compile(r"[-+.,]*[0-9]")
 
 
-def cells_of(rows: list[list[str]], column: int) -> list[str]:
+def cells_of(rows: Iterable[list[str]], column: int) -> list[str]:
     return [row[column].strip() if column < len(row) else "" for row in rows]
 
 

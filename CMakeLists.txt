@@ -27,11 +27,13 @@ endif()
 
 # NO_EXTRAS keeps link-time optimisation from mixing the instruction sets.
 pybind11_add_module(_core NO_EXTRAS
+  cpp/bindings/context.cpp
   cpp/bindings/module.cpp
   cpp/bindings/pls.cpp
   cpp/bindings/regions.cpp
   cpp/bindings/runner.cpp
   cpp/bindings/signals.cpp
+  cpp/context/layer.cpp
   cpp/emd/decompose.cpp
   cpp/pls/data.cpp
   cpp/pls/fit.cpp
@@ -45,6 +47,15 @@ pybind11_add_module(_core NO_EXTRAS
   cpp/select/spa.cpp
   cpp/simd/dispatch.cpp)
 target_link_libraries(_core PRIVATE Threads::Threads)
+
+# With jaxlib's headers, training on a CPU uses our convolution. Without them, it uses XLA's.
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -c "import jaxlib; print(jaxlib.__path__[0])"
+  OUTPUT_VARIABLE jaxlib OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(EXISTS "${jaxlib}/include/xla/ffi/api/ffi.h")
+  target_include_directories(_core SYSTEM PRIVATE "${jaxlib}/include")
+  target_compile_definitions(_core PRIVATE PHYTOSPEC_XLA)
+endif()
 
 if(WIN32)
   target_compile_definitions(_core PRIVATE NOMINMAX WIN32_LEAN_AND_MEAN)

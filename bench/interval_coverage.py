@@ -9,7 +9,7 @@ import warnings
 import numpy as np
 
 import phytospec as ps
-from phytospec.trial.agreement import concordance
+from phytospec.evaluation.agreement import concordance
 
 WAVELENGTHS = np.linspace(400, 1000, 20)
 # The classes, or 0 for a number; whether a plant has one target; and the sizes of the effect.

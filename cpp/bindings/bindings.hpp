@@ -43,6 +43,7 @@ inline std::vector<size_t> to_indices(const Dense<py::ssize_t>& array, size_t li
 void bind_runner(py::module_& module);
 void bind_regions(py::module_& module);
 void bind_signals(py::module_& module);
+void bind_context(py::module_& module);
 void bind_pls(py::module_& module);
 
 }  // namespace phytospec

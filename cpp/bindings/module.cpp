@@ -41,6 +41,7 @@ PYBIND11_MODULE(_core, module) {
   };
   bind_runner(module);
   bind_regions(module);
+  bind_context(module);
   bind_pls(module);
   bind_signals(module);
 }

@@ -1,6 +1,7 @@
 // Built once for each instruction set, with PHYTOSPEC_ISA naming its namespace.
 #include "simd/kernel_set.hpp"
 
+#include "context/convolve.hpp"
 #include "emd/sift.hpp"
 #include "fields/angular.hpp"
 #include "pls/products.hpp"
@@ -94,7 +95,7 @@ constexpr TileKernels<T> kTiles{kLanes<T>,     load<T>,         apply_stage<T>, 
 
 }  // namespace
 
-extern const KernelSet kKernels{kTiles<float>, kTiles<double>, cross, combine,
-                                deflate,       eliminate,      sift};
+extern const KernelSet kKernels{kTiles<float>, kTiles<double>, cross,    combine,      deflate,
+                                eliminate,     sift,           convolve, convolve_back};
 
 }  // namespace phytospec::PHYTOSPEC_ISA

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from phytospec.evaluation.agreement import concordance
 from phytospec.evaluation.metrics import intervals
-from phytospec.trial.agreement import concordance
 
 
 def test_intervals_count_groups_not_rows():

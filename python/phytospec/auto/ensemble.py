@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from phytospec.aliases import Array, Floats, Indices
 from phytospec.auto.blending import blend_weights
+from phytospec.auto.drift import drifted
 from phytospec.auto.members import Pretreated, Rows
 from phytospec.auto.pretreatments import binning
 from phytospec.auto.search import ScoredFit, Search
@@ -21,6 +22,7 @@ from phytospec.threads import map_on_threads
 _MOST_SEARCHED = 1500
 _SEARCH_CENTRES, _FINAL_CENTRES = 400, 1000
 _MOST_FOLDS = 20
+_DRIFT_OF_FEW, _DRIFT_OF_MANY = 0.25, 0.5  # Few rows cannot learn to bear much, and stay accurate.
 _KERNEL_COST = 480_000  # Multiply-adds for each pixel of a map, over all kernels.
 
 
@@ -80,6 +82,22 @@ def _summed(inputs: int, chains: list[list[Stage]]) -> Stage:
         [some[0][0], Sum(inputs, [merge(chain[1:]) for chain in some])] for some in alike.values()
     ]
     return Sum(inputs, branches)
+
+
+def with_drift(
+    x: Array, strata: Array, groups: ArrayLike | None, rng: np.random.Generator
+) -> tuple[Array, Indices, ArrayLike | None]:
+    """Rows of which half have drifted, the row that each comes from, and their groups."""
+    rows = np.arange(len(x))
+    if len(x) > _MOST_SEARCHED:
+        return (
+            np.where(rng.random((len(x), 1)) < 0.5, drifted(x, rng, _DRIFT_OF_MANY), x),
+            rows,
+            groups,
+        )
+    if groups is None or _inner_folds(strata, np.asarray(groups)) is None:
+        groups = rows  # A row must not be held out beside its own copy.
+    return np.vstack([x, drifted(x, rng, _DRIFT_OF_FEW)]), np.tile(rows, 2), np.tile(groups, 2)
 
 
 def fit_ensemble(

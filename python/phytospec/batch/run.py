@@ -84,7 +84,9 @@ def map_study(
         results, shown = _run(study, jobs, options.scheduler)
         tables, trial = _tables(results, meta, design if loaded.severity.healthy else None)
         spectra = leaf_spectra(results, meta)
-        write_map_report(folder, loaded, shown, tables, spectra, trial, options.note)
+        write_map_report(
+            folder, loaded, shown, tables, spectra, trial, options.note, own.least_lesion
+        )
         _retire_stale(folder, jobs, results)
         records = [job.record for job in jobs]
         remove_partial_files([*outputs, *records, *folder.written, model_file])

@@ -55,6 +55,7 @@ def train(data: flags.Data, out: flags.OutFile, options: TrainOptions) -> None:
             "Labels in maps:", ", ".join(f"{i} = {name}" for i, name in enumerate(model.classes, 1))
         )
         print(model.severity.describe(model.classes))
+        print(model.masking.describe())
     print(f"Wrote {out} and {report}.")
 
 
@@ -79,7 +80,7 @@ def evaluate(
         folder.retire_stale()
     print(f"Held-out scores, with groups by {result.grouping}:")
     for name, value in result.metrics.items():
-        print(f"{name:<18} {value:.4g}")
+        print(f"{name:<20} {value:.4g}")
     name = "rmse" if result.classes is None else result.main_metric
     for label, other in ({"the PLS baseline": result.baseline} | result.held_out).items():
         if other is not None:

@@ -27,7 +27,7 @@ from phytospec.io.outlines.shapes import Canvas
 LEGEND = "classes.csv"
 MOST_LEAVES = 65_535  # What a PNG holds.
 _FIRST_CLASS = 1 << 24  # Above every colour.
-ROLES = "healthy", "diseased", "ignored"
+ROLES = "healthy", "diseased", "ignored", "background"
 _NO_CLASS = re.compile(
     r"_*(un|not?[ _-]?)(label+(ed)?|classified|class|annotated|assigned|defined|known|data)_*"
     r"|_*(none|void|ignored?)_*",
@@ -113,8 +113,10 @@ def _with_first_class(convert: Callable[[Array], Array], stored: Array) -> Array
     return np.where((image := convert(stored)) == 0, _FIRST_CLASS, image)
 
 
-def read_labels(source: ArrayLike | PathLike, cube: Cube) -> Labels:
+def read_labels(source: ArrayLike | PathLike | Labels, cube: Cube) -> Labels:
     """A `classes.csv` beside a label image, or in the folder above, names its values or colours."""
+    if isinstance(source, Labels):
+        return source
     _, names, files = labels = numbers_for("label image", source, cube)
     is_named = any(not name.startswith("#") for name in names.values())
     if not files or is_named or files[0].suffix.lower() in OUTLINES:
@@ -136,8 +138,7 @@ def read_roles(path: Path) -> dict[str, str]:
     if (column := find_column(sheet.columns, "role")) is None:
         return {}
     cells = (map(str.casefold, map(str, sheet[name])) for name in ("name", column))
-    roles = {name: role.replace("background", "ignored") for name, role in zip(*cells, strict=True)}
-    return {name: role for name, role in roles.items() if role in ROLES}
+    return {name: role for name, role in zip(*cells, strict=True) if role in ROLES}
 
 
 def read_class_names(path: Path) -> dict[int, str]:

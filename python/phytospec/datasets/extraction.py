@@ -3,12 +3,13 @@
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Image, Indices
-from phytospec.data.capture import Capture
+from phytospec.data.capture import PLACE_COLUMNS, Capture
 from phytospec.data.cube import Cube
 from phytospec.data.label_fit import require_fit
 from phytospec.data.labels import read_labels
@@ -18,6 +19,7 @@ from phytospec.datasets import pixel_noise
 from phytospec.datasets.areas import area_pixels, neighbour_pairs
 from phytospec.datasets.common_bands import on_common_bands
 from phytospec.datasets.inputs import as_list, as_study
+from phytospec.datasets.labelled_images import LabelledImages, Source
 from phytospec.datasets.sampling import (
     WEIGHT_COLUMN,
     Marked,
@@ -56,7 +58,6 @@ class _Drawing(NamedTuple):
 
 
 @takes(ExtractOptions)
-@merging_warnings()
 def extract(cube: Any, options: ExtractOptions) -> Spectra:
     """Take the labelled spectra from a cube, a study, a folder of cubes, or a list of them.
 
@@ -69,6 +70,12 @@ def extract(cube: Any, options: ExtractOptions) -> Spectra:
     value or else each leaf. "interior" keeps them clear of veins and edges. "sample" gives
     `regions` random pixels of each cube. `labels=False` passes over a study's label images.
     """
+    return extract_dataset(cube, options)[0]
+
+
+@merging_warnings()
+def extract_dataset(cube: Any, options: ExtractOptions) -> tuple[Spectra, LabelledImages | None]:
+    """If the spectra are pixels, also the images that they lie in."""
     regions, size = options.regions, options.size
     if options.per not in ("random", "interior", "sample") and not regions is size is None:
         raise ValueError("regions and size apply where per is random, interior or sample.")
@@ -89,7 +96,7 @@ def extract(cube: Any, options: ExtractOptions) -> Spectra:
         warn(f"{len(study) - len(labelled)} cubes have no labels, and are left out.")
     captures, per = labelled or study.captures, options.per or ("pixel" if labelled else "cube")
     plans = _plan_sample(study, captures, options.mask, most) if per == "pixel" and most else {}
-    parts, calibrated = [], 0
+    parts, sources, calibrated = [], [], 0
     for capture, opened, labels in _marked_cubes(study, captures, options.mask):
         calibrated += opened.calibrated
         if per == "pixel":
@@ -98,6 +105,8 @@ def extract(cube: Any, options: ExtractOptions) -> Spectra:
             part = _from_areas(opened, capture, labels, per, drawing)
         part.files += labels.files
         parts.append(part)
+        wanted = partial(_wanted, capture=capture, mask=options.mask)
+        sources.append(Source(capture, partial(study.open, capture), wanted))
     if not parts:
         raise ValueError("No cube has a labelled or masked pixel.")
     spectra = join_spectra(on_common_bands(parts))
@@ -105,7 +114,12 @@ def extract(cube: Any, options: ExtractOptions) -> Spectra:
     spectra.history += _history(*counts, per, bool(labelled), options.mask)
     study.note_whites(spectra.meta)
     spectra.files += (*study.paths, *mask_files(options.mask))
-    return spectra
+    if per not in ("pixel", "sample"):
+        return spectra, None
+    numbers = np.repeat(np.arange(len(parts)), list(map(len, parts)))
+    places = np.column_stack([numbers, *map(spectra.column, PLACE_COLUMNS)])
+    facts = places, np.arange(len(places)), bool(labelled) and per == "pixel"
+    return spectra, LabelledImages(sources, spectra.wavelengths, *facts)
 
 
 def _history(

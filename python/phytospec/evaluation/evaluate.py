@@ -12,6 +12,7 @@ import pandas as pd
 from phytospec.aliases import Array, Floats, Mask
 from phytospec.evaluation.folds import Fold, HeldOut, make_folds, pool_folds
 from phytospec.evaluation.grid_runs import Pipeline, Store, over_folds
+from phytospec.evaluation.lesion_scores import LesionScores
 from phytospec.evaluation.metrics import class_scores, intervals, number_scores, reliability
 from phytospec.evaluation.permutation import permuted
 from phytospec.evaluation.readings import as_infection, leave_out, values_to_leave_out
@@ -21,7 +22,9 @@ from phytospec.notices import warn
 from phytospec.options.declaring import takes
 from phytospec.options.training import EvaluateOptions, NetworkOptions
 from phytospec.progress import track
-from phytospec.training.methods_text import scoring_methods, training_methods
+from phytospec.training.label_tiles import LabelStyle
+from phytospec.training.maps import for_samples, severity_of
+from phytospec.training.methods_text import IN_CONTEXT, scoring_methods, training_methods
 from phytospec.training.recipes import Recipe, load_recipe
 from phytospec.training.samples import Samples, load_samples
 
@@ -51,6 +54,7 @@ class Evaluation:
     held_out: "dict[str, Evaluation]" = field(default_factory=dict)  # By "COLUMN=VALUE".
     permuted: Floats | None = None  # The main score, for each permutation of the target.
     methods: str = ""
+    lesions: LesionScores | None = None  # If the labels outline lesions.
 
     @classmethod
     def of(cls, held: HeldOut, curves: list[Any], recipe: Recipe, seed: int) -> "Evaluation":
@@ -120,20 +124,27 @@ class Evaluation:
 class _Scorer:
     recipe: Recipe
     network: NetworkOptions = field(default_factory=NetworkOptions)
+    scores_maps: bool = False
 
     def steps(self, samples: Samples) -> list[Any]:
         return self.recipe.steps(samples.fitted_task, samples.seed, self.network)
 
     def score(self, samples: Samples, folds: list[Fold], healthy: Mask | None = None) -> Evaluation:
         pipeline = Pipeline.of(self.recipe, self.steps(samples))
+        if samples.are_pixels and samples.task == "classify":
+            pipeline = pipeline.whole(self.scores_maps)
         store = Store(self.network.checkpoint, samples)
         fold_results = over_folds(
             samples, folds, [pipeline], store, lambda run: run.result(pipeline)
         )
-        answers, _, curves = map(list, zip(*fold_results, strict=True))
+        answers, _, curves, maps = map(list, zip(*fold_results, strict=True))
         held = pool_folds(samples, folds, answers)
         held = held if healthy is None else as_infection(held, healthy)
-        return Evaluation.of(held, curves, self.recipe, samples.seed)
+        result = Evaluation.of(held, curves, self.recipe, samples.seed)
+        if self.scores_maps:
+            result.lesions = LesionScores.of(samples, maps)
+            result.metrics |= result.lesions.metrics
+        return result
 
 
 def _tests_apart(
@@ -148,6 +159,16 @@ def _tests_apart(
             problems.append(f"There is no test on {value}. {error}")
             warn(problems[-1])
     return found, problems
+
+
+def _outlines_lesions(samples: Samples) -> bool:
+    """Strokes give no severity to compare with, and a random split holds out no map."""
+    return (
+        samples.are_label_images
+        and not samples.is_split_at_random
+        and bool(severity_of(samples, samples.classes).healthy)
+        and LabelStyle.of(samples).are_outlines
+    )
 
 
 @takes(EvaluateOptions)
@@ -167,8 +188,9 @@ def evaluate_on(samples: Samples, recipe: Recipe, options: EvaluateOptions) -> E
     samples = samples.split_by(options.split)
     values = [] if hold_out is None else values_to_leave_out(samples, hold_out)
     splits = make_folds(samples, folds, seed)
-    scorer = _Scorer(recipe, options)
-    result = scorer.score(samples, splits)
+    recipe, network = for_samples(recipe, samples, options)
+    scorer = _Scorer(recipe, network)
+    result = replace(scorer, scores_maps=_outlines_lesions(samples)).score(samples, splits)
     result.held_out, problems = _tests_apart(scorer, samples, splits, values)
     result.cautions += tuple(problems)
     baseline = load_recipe("pls")
@@ -181,7 +203,7 @@ def evaluate_on(samples: Samples, recipe: Recipe, options: EvaluateOptions) -> E
             )
         if permutations:
             rng, name = np.random.default_rng(seed), result.main_metric
-            scorer = _Scorer(recipe, replace(options, checkpoint=None))
+            scorer = _Scorer(recipe, replace(network, checkpoint=None))
             shuffled = (
                 replace(samples, y=permuted(samples, rng))
                 for _ in track(range(permutations), "Permutations")
@@ -191,6 +213,7 @@ def evaluate_on(samples: Samples, recipe: Recipe, options: EvaluateOptions) -> E
             as_good = (result.permuted >= result.metrics[name]).sum()
             result.metrics = result.metrics | {"p_value": float(1 + as_good) / (1 + permutations)}
     result.methods = training_methods(samples, scorer.steps(samples), seed)
+    result.methods += IN_CONTEXT if recipe.context else ""
     scored = len(result.predictions), result.noun
     result.methods += scoring_methods(
         samples, len(splits), scored, list(result.held_out), permutations

@@ -13,9 +13,10 @@ import numpy as np
 from sklearn.base import clone
 
 from phytospec import __version__
-from phytospec.aliases import Floats, PathLike
+from phytospec.aliases import Array, Floats, PathLike
 from phytospec.datasets.pixel_noise import COLUMN as NOISE_COLUMN
 from phytospec.evaluation.folds import Fold, held_out_answer
+from phytospec.evaluation.lesion_scores import compare_maps
 from phytospec.io.atomic import replacing
 from phytospec.progress import track
 from phytospec.threads import map_on_threads
@@ -23,6 +24,7 @@ from phytospec.training.augmentation import training_rows
 from phytospec.training.fitting import FittedSteps
 from phytospec.training.recipes import Recipe
 from phytospec.training.samples import Samples
+from phytospec.training.train import fit_model
 
 Result = TypeVar("Result")
 
@@ -35,6 +37,7 @@ class FoldResult(NamedTuple):
     answer: Floats
     bands: int  # The fewest values that any of its steps left of a spectrum.
     curves: dict[str, list[float]]
+    maps: dict[str, Array]  # As `compare_maps` gives them, if they were asked for.
 
 
 def _plain(value: Any) -> Any:
@@ -54,10 +57,16 @@ class Pipeline(NamedTuple):
     recipe: Recipe
     steps: list[Any]  # Unfitted.
     keys: tuple[str, ...]  # Equal steps have equal keys.
+    is_whole: bool = False  # It is fitted as `train` does, with its mask and any context.
+    scores_maps: bool = False
 
     @classmethod
     def of(cls, recipe: Recipe, steps: list[Any]) -> "Pipeline":
         return cls(recipe, steps, tuple(joblib.hash(_plain(step)) for step in steps))
+
+    def whole(self, scores_maps: bool) -> "Pipeline":
+        keys = *self.keys, repr((self.recipe.context, scores_maps))
+        return Pipeline(self.recipe, self.steps, keys, True, scores_maps)
 
 
 class Store:
@@ -80,14 +89,13 @@ class Store:
         if path.is_file():
             self.reused.append(path)
             with np.load(path) as saved:
-                return FoldResult(
-                    saved["answer"], int(saved["bands"]), json.loads(saved["curves"].item())
-                )
+                arrays = dict(saved)
+            answer, bands, curves = map(arrays.pop, ("answer", "bands", "curves"))
+            return FoldResult(answer, int(bands), json.loads(curves.item()), arrays)
         result = run()
         with replacing(path) as temporary, temporary.open("wb") as file:
-            np.savez(
-                file, answer=result.answer, bands=result.bands, curves=json.dumps(result.curves)
-            )
+            own: Any = {"answer": result.answer, "bands": result.bands, **result.maps}
+            np.savez(file, curves=json.dumps(result.curves), **own)
         return result
 
 
@@ -99,7 +107,16 @@ class FoldRunner:
         self._fitted: dict[tuple[str, ...], FittedSteps] = {}
 
     def result(self, pipeline: Pipeline) -> FoldResult:
-        return self._store.fetch(self._fold, pipeline, partial(self._run, pipeline))
+        run = self._run_whole if pipeline.is_whole else self._run
+        return self._store.fetch(self._fold, pipeline, partial(run, pipeline))
+
+    def _run_whole(self, pipeline: Pipeline) -> FoldResult:
+        samples, fold, maps = self._samples, self._fold, {}
+        model = fit_model(samples.take(fold.training), pipeline.recipe, clone(pipeline.steps))
+        if pipeline.scores_maps:
+            maps = compare_maps(model, samples.take(fold.held_out), np.unique(samples.y))
+        answer = held_out_answer(model, samples, fold)
+        return FoldResult(answer, model.plan.inputs, model.curves, maps)
 
     def _run(self, pipeline: Pipeline) -> FoldResult:
         keys = pipeline.keys
@@ -111,7 +128,7 @@ class FoldRunner:
         steps = fitted[keys[:-1]]
         model = steps.finish(clone(pipeline.steps[-1]), pipeline.recipe)
         bands = min([model.plan.inputs, *(stage.outputs for stage in steps.stages)])
-        return FoldResult(held_out_answer(model, self._samples, self._fold), bands, model.curves)
+        return FoldResult(held_out_answer(model, self._samples, self._fold), bands, model.curves, {})
 
 
 def _holds_users_code(step: Any) -> bool:
@@ -133,7 +150,8 @@ def over_folds(
     do those with a user's own code, which may not expect threads.
     """
     is_foreign = any(_holds_users_code(step) for each in pipelines for step in each.steps)
-    most = 1 if is_foreign or samples.data.kind.has_images else None
+    has_context = any(each.is_whole and each.recipe.context for each in pipelines)
+    most = 1 if is_foreign or has_context or samples.data.kind.has_images else None
     return map_on_threads(lambda fold: work(FoldRunner(samples, fold, store)), folds, "Folds", most)
 
 

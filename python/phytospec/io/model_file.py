@@ -12,7 +12,7 @@ from phytospec.aliases import Array
 from phytospec.io.atomic import replacing
 from phytospec.io.guards import check_file, check_packed, reading
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _MOST_BYTES = 2 << 30
 
 
@@ -40,6 +40,8 @@ def read_model_file(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
         description |= {"layout": None, "head_from": None, "curves": {}}
     if version in (1, 2):
         description |= {"familiarity": None, "methods": ""}
+    if version in (1, 2, 3):
+        description |= {"context": None, "masking": {}}
     elif version != FORMAT_VERSION:
         raise ValueError(
             f"{path} has model format {version!r}, and this release reads up to {FORMAT_VERSION}. "

@@ -59,7 +59,7 @@ class DiseaseMap:
     def leaves(self) -> "pd.DataFrame":
         """A row for each leaf: its area, severity, lesions and each class's share.
 
-        Flagged pixels count only towards the area, and their own columns.
+        A leaf with much unfamiliar tissue has bounds for its severity, and no single number.
         """
         return self._tables["leaves"]
 

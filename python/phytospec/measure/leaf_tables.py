@@ -3,7 +3,7 @@
 import numpy as np
 
 from phytospec.aliases import Array
-from phytospec.measure.flags import FLAGS
+from phytospec.measure.flags import FLAGS, counted_labels, severity_columns
 from phytospec.measure.lesions import Lesions, sized
 from phytospec.measure.sinks import MapInfo, MapWindow
 
@@ -16,7 +16,8 @@ class LeafTables:
     def __init__(self, info: MapInfo) -> None:
         self._info, self._lesions = info, Lesions(info)
         rows = info.regions.highest_number + 1
-        self._by_label = np.zeros((rows, info.outputs + 1), np.intp)  # Flagged ones have none.
+        self._by_label = np.zeros((rows, info.outputs + 1), np.intp)  # Those that count.
+        self._unfamiliar = np.zeros_like(self._by_label)
         self._by_flags = np.zeros((rows, _FLAG_SUMS), np.intp)
         self._value_sums = np.zeros(rows)
 
@@ -31,7 +32,9 @@ class LeafTables:
         starts = np.flatnonzero(is_new)
         lengths = np.diff(starts, append=is_new.size)
         leaf, labels, flags = (image.flat[starts].astype(np.intp) for image in images)
-        labels *= flags == 0
+        odd = flags == FLAGS["unfamiliar"]
+        np.add.at(self._unfamiliar, (leaf[odd], labels[odd]), lengths[odd])
+        labels = counted_labels(labels, flags, self._info.severity, self._info.outputs)
         np.add.at(self._by_label.ravel(), leaf * self._by_label.shape[1] + labels, lengths)
         np.add.at(self._by_flags.ravel(), leaf * _FLAG_SUMS + flags, lengths)
         if self._info.classes is None:
@@ -46,7 +49,7 @@ class LeafTables:
 
     @np.errstate(invalid="ignore")
     def _leaves(self, lesions: dict[str, Array]) -> dict[str, Array]:
-        regions, classes, severity, pixel_mm, _ = self._info
+        regions, classes, severity, pixel_mm, *_ = self._info
         numbers = regions.table["leaf"]
         answered = self._by_label[numbers, 1:]
         columns = regions.table | sized("area", regions.table["area_px"], pixel_mm)
@@ -54,14 +57,19 @@ class LeafTables:
         details: dict[str, Array] = {}
         if classes is None:
             columns["mean_value"] = self._value_sums[numbers] / answered[:, 0]
+        unfamiliar, doubtful_sick = self._unfamiliar[numbers, 1:], 0
         if severity.healthy:
+            doubtful_sick = unfamiliar[:, severity.diseased(answered.shape[1])].sum(axis=1)
+            doubtful = doubtful_sick + unfamiliar[:, severity.healthy].sum(axis=1)
             sick = answered[:, severity.diseased(answered.shape[1])].sum(axis=1)
             counted = sick + answered[:, severity.healthy].sum(axis=1)
             leaf, sizes = np.searchsorted(numbers, lesions["leaf"]), lesions["area_px"]
             count, largest = np.bincount(leaf, minlength=len(sick)), np.zeros_like(sick)
             np.maximum.at(largest, leaf, sizes)
-            columns |= {"severity_percent": 100 * sick / counted, "lesions": count}
-            details = {"diseased_px": sick, "counted_px": counted}
+            details = severity_columns(sick, counted, doubtful, doubtful_sick)
+            columns |= {"severity_percent": details.pop("severity_percent"), "lesions": count}
+            details |= {"diseased_px": sick, "counted_px": counted}
+            details |= {"doubtful_px": doubtful, "doubtful_diseased_px": doubtful_sick}
             details |= sized("mean_lesion", np.bincount(leaf, sizes, len(sick)) / count, pixel_mm)
             details |= sized("largest_lesion", largest, pixel_mm)
         for index, name in enumerate([] if classes is None else classes):
@@ -71,5 +79,5 @@ class LeafTables:
             f"{name}_px": by_flags[:, np.arange(_FLAG_SUMS) & bits > 0].sum(axis=1)
             for name, bits in {"flagged": sum(FLAGS.values()), **FLAGS}.items()
         }
-        no_data = self._by_label[numbers, 0] - flagged["flagged_px"]
+        no_data = self._by_label[numbers, 0] - flagged["flagged_px"] + doubtful_sick
         return columns | {"no_data_px": no_data} | flagged | details

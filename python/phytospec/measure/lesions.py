@@ -3,7 +3,7 @@
 import numpy as np
 
 from phytospec.aliases import Array
-from phytospec.measure.severity import SMALLEST_LESION
+from phytospec.measure.flags import counted_labels
 from phytospec.measure.sinks import MapInfo, MapWindow
 from phytospec.segment.pieces import Seams, Totals, chosen, combined
 from phytospec.segment.runs import Runs
@@ -27,9 +27,12 @@ class Lesions:
 
     def write(self, window: MapWindow) -> None:
         spots = np.zeros(window.labels.shape, bool)
+        labels = counted_labels(
+            window.labels, window.flags, self._info.severity, self._info.outputs
+        )
         for index in self._diseased:
-            spots |= window.labels == index + 1
-        image = window.leaves * (spots & (window.flags == 0))
+            spots |= labels == index + 1
+        image = window.leaves * spots
         runs = Runs.of(image)
         first, line, left = runs.places(window.lines.start)
         of_runs = {
@@ -40,7 +43,7 @@ class Lesions:
             "sample_sum": (2 * left + runs.lengths - 1) * runs.lengths // 2,
         }
         totals = combined(of_runs, runs.pieces)
-        is_finished = totals["area"] >= SMALLEST_LESION
+        is_finished = totals["area"] >= self._info.least_lesion
         is_finished[self._seams.add(image, runs, totals)] = False
         self._found.append(chosen(totals, is_finished))
 
@@ -52,7 +55,7 @@ class Lesions:
         if not self._found:  # The map of a stream may have no lines.
             return dict.fromkeys(["leaf", "lesion", "area_px"], np.empty(0, np.intp))
         _, joined = self._seams.join()
-        parts = [*self._found, chosen(joined, joined["area"] >= SMALLEST_LESION)]
+        parts = [*self._found, chosen(joined, joined["area"] >= self._info.least_lesion)]
         # A mosaic has millions of lesions, so its columns are moved one at a time.
         found = {name: np.concatenate([part.pop(name) for part in parts]) for name in joined}
         order = np.lexsort((found.pop("first"), found["value"]))

@@ -10,7 +10,6 @@ from phytospec.aliases import Array
 # One class, or several: as a list, or as text with commas.
 ClassNames: TypeAlias = str | int | float | Iterable[str | int | float] | None
 
-SMALLEST_LESION = 4  # Pixels. Smaller specks are mostly noise.
 _HEALTHY_NAMES: tuple[str, ...] = ("healthy", "control", "0", "0.0")
 _NOT_BLADE = "background", "glare", "panel", "pot", "shade", "shadow", "soil", "stem", "vein"
 
@@ -44,6 +43,7 @@ class Severity(NamedTuple):
         if classes is None or not roles:
             return by_name
         found = {place: roles.get(str(name).casefold()) for place, name in enumerate(classes)}
+        found = {place: "ignored" if own == "background" else own for place, own in found.items()}
 
         def having(role: str, otherwise: tuple[int, ...]) -> tuple[int, ...]:
             return tuple(

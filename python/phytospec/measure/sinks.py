@@ -12,6 +12,7 @@ from phytospec.aliases import Array, Floats, Image
 from phytospec.io.geography import Geography
 from phytospec.io.scratch import ScratchImage
 from phytospec.measure.severity import Severity
+from phytospec.options.maps import LEAST_LESION
 from phytospec.segment.regions import Regions
 
 _MOST_BYTES_IN_MEMORY = 1 << 30
@@ -25,6 +26,7 @@ class MapInfo(NamedTuple):
     severity: Severity
     pixel_mm: float | None = None
     geography: Geography | None = None
+    least_lesion: int = LEAST_LESION
 
     @property
     def outputs(self) -> int:

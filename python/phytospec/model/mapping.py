@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from phytospec import _core
-from phytospec.aliases import Indices
+from phytospec.aliases import Image, Indices, Mask
 from phytospec.data.cube import Cube
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import QualityChecks, check_quality
 from phytospec.measure.sinks import MapInfo, MapWindow, Sink, send
-from phytospec.model.predictor import FlagCounts, Predictor
+from phytospec.model.masking import Masking
+from phytospec.model.predictor import FlagCounts, Prediction, Predictor
 from phytospec.model.saturation import Saturation
 from phytospec.options.maps import MapOptions
 from phytospec.progress import track
-from phytospec.segment.regions import find_regions
+from phytospec.segment.morphology import without_specks
+from phytospec.segment.regions import Regions, find_regions, is_auto
 from phytospec.threads import prefetch
 
 if TYPE_CHECKING:
@@ -32,16 +34,49 @@ class CubeMapping:
         severity = model.severity.choose(model.classes, options.healthy, options.ignore)
         adapter = model.input_adapter
         conversion = adapter.of_bands(cube.name, cube.shape[2], cube.band_centres)
-        regions = find_regions(cube, options.mask, options, options.leaf_image)
-        regions.warn_if_empty(cube)
+        masking = (
+            model.masking if is_auto(options.mask) and options.leaf_image is None else Masking()
+        )
+        is_own = masking.is_whole_frame or bool(masking.background)
+        regions = find_regions(cube, None if is_own else options.mask, options, options.leaf_image)
         conversion = adapter.of_cube(cube, regions, conversion)
+        self._cube, self._predictor = cube, Predictor(model, cube, conversion, options)
+        self._whole: Prediction | None = None  # Of a cube of one window, from before its mask.
+        self._start(regions)
+        if masking.background:
+            regions = Regions(regions.windows, self._learnt_mask(masking), options.split)
+            if self._whole is None:
+                self._start(regions)
+        regions.warn_if_empty(cube)
         if pixel_mm is None and cube.geography:
             pixel_mm = cube.geography.pixel_mm
-        self.info = MapInfo(regions, model.classes, severity, pixel_mm, cube.geography)
-        self._cube, self._predictor = cube, Predictor(model, cube, conversion, options)
-        self._predictor.mapper.prepare(cube.pixels, regions.mask, regions.windows)
+        self.info = MapInfo(
+            regions, model.classes, severity, pixel_mm, cube.geography, options.least_lesion
+        )
         self._flag_counts = FlagCounts()
+
+    def _start(self, regions: Regions) -> None:
+        self._regions = regions
+        self._predictor.mapper.prepare(self._cube.pixels, regions.mask, regions.windows)
         self._saturation = Saturation(self._survey_tops if len(regions.windows) > 1 else None)
+
+    def _learnt_mask(self, masking: Masking) -> Image:
+        windows = self._regions.windows
+
+        def not_background(lines: slice) -> Mask:
+            found = self._predict(lines)
+            is_reusable = len(windows) == 1 and self._predictor.ignores_mask
+            self._whole = found if is_reusable else None
+            is_leaf = np.ones(found.values.shape[2] + 1, bool)
+            is_leaf[[0, *(place + 1 for place in masking.background)]] = False
+            return np.asarray(is_leaf[found.labels])
+
+        return without_specks(windows.image(not_background), windows, masking.least_area)
+
+    def _predict(self, lines: slice) -> Prediction:
+        wider, own = self._regions.windows.widened(lines, self._predictor.halo)
+        pixels, mask = self._cube.pixels.take_lines(wider), self._regions.mask_or_none(wider)
+        return self._predictor.predict(pixels, mask, wider.start, self._saturation).take_lines(own)
 
     def run(self, sinks: Sequence[Sink]) -> None:
         regions, windows = self.info.regions, self._windows()
@@ -57,18 +92,20 @@ class CubeMapping:
             self._flag_counts.warn_if_most(self._cube)
 
     def _windows(self) -> Iterator[MapWindow]:
-        regions, predictor = self.info.regions, self._predictor
+        regions = self.info.regions
         for lines in regions.windows:
-            wider, own = regions.windows.widened(lines, predictor.halo)
-            pixels, mask = self._cube.pixels.take_lines(wider), regions.mask_or_none(wider)
-            found = predictor.predict(pixels, mask, wider.start, self._saturation).take_lines(own)
-            if mask is not None:
+            if self._whole is None:
+                found = self._predict(lines)
+            else:
+                found = self._whole.within(regions.mask_of(lines))
+            if regions.mask is not None:
                 self._flag_counts.add(found)
             yield MapWindow(lines, regions, *found)
 
     def _survey_tops(self) -> tuple[Pixels, float, Indices]:
         """A window's largest value means saturation only if nothing in the whole cube is higher."""
-        regions, bands = self.info.regions, self._predictor.mapper.bands_read
+        regions, bands = self._regions, self._predictor.mapper.bands_read
+        regions = Regions(regions.windows) if self._predictor.mapper.reads_outside_mask else regions
         checks, pixels = QualityChecks.none(len(bands)), self._cube.pixels.take_bands(bands)
         tops, counts = np.zeros(pixels.shape[0]), np.zeros(pixels.shape[0], np.intp)
         for lines in regions.windows:

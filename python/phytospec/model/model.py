@@ -22,6 +22,7 @@ from phytospec.model.answers import Answers, decide
 from phytospec.model.input_adapter import InputAdapter
 from phytospec.model.intensity import IntensityRange
 from phytospec.model.mapping import CubeMapping
+from phytospec.model.masking import Masking
 from phytospec.model.model_records import read_model, write_model
 from phytospec.model.novelty import NoveltyDetector
 from phytospec.model.stream import Stream
@@ -48,6 +49,7 @@ class Model:
     files: tuple[Path, ...] = ()  # What it was trained on.
     novelty: NoveltyDetector | None = None  # Files before format 3 have none.
     methods: str = ""  # How it was trained, as a paragraph.
+    masking: Masking = field(default_factory=Masking)
 
     @property
     def task(self) -> str:
@@ -103,7 +105,8 @@ class Model:
         if not conversion.stages:
             return self.plans
         steps = Plan(conversion.inputs, [*conversion.stages, *self.plan.stages])
-        return self.plans._replace(steps=steps)
+        context = self.plans.context and self.plans.context.after(conversion)
+        return self.plans._replace(steps=steps, context=context)
 
     def answer(self, data: Dataset, backend: str = "auto") -> Answers:
         """One for each thing that `predict` answers for, such as a cube for all its patches."""
@@ -129,6 +132,7 @@ class Model:
     def map(self, cube: Cube | PathLike | ArrayLike, options: MapOptions) -> DiseaseMap:
         """Answer for each pixel in `mask`: "auto" for the leaves, None for all, or an image.
 
+        A model that has learnt the background, or a field, chooses its own pixels for "auto".
         `mask` may also be a function from the cube to an image. If that image has several whole
         numbers besides 0, they are the leaves' numbers.
         """

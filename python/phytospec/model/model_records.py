@@ -8,22 +8,27 @@ import numpy as np
 
 from phytospec import __version__
 from phytospec.aliases import Array
+from phytospec.datasets.kinds.base import Context
 from phytospec.datasets.kinds.patches import Patches
 from phytospec.datasets.kinds.plant import Plant
 from phytospec.datasets.kinds.series import Series
 from phytospec.datasets.kinds.spectrum import Spectrum
+from phytospec.engine.plan import Plan
 from phytospec.io.guards import MOST_BANDS
 from phytospec.io.model_file import read_model_file, write_model_file
 from phytospec.io.records import built
 from phytospec.kernels.arrays import as_wavelengths
 from phytospec.measure.severity import Severity
 from phytospec.model.intensity import IntensityRange
+from phytospec.model.masking import Masking
 from phytospec.model.novelty import NoveltyDetector
 from phytospec.model.stage_records import check_stages, from_records, to_records
+from phytospec.nn.context import ContextNetwork
 
 if TYPE_CHECKING:
     from phytospec.model.model import Model
 
+_CONTEXT = "context/"  # What the names of its arrays start with.
 _KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Patches, Plant, Series)}
 
 
@@ -47,10 +52,17 @@ class _Saved:
     curves: dict[str, list[Any]]
     familiarity: dict[str, Any] | None
     methods: str
+    context: list[dict[str, Any]] | None
+    masking: dict[str, Any]
 
 
 def write_model(path: Path, model: "Model") -> None:
     records, arrays = to_records(model.plans.stages)
+    context = None
+    if model.plans.context is not None:
+        features, network = model.plans.context
+        context, own = to_records([*features.stages, network])
+        arrays |= {_CONTEXT + name: array for name, array in own.items()}
     description = {
         "written_by": __version__,
         "bands": model.plan.inputs,
@@ -67,14 +79,31 @@ def write_model(path: Path, model: "Model") -> None:
         "curves": model.curves,
         "familiarity": model.novelty and asdict(model.novelty),
         "methods": model.methods,
+        "context": context,
+        "masking": asdict(model.masking),
     }
     write_model_file(path, description, arrays)
+
+
+def _context(saved: _Saved, arrays: dict[str, Array], outputs: int) -> Context | None:
+    if saved.context is None:
+        return None
+    own = {k.removeprefix(_CONTEXT): v for k, v in arrays.items() if k.startswith(_CONTEXT)}
+    *stages, network = from_records(saved.context, own)
+    check_stages(stages)
+    features = Plan(saved.bands, stages)
+    is_network = isinstance(network, ContextNetwork) and saved.layout is None
+    if not is_network or (network.inputs, network.outputs) != (features.outputs, outputs):
+        raise ValueError("its context network does not fit it")
+    assert isinstance(network, ContextNetwork)
+    return Context(features, network)
 
 
 def _restored(saved: _Saved, arrays: dict[str, Array]) -> dict[str, Any]:
     if not 0 < saved.bands <= MOST_BANDS:
         raise ValueError(f"it claims {saved.bands} bands")
-    stages, fields = from_records(saved.stages, arrays), saved.layout
+    own = {name: array for name, array in arrays.items() if not name.startswith(_CONTEXT)}
+    stages, fields = from_records(saved.stages, own), saved.layout
     check_stages(stages)
     kind = built(_KINDS[fields.pop("kind")], fields) if fields else Spectrum()
     head_from = len(stages) if saved.head_from is None else saved.head_from
@@ -85,13 +114,14 @@ def _restored(saved: _Saved, arrays: dict[str, Array]) -> dict[str, Any]:
         saved.classes or []
     ):
         raise ValueError("its stages do not end in one value for each class")
-    if any(place >= count for place in saved.healthy + saved.ignore):
+    masking = built(Masking, saved.masking)
+    if any(place >= count for place in saved.healthy + saved.ignore + masking.background):
         raise ValueError("it counts a class that it does not have")
     novelty = built(NoveltyDetector, saved.familiarity) if saved.familiarity else None
     if novelty:
         novelty.check(saved.bands)
     return {
-        "plans": plans,
+        "plans": plans._replace(context=_context(saved, arrays, count)),
         "kind": kind,
         "wavelengths": as_wavelengths(saved.wavelengths, saved.bands),
         "classes": classes,
@@ -102,6 +132,7 @@ def _restored(saved: _Saved, arrays: dict[str, Array]) -> dict[str, Any]:
         "curves": saved.curves,
         "novelty": novelty,
         "methods": saved.methods,
+        "masking": masking,
     }
 
 

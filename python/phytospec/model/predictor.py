@@ -28,6 +28,10 @@ class Prediction(NamedTuple):
     def take_lines(self, lines: slice) -> "Prediction":
         return Prediction(self.labels[lines], self.flags[lines], self.values[lines])
 
+    def within(self, mask: Mask) -> "Prediction":
+        """For classes."""
+        return Prediction(self.labels * mask, self.flags * mask, self.values * mask[..., None])
+
 
 def _answered(answer: Answer) -> Mask:
     return np.isfinite(answer.values[..., 0]) if answer.labels is None else answer.labels != 0
@@ -44,6 +48,7 @@ class Predictor:
     ) -> None:
         self.mapper = model.kind.mapper(model.plans_after(conversion), options.backend)
         self.halo = self.mapper.halo + smoothing_radius(options.smooth)
+        self.ignores_mask = self.mapper.reads_outside_mask and not options.smooth
         self._options, self._classify = options, model.classes is not None
         # Any vivid colour fills one of a photograph's channels.
         self._flags_saturation = not cube.is_photograph
@@ -102,6 +107,6 @@ class FlagCounts:
         if 2 * self._flagged > self._answered:
             shares = (f"{n / self._answered:.0%} {name}" for name, n in self._by_flag.items() if n)
             warn(
-                f"Most pixels of {cube.name} are flagged, and left out of severity: "
+                f"Most pixels of {cube.name} are flagged: "
                 f"{', '.join(shares)}. Do not trust its map."
             )

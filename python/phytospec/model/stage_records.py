@@ -12,10 +12,9 @@ from phytospec import _core
 from phytospec.aliases import Array
 from phytospec.engine.stages import SAVED_STAGES, NativeStage, Stage, Sum, compiled
 from phytospec.io.records import built
-from phytospec.nn.stage import Network
 
 # Their stages register themselves.
-for _module in ("engine.learners", "kernels"):
+for _module in ("engine.learners", "kernels", "nn.context", "nn.stage"):
     import_module(f"phytospec.{_module}")
 
 
@@ -34,7 +33,7 @@ def to_records(stages: Sequence[Any]) -> tuple[list[dict[str, Any]], dict[str, A
             value = getattr(stage, field.name)
             if isinstance(value, np.ndarray):
                 arrays[f"{index}/{field.name}"] = value
-            elif isinstance(stage, Network) and field.name == "weights":
+            elif isinstance(value, dict) and field.name == "weights":
                 arrays |= {f"{index}/weights/{key}": array for key, array in value.items()}
             elif isinstance(stage, Sum) and field.name == "branches":
                 record["branches"] = []

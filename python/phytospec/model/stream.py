@@ -44,7 +44,7 @@ class Stream:
         self._camera: Cube | None = None  # One line, with the calibration.
         self._predictor: Predictor | None = None
         self._held: list[Array] = []  # Unfinished lines, after the finished ones of their halo.
-        self._held_finished = 0
+        self._held_finished = self._first_held = 0
         self._saturation, self._is_closed = Saturation(), False
 
     def push(self, lines: ArrayLike) -> DiseaseMap:
@@ -59,15 +59,19 @@ class Stream:
         -------
         DiseaseMap
             The lines that are newly finished. They lag behind if an answer needs later lines,
-            as with `smooth`.
+            as with `smooth` or a model of label images.
         """
         counts = self._checked(lines)
         if len(counts) and self._predictor is None and not self._needs_all:
             self._prepare(counts)
-        if self._predictor is None or not len(counts):
+        if self._predictor is None or not len(counts) or self._are_too_few(self._predictor, counts):
             self._held.append(counts.copy())
             return self._nothing()
         return self._finish(self._predictor, counts, self._predictor.halo)
+
+    def _are_too_few(self, predictor: Predictor, counts: Array) -> bool:
+        ready = sum(map(len, self._held)) + len(counts) - self._held_finished - predictor.halo
+        return 1 < predictor.mapper.fewest_lines > ready
 
     def close(self) -> DiseaseMap:
         """End the stream.
@@ -134,11 +138,11 @@ class Stream:
         kept_from = max(0, stop - predictor.halo)
         self._held = [counts[kept_from:].copy()] if kept_from < len(counts) else []
         self._held_finished = stop - kept_from
+        first, self._first_held = self._first_held, self._first_held + kept_from
         if start == stop:
             return self._nothing()
-        found = predictor.predict(
-            self._camera.pixels.with_values(counts), None, 0, self._saturation
-        )
+        pixels = self._camera.pixels.with_values(counts)
+        found = predictor.predict(pixels, None, first, self._saturation)
         return self._as_map(found.take_lines(slice(start, stop)))
 
     def _as_map(self, found: Prediction) -> DiseaseMap:

@@ -10,7 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from phytospec.aliases import Array, Floats
 from phytospec.auto.blending import calibration
-from phytospec.auto.ensemble import Ensemble, fit_ensemble
+from phytospec.auto.ensemble import Ensemble, fit_ensemble, with_drift
 from phytospec.engine.pixels import as_readable
 from phytospec.engine.plan import Plan
 from phytospec.engine.stages import Affine, Softmax
@@ -21,7 +21,10 @@ from phytospec.threads import serial_blas
 
 
 class _Auto(StagedEstimator):
-    def __init__(self, budget: int = 400, random_state: int | None = None) -> None:
+    def __init__(
+        self, budget: int = 400, random_state: int | None = None, drift: bool = False
+    ) -> None:
+        self.drift = drift
         self.budget = budget
         self.random_state = random_state
 
@@ -32,9 +35,12 @@ class _Auto(StagedEstimator):
             raise ValueError(f"groups must have one entry for each of the {len(x)} samples.")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         budget = whole_number("budget", self.budget, 1)
-        found = fit_ensemble(x, targets, strata, groups, budget, rng)
+        rows = np.arange(len(x))
+        if self.drift:
+            x, rows, groups = with_drift(x, strata, groups, rng)
+        found = fit_ensemble(x, targets[rows], strata[rows], groups, budget, rng)
         self.members_, self.n_fits_ = found.members, found.fits
-        return found
+        return found._replace(rows=rows[found.rows])
 
 
 class AutoClassifier(StagedClassifier, _Auto):
@@ -42,7 +48,8 @@ class AutoClassifier(StagedClassifier, _Auto):
 
     Each is scored on held-out `groups`, or else held-out rows. Classes count equally, and the
     probabilities are calibrated as if they were equally common. `members_` lists the models in
-    words, each with its weight.
+    words, each with its weight. With `drift`, they are chosen and fitted under small random
+    changes of the light, the dark level and the wavelengths.
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:

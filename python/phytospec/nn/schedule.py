@@ -8,10 +8,11 @@ import numpy as np
 from phytospec.kernels.arrays import whole_number
 
 _CHOICES = {
-    "optimiser": ("adam", "adamw"),
-    "decay": ("none", "step", "plateau"),
-    "loss": ("cross-entropy", "squared-error", "rmse"),
+    "optimiser": ("adam", "adamw", "muon"),
+    "decay": ("none", "step", "plateau", "linear"),
+    "loss": ("cross-entropy", "squared-error", "rmse", "outlines", "strokes"),
 }
+_DECAYING_SHARE = 0.6  # Of the epochs, in a linear decay.
 _LEAST_PROGRESS = 1e-4  # As a share of the best loss so far.
 
 
@@ -50,6 +51,9 @@ class Schedule:
 
     def rate_after(self, losses: Sequence[float]) -> float:
         """The learning rate for the epoch that follows those with `losses`."""
+        if self.decay == "linear":  # The first two epochs warm up.
+            left = (1 - (len(losses) + 0.5) / self.epochs) / _DECAYING_SHARE
+            return self.learning_rate * min(1, left, (len(losses) + 1) / 3)
         drops = len(losses) // self.decay_epochs if self.decay == "step" else 0
         if self.decay == "plateau":
             best, waited = np.inf, 0

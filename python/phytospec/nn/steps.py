@@ -12,7 +12,10 @@ from flax import nnx
 from phytospec.nn.catalogue import Architecture
 from phytospec.nn.layers import initialise
 from phytospec.nn.networks import build
+from phytospec.nn.pixel_loss import pixel_loss
 from phytospec.nn.variables import Variables, restore, values_of
+
+_FEWEST_ROWS = 144
 
 
 class State(NamedTuple):
@@ -29,8 +32,36 @@ class Batches(NamedTuple):
     weights: Any
 
 
+def _orthogonal(update: Any) -> Any:
+    """Nearly, by four Newton-Schulz steps with Muon's coefficients (Jordan and others, 2024)."""
+    update /= jnp.linalg.norm(update) + 1e-9
+    for _ in range(4):
+        gram = update.T @ update
+        update @= 3.4445 * np.eye(len(gram), dtype=np.float32) - 4.775 * gram + 2.0315 * gram @ gram
+    return update
+
+
+def _muon(rate: Any, decay: Any) -> Any:
+    """Large kernels take orthogonal steps, and learn several times as fast. The rest have Adam."""
+
+    def kinds(parameters: Variables) -> Any:
+        return jax.tree.map(lambda each: each.ndim == 2 and len(each) >= _FEWEST_ROWS, parameters)
+
+    orthogonal = optax.chain(
+        optax.trace(0.9, nesterov=True),
+        optax.stateless_with_tree_map(lambda update, _: _orthogonal(update)),
+        optax.add_decayed_weights(decay),
+        optax.scale_by_learning_rate(rate),
+    )
+    others = optax.adam(0.3 * rate, b2=0.99)
+    parts = optax.partition({True: orthogonal, False: others}, kinds)
+    return optax.chain(optax.clip_by_global_norm(1), parts)
+
+
 def _optimiser(name: str, rate: Any, decay: Any) -> Any:
     """Adam adds the decay to the gradient, as an L2 penalty. AdamW keeps it apart."""
+    if name == "muon":
+        return _muon(rate, decay)
     if name == "adamw":
         return optax.adamw(rate, weight_decay=decay)
     return optax.chain(optax.add_decayed_weights(decay), optax.adam(rate))
@@ -77,7 +108,11 @@ def take_steps(
     def batch_loss(parameters: Variables, others: Variables, index: jax.Array) -> Any:
         rows, targets, weights = (part[index] for part in batches)
         network = restore(architecture, parameters | others, training=True)
-        measured = measure(loss, network(rows), targets, weights)
+        if loss in ("outlines", "strokes"):
+            spreading = weights if loss == "strokes" else None
+            measured = pixel_loss(network(rows), rows, targets, spreading)
+        else:
+            measured = measure(loss, network(rows), targets, weights)
         return measured[0], (measured, values_of(network, nnx.Not(nnx.Param)))
 
     def step(index: jax.Array, carry: tuple[State, jax.Array]) -> tuple[State, jax.Array]:

@@ -140,7 +140,8 @@ class Trainer:
         return state, self._named(np.sum(sums, axis=0) / steps, "")
 
     def _named(self, measured: Any, prefix: str) -> dict[str, float]:
-        names = ["loss", "accuracy"] if self._schedule.loss == "cross-entropy" else ["loss"]
+        is_number = self._schedule.loss in ("squared-error", "rmse")
+        names = ["loss"] if is_number else ["loss", "accuracy"]
         return {prefix + name: value for name, value in zip(names, measured.tolist(), strict=False)}
 
     def _validate(self, state: State) -> dict[str, float]:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from phytospec.measure.severity import ClassNames
     from phytospec.segment.regions import MaskChoice
 
+LEAST_LESION = 4  # Pixels. Smaller specks are mostly noise.
+
 
 @dataclass(frozen=True, kw_only=True)
 class BackendOptions(Options):
@@ -54,7 +56,9 @@ class FindLeavesOptions(WavelengthOptions, LeafOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class RegionOptions(LeafOptions, MaskOptions):
-    pass
+    least_lesion: int = option(
+        LEAST_LESION, int, "The fewest pixels that count as a lesion.", limits=(1, 10**9)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

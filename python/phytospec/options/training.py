@@ -74,6 +74,9 @@ class FitOptions(SampleOptions, NetworkOptions, SeedOptions, RecipeOptions, Targ
     leaf_scores: bool = option(
         False, bool, "Learn diseased pixels from each cube's diseased percentage."
     )
+    context: bool = option(
+        True, bool, "From label images, also learn from each pixel's neighbours, if the recipe can."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

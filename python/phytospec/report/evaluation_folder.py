@@ -6,14 +6,17 @@ import pandas as pd
 
 from phytospec import figures
 from phytospec.evaluation.evaluate import Evaluation
+from phytospec.evaluation.lesion_scores import METRICS as LESION_METRICS
 from phytospec.figures.scores import TITLES
 from phytospec.io.atomic import replacing
 from phytospec.io.csv_writing import write_csv
 from phytospec.report import page
 from phytospec.report.folder import Folder
+from phytospec.report.lesion_section import write_lesion_section
 from phytospec.report.provenance import closing
 
-FILES = "metrics.json", "predictions.csv", "report.html", "tables/scores.csv", "tables/classes.csv"
+_TABLES = "tables/scores.csv", "tables/classes.csv", "tables/cubes.csv"
+FILES = "metrics.json", "predictions.csv", "report.html", *_TABLES
 
 
 def with_intervals(scores: pd.DataFrame) -> pd.DataFrame:
@@ -55,7 +58,7 @@ def add_figures(folder: Folder, name: str, results: dict[str, Evaluation]) -> No
 
 def _score_table(folder: Folder, name: str, kind: str, results: dict[str, Evaluation]) -> None:
     rows = [{kind: label, **result.scores} for label, result in results.items()]
-    scores = pd.DataFrame(rows).drop(columns="p_value", errors="ignore")
+    scores = pd.DataFrame(rows).drop(columns=["p_value", *LESION_METRICS], errors="ignore")
     folder.table(name, scores, ".3f", with_intervals(scores))
 
 
@@ -78,6 +81,8 @@ def write_evaluation(folder: Folder, result: Evaluation) -> None:
     )
     folder.parts += map(page.notice, result.cautions)
     describe_folds(folder, result.grouping, result.groups)
+    if result.lesions is not None:
+        write_lesion_section(folder, result.lesions)
     folder.heading("Held-out scores")
     compared = {result.recipe: result}
     if result.baseline is not None and result.recipe != result.baseline.recipe:

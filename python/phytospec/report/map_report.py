@@ -5,16 +5,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Array
 from phytospec.data.capture import Capture
 from phytospec.data.spectra import Spectra
-from phytospec.diagnostics import merged
+from phytospec.diagnostics import first_few, merged
 from phytospec.io.csv_writing import write_csv
 from phytospec.io.workbook import MOST_ROWS, write_workbook
 from phytospec.measure.flags import FLAGS
-from phytospec.measure.severity import SMALLEST_LESION
 from phytospec.model.model import Model
 from phytospec.notices import warn
 from phytospec.report import page
@@ -53,12 +53,21 @@ def write_map_report(
     spectra: Iterable[Spectra],
     trial: Trial | None,
     note: str,
+    least_lesion: int,
 ) -> None:
     _write_tables(folder, tables, spectra)
     mapped = [cube for cube in cubes if cube.leaves]
     if note:
         folder.parts.append(page.notice(note))
-    _describe(folder, model, tables["leaves"], f"{len(mapped):,} of {len(cubes):,}")
+    _describe(folder, model, tables["leaves"], f"{len(mapped):,} of {len(cubes):,}", least_lesion)
+    if doubtful := [cube.capture.name for cube in mapped if _has_doubtful_leaf(cube)]:
+        notice = (
+            f"{len(doubtful)} cubes have leaves without a severity, since much of them is unlike "
+            f"the training data: {first_few(doubtful, 20)}. leaves.csv gives their bounds. They "
+            "may be the sickest. Label that tissue and train again, or check the references."
+        )
+        warn(notice)
+        folder.parts.append(page.notice(notice))
     problems = [page.notice(cube.failure) for cube in cubes if cube.failure]
     problems += map(page.notice, merged((text for cube in cubes for text in cube.warnings), None))
     if len(problems) > _MOST_NOTICES:
@@ -98,7 +107,9 @@ def _write_tables(
         write_workbook(folder.file(_WORKBOOK), sheets)
 
 
-def _describe(folder: Folder, model: Model, leaves: pd.DataFrame, mapped: str) -> None:
+def _describe(
+    folder: Folder, model: Model, leaves: pd.DataFrame, mapped: str, least_lesion: int
+) -> None:
     folder.say(
         f"Cubes mapped: {mapped}. Leaves: {len(leaves):,}. The model predicts {model.target}, by "
         f"the recipe {model.recipe}."
@@ -106,14 +117,21 @@ def _describe(folder: Folder, model: Model, leaves: pd.DataFrame, mapped: str) -
     if model.classes is not None:
         counted = model.severity.describe(model.classes)
         if model.severity.healthy:
-            counted += f" A lesion is a diseased area of {SMALLEST_LESION} pixels or more."
+            counted += f" A lesion is a diseased area of {least_lesion} pixels or more."
         folder.say(counted)
     if flagged := leaves.get("flagged_px", pd.Series()).sum():
         folder.say(
             f"{flagged:,} pixels ({flagged / leaves['area_px'].sum():.1%}) are saturated, "
             "glaring, or unlike the training data. They are flagged, and left out of "
-            "severity, lesions and shares."
+            "severity, lesions and shares, except for unfamiliar tissue that is called diseased."
         )
+
+
+def _has_doubtful_leaf(cube: Shown) -> bool:
+    leaves = cube.leaves or {}
+    return "doubtful_px" in leaves and bool(
+        (np.isnan(leaves["severity_percent"]) & (leaves["doubtful_px"] > 0)).any()
+    )
 
 
 def _embedded(cubes: Sequence[Shown]) -> Iterator[str]:
@@ -137,13 +155,17 @@ def _linked(cubes: Sequence[Shown]) -> Iterator[str]:
 def _caption(cube: Shown) -> str:
     leaves = cube.leaves or {}
     facts = [f"leaves {len(leaves['leaf'])}"]
-    if "counted_px" in leaves and (counted := leaves["counted_px"].sum()):
+    if _has_doubtful_leaf(cube):
+        facts.append("severity in doubt")
+    elif "counted_px" in leaves and (counted := leaves["counted_px"].sum()):
         facts.append(f"severity {leaves['diseased_px'].sum() / counted:.1%}")
     return f"{cube.capture.name}: {', '.join(facts)}. {cube.capture.details}"
 
 
 def _leaf_table(leaves: pd.DataFrame) -> list[str]:
     usual = "leaf|area_.*|severity_percent|lesions|mean_value|share_.*|largest_lesion_.*|NDVI"
+    if leaves["severity_percent"].isna().any():
+        usual += "|severity_.*"
     rare = [f"{name}_px" for name in ("no_data", *FLAGS)]
     shown = leaves.nlargest(_MOST_LEAVES_SHOWN, "area_px").sort_index().dropna(axis=1, how="all")
     shown = shown[[*shown.filter(regex=f"(?s)^({usual})$"), *(n for n in rare if shown[n].any())]]

@@ -31,7 +31,9 @@ def write_training_page(path: Path, model: Model, samples: Samples) -> None:
             )
         )
     if model.classes is not None and model.kind.makes_maps:
-        parts.append(page.paragraph(model.severity.describe(model.classes)))
+        parts += map(
+            page.paragraph, [model.severity.describe(model.classes), model.masking.describe()]
+        )
     if members := getattr(model.steps[-1], "members_", None):
         rows = [(*words.split("; "), weight) for words, weight in members]
         table = pd.DataFrame(rows, columns=["preprocessing", "model", "weight"])

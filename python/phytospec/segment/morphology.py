@@ -26,10 +26,12 @@ def without_holes(mask: Image, windows: Windows) -> Image:
     return windows.image(lambda lines: ~open_ground[lines])
 
 
-def without_specks(mask: Image, windows: Windows) -> Image:
+def without_specks(mask: Image, windows: Windows, enough: int | None = None) -> Image:
+    """A piece of the area `enough` stays, however large the others are."""
     pieces = Pieces(mask, windows, lambda _, runs: {"area": runs.lengths})
     largest = max(totals["area"].max(initial=0) for _, _, totals in pieces)
-    least = max(_SMALLEST_LEAF * largest, min(9, windows.shape[0] * windows.shape[1] / 16))
+    least = min(_SMALLEST_LEAF * largest, np.inf if enough is None else enough)
+    least = max(least, min(9, windows.shape[0] * windows.shape[1] / 16))
     return pieces.select(lambda totals: totals["area"] >= least)
 
 

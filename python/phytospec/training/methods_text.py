@@ -11,6 +11,13 @@ from phytospec.models.auto import AutoClassifier, AutoRegressor
 from phytospec.training.samples import Samples
 
 _MOST_CLASSES_NAMED = 12
+IN_CONTEXT = (
+    " Where a pixel's neighbours helped, its answer came instead from a convolutional "
+    "encoder-decoder, which was trained on the label images."
+)
+
+
+_DRIFT = ". Half of the spectra were given random changes of gain, tilt, dark level and wavelength"
 
 
 def _listed(items: list[str]) -> str:
@@ -69,6 +76,7 @@ def _step(step: Any) -> str:
         "preprocessing (SNV, absorbance, Savitzky-Golay derivatives, scaling and whitening) and "
         "in their range of bands. Each was tuned by inner cross-validation, and the final model "
         f"was a blend of {members} by penalised non-negative stacking"
+        + _DRIFT * step.drift
         + ("." + calibrated if isinstance(step, AutoClassifier) else "")
     )
 

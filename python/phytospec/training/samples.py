@@ -12,6 +12,7 @@ from phytospec.data.capture import BAD_BANDS, PLACE_COLUMNS
 from phytospec.data.spectra import Spectra
 from phytospec.datasets.dataset import Dataset, Request
 from phytospec.datasets.groups import Grouping, find_groups, numbered
+from phytospec.datasets.labelled_images import LabelledImages
 from phytospec.datasets.pixel_noise import COLUMN as NOISE_COLUMN
 from phytospec.datasets.reading import read_dataset
 from phytospec.datasets.sampling import WEIGHT_COLUMN
@@ -71,6 +72,18 @@ class Samples:
     @property
     def classes(self) -> Array | None:
         return np.unique(self.y) if self.task == "classify" else None
+
+    @property
+    def are_pixels(self) -> bool:
+        is_placed = self.spectra.has(*PLACE_COLUMNS) and not self.spectra.has("area_px")
+        return is_placed and self.data.kind.is_one_spectrum
+
+    @property
+    def are_label_images(self) -> bool:
+        """Whether the rows are pixels, whose classes are those of label images."""
+        images = self.data.detail
+        is_label = self.task == "classify" and self.target.casefold() == "label"
+        return is_label and isinstance(images, LabelledImages) and images.has_labels
 
     @property
     def fitted_task(self) -> str:

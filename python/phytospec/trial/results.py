@@ -8,10 +8,12 @@ import pandas as pd
 
 from phytospec.aliases import Array, Indices
 from phytospec.data.columns import beside
-from phytospec.trial.agreement import concordance, weighted_kappa
+from phytospec.evaluation.agreement import concordance, weighted_kappa
+from phytospec.measure.flags import severity_columns
 from phytospec.trial.design import Design
 from phytospec.trial.grades import TOP_COTTON_GRADE, cotton_grade
 
+_PIXELS = ["diseased_px", "counted_px", "doubtful_px", "doubtful_diseased_px"]
 _POOLED = ["leaves", "leaves_with_symptoms", "severity_percent", "severity_grade", "cotton_grade"]
 
 
@@ -24,10 +26,13 @@ class Trial:
     def __init__(self, design: Design, leaves: pd.DataFrame, rows: Indices) -> None:
         self.design = design
         steps = design.scale.grade(leaves["severity_percent"]) - design.scale.first
-        counts = leaves[["diseased_px", "counted_px", "lesions"]].assign(
+        counts = leaves[[*_PIXELS, "lesions"]].assign(
             leaves=1 * (steps >= 0), leaves_with_symptoms=1 * (steps > 0), steps=steps
         )
-        self._cubes = counts.groupby(rows).sum().reindex(design.meta.index, fill_value=0)
+        cubes = counts.groupby(rows).sum().reindex(design.meta.index, fill_value=0)
+        self._bounds = pd.DataFrame(severity_columns(*cubes[_PIXELS].to_numpy().T), cubes.index)
+        # A cube with too much in doubt is missing, and not as healthy as the rest of it.
+        self._cubes = cubes.mul(self._bounds.pop("severity_percent").notna(), axis=0)
 
     def _graded(self, sums: pd.DataFrame) -> pd.DataFrame:
         severity = 100 * sums["diseased_px"] / sums["counted_px"]
@@ -179,7 +184,7 @@ class Trial:
         design, visits, course = self.design, self.visits, self.course
         time = [design.time] if design.time else []
         names = design.plant if design.is_named.all() else ["cube", *design.by, *design.plant]
-        cubes = self._graded(self._cubes)[[*_POOLED, "lesions"]]
+        cubes = self._graded(self._cubes)[[*_POOLED, "lesions"]].join(self._bounds)
         tables = {
             "incidence": self._labelled(
                 course["row"].to_numpy(), design.by + time, course.loc[:, "plants":]

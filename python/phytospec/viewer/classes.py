@@ -67,9 +67,11 @@ class Classes(dict[int, Class]):
     def colours(self) -> Array:
         """A row for each value from 0."""
         roles = [each.role for each in self.values()]
-        healthy, _, ignored = (tuple(i for i, own in enumerate(roles) if own == r) for r in ROLES)
+        healthy, _, ignored, background = (
+            tuple(i for i, own in enumerate(roles) if own == r) for r in ROLES
+        )
         table = np.zeros((_MOST_CLASSES + 1, 3), np.uint8)
-        table[list(self)] = class_colours(len(self), Severity(healthy, ignored))
+        table[list(self)] = class_colours(len(self), Severity(healthy, ignored + background))
         return table
 
     def listed(self) -> list[dict[str, Any]]:

@@ -1,58 +1,55 @@
-"""A model from the labels as they stand, within seconds."""
+"""A model from the labels as they stand. The quick one takes seconds."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from phytospec.aliases import Array
-from phytospec.data.spectra import join_spectra
+from phytospec.data.labels import LEGEND
 from phytospec.data.study import Study
-from phytospec.datasets.areas import area_pixels
-from phytospec.datasets.common_bands import on_common_bands
+from phytospec.io.label_files import Labels
 from phytospec.model.model import Model
 from phytospec.viewer.drawings import Drawings, has_labels
 
-_PIXELS_PER_CLASS = {"quick": 400, "auto": 2000, "pls": 2000}
-_FEWEST_PER_CUBE, _QUICK_BUDGET = 10, 40
+_MOST_PIXELS = {"quick": 2000, "auto": 30_000, "pls": 6000}
+_QUICK_BUDGET, _QUICK_EPOCHS, _QUICK_BATCH = 12, 14, 6
 
 
-def _thinned(image: Array, most: int, rng: np.random.Generator) -> Array:
-    kept = np.zeros_like(image)
-    for value in np.unique(image[image > 0]):
-        places = np.flatnonzero(image == value)
-        kept.flat[rng.choice(places, min(most, len(places)), replace=False)] = value
-    return kept
+def _recipe(name: str) -> Any:
+    from phytospec.training.recipes.recipe import ContextSettings, load_recipe
+
+    if name != "quick":
+        return name
+    quick = load_recipe("auto")
+    quick.models["classify"].set_params(budget=_QUICK_BUDGET)
+    context = ContextSettings(_QUICK_EPOCHS, _QUICK_BATCH, trial=False, is_exact=True)
+    return replace(quick, name="auto, cut short", context=context)
 
 
 def train_on_drawings(study: Study, drawings: Drawings, recipe: str) -> tuple[Model, str]:
-    """The model, and a sentence about it. It learns from a sample of each class in each cube."""
-    # The first picture does not wait for these.
-    from phytospec.models import AutoClassifier
-    from phytospec.training.train import train
+    """The model, and a sentence about it. Edits that are made meanwhile do not count."""
+    from phytospec.training.train import train  # The first picture does not wait for it.
 
-    if recipe not in _PIXELS_PER_CLASS:
-        raise ValueError(f"The page trains by {', '.join(_PIXELS_PER_CLASS)}.")
-    labelled, rng, parts = list(filter(has_labels, study)), np.random.default_rng(0), []
-    for capture in labelled:
-        cube = study.open(capture)
-        most = max(_FEWEST_PER_CUBE, _PIXELS_PER_CLASS[recipe] // len(labelled))
-        image = _thinned(drawings.read("labels", capture, cube), most, rng)
-        lines, samples = np.nonzero(image)
-        known = {value: each.name for value, each in drawings.classes.items()}
-        names = [known.get(value, str(value)) for value in image[lines, samples].tolist()]
-        if names:
-            values = area_pixels(cube, lines, samples)
-            columns = {"label": names, "line_px": lines, "sample_px": samples}
-            parts.append(capture.describe(values, cube, columns))
-    used = {name for part in parts for name in part.meta["label"]}
+    if recipe not in _MOST_PIXELS:
+        raise ValueError(f"The page trains by {', '.join(_MOST_PIXELS)}.")
+    captures, used, pixels = [], set[str](), 0
+    legends = tuple(path for path in [drawings.folder / LEGEND] if path.is_file())
+    for capture in filter(has_labels, study):
+        image = drawings.read("labels", capture, capture.stored())
+        names = {value: each.name for value, each in drawings.classes.items()}
+        if image.any():
+            labels = Labels(image, names, legends)
+            used |= set(labels.named(np.unique(image[image > 0])))
+            pixels += int(np.count_nonzero(image))
+            settings = capture.settings | {"labels": labels}
+            captures.append(replace(capture, settings=settings, drawn=None))
     if len(used) < 2:
         raise ValueError("Label at least two classes first.")
-    spectra = join_spectra(on_common_bands(parts))
-    study.note_whites(spectra.meta)
     healthy, ignore = (
-        [each.name for each in drawings.classes.values() if each.role == role and each.name in used]
-        for role in ("healthy", "ignored")
+        [each.name for each in drawings.classes.values() if each.role in own and each.name in used]
+        for own in (["healthy"], ["ignored", "background"])
     )
-    chosen = AutoClassifier(budget=_QUICK_BUDGET) if recipe == "quick" else recipe
-    model = train(spectra, recipe=chosen, healthy=healthy, ignore=ignore)
-    model.recipe = f"auto, with a budget of {_QUICK_BUDGET}" if recipe == "quick" else recipe
-    cubes = "1 cube" if len(parts) == 1 else f"{len(parts)} cubes"
-    return model, f"Trained on {len(spectra):,} pixels of {cubes}."
+    chosen = {"recipe": _recipe(recipe), "max_pixels": _MOST_PIXELS[recipe]}
+    model = train(Study(captures, study.sheets), healthy=healthy, ignore=ignore, **chosen)
+    cubes = "1 cube" if len(captures) == 1 else f"{len(captures)} cubes"
+    return model, f"Trained on {pixels:,} labelled pixels of {cubes}."

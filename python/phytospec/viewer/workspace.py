@@ -20,11 +20,12 @@ from phytospec.datasets.inputs import as_study
 from phytospec.diagnostics import collect_warnings
 from phytospec.io.images import png_bytes
 from phytospec.kernels.indices import covered_indices
+from phytospec.model.masking import Masking
 from phytospec.model.model import Model, load_model
 from phytospec.options.cubes import ViewOptions
 from phytospec.report import colours
 from phytospec.report.page import with_unit
-from phytospec.segment.regions import find_regions
+from phytospec.segment.regions import find_regions, is_auto
 from phytospec.viewer import pictures
 from phytospec.viewer.drawings import Drawings, has_labels, with_own_drawings
 from phytospec.viewer.saved_models import SavedModels
@@ -202,7 +203,12 @@ class Workspace:
         capture, cube = self._row(row)
         if self._model is None:
             raise ValueError("There is no model yet. Label some pixels, and train.")
-        leaves = self._drawings.read("leaves", capture, cube)
+        assert capture.drawn is not None
+        is_corrected = capture.drawn.leaves.is_file()
+        is_models_own = (
+            is_auto(self._mask) and self._model.masking != Masking() and not is_corrected
+        )
+        leaves = None if is_models_own else self._drawings.read("leaves", capture, cube)
         with collect_warnings() as notes:
             found = self._model.map(cube, leaf_image=leaves, pixel_mm=capture.pixel_mm)
         image, legend = pictures.map_overlay(found, self._drawings.classes)

@@ -15,6 +15,7 @@ from phytospec.engine.plan import Answer, Plan, QualityFlags
 from phytospec.engine.stages import Stage
 from phytospec.engine.windows import Windows
 from phytospec.nn.catalogue import Takes, takes
+from phytospec.nn.context import ContextNetwork
 from phytospec.nn.feed import Feed
 from phytospec.nn.stage import Network
 from phytospec.threads import prefetch
@@ -23,11 +24,23 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+class Context(NamedTuple):
+    """What maps images: the features of each pixel, and a network that sees their neighbours."""
+
+    features: Plan
+    network: ContextNetwork
+
+    def after(self, conversion: Plan) -> "Context":
+        stages = [*conversion.stages, *self.features.stages]
+        return Context(Plan(conversion.inputs, stages), self.network)
+
+
 class Plans(NamedTuple):
     """A model's stages. Its kind of sample assembles what `steps` make, for `head` to answer."""
 
     steps: Plan
     head: Plan
+    context: Context | None = None  # It answers for pixels of cubes, in place of the others.
 
     @property
     def stages(self) -> tuple[Stage, ...]:
@@ -61,6 +74,8 @@ class Mapper(ABC):
 
     bands_read: Indices
     halo = 0  # The lines that it needs above and below those that it is to get right.
+    fewest_lines = 1  # That are worth answering for at once, given the halo.
+    reads_outside_mask = False
     needs_whole_cube = False  # Whether `prepare` must see the cube first.
     judges_pixels = True  # Whether the model knows what a familiar pixel is.
 

@@ -7,6 +7,7 @@ from typing import Any
 from phytospec.aliases import Floats, Mask
 from phytospec.datasets.dataset import Dataset, Request
 from phytospec.datasets.kinds.base import Mapper, Plans, SampleKind
+from phytospec.datasets.kinds.context_map import ContextMapper, answer_in_context
 from phytospec.engine.backends import on_backend
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import Answer, Plan, QualityFlags
@@ -43,7 +44,7 @@ class Spectrum(SampleKind):
         return None
 
     def read(self, sources: list[Any], request: Request) -> Dataset:
-        from phytospec.datasets.extraction import extract  # Mapping does without pandas.
+        from phytospec.datasets.extraction import extract_dataset  # Mapping does without pandas.
         from phytospec.datasets.inputs import read_unless_cubes
 
         options = request.options
@@ -56,7 +57,12 @@ class Spectrum(SampleKind):
         request.refuse_all_but(list(ExtractOptions.about()), "patches")
         chosen = dict(request.extraction if options.per is None else {})
         chosen |= options.given(ExtractOptions) | {"mask": options.mask}
-        return Dataset(extract(sources, drawn=request.takes_drawn_labels, **chosen), self)
+        wanted = ExtractOptions(drawn=request.takes_drawn_labels, **chosen)
+        spectra, images = extract_dataset(sources, wanted)
+        return Dataset(spectra, self, images)
+
+    def content(self, data: Dataset) -> None:
+        """Their pixels will do for the images."""
 
     def feed(self, data: Dataset, steps: Plan, rows: Floats, takes: Takes) -> Feed:
         return ArrayFeed(rows)
@@ -66,7 +72,11 @@ class Spectrum(SampleKind):
         return Plans(whole, Plan(whole.outputs, []))
 
     def answer(self, data: Dataset, plans: Plans, backend: str) -> Floats:
+        if plans.context is not None and data.detail is not None:
+            return answer_in_context(data.detail, plans.context, backend)
         return on_backend(plans.steps, backend).transform(data.spectra.values)
 
     def mapper(self, plans: Plans, backend: str) -> Mapper:
+        if plans.context is not None:
+            return ContextMapper(plans.context, backend)
         return _PixelMapper(on_backend(plans.steps, backend))

@@ -10,9 +10,11 @@ from flax import nnx
 
 from phytospec.nn.blocks import Watcher
 from phytospec.nn.catalogue import BACKBONES, Architecture, Takes, takes
+from phytospec.nn.context import NAME as CONTEXT
 from phytospec.nn.layers import filled
 from phytospec.nn.networks.backbones import ImageBackbone, SpectrumBackbone
 from phytospec.nn.networks.cbam_cnn import CbamCNN
+from phytospec.nn.networks.context import ContextNet
 from phytospec.nn.networks.plain import MaizeCNN, potato_classifier, potato_regressor
 from phytospec.nn.networks.resnet50 import HyperspectralResNet50
 from phytospec.nn.networks.ssfnet import SSFNet, SSFNetImage, SSFNetSpectrum
@@ -63,7 +65,9 @@ class ImageInput(nnx.Module):
 
 def build(architecture: Architecture) -> Any:
     """The network, with zeros for weights. It takes flat rows."""
-    name, bands, _, outputs, options = architecture
+    name, bands, image, outputs, options = architecture
+    if name == CONTEXT and image:
+        return ContextNet(image, outputs, **dict(options))
     try:
         if takes(name) == Takes.SPECTRUM:
             return _MAKERS[name](bands, outputs, **dict(options))

@@ -16,6 +16,7 @@ from phytospec.datasets.kinds.plant import Plant
 from phytospec.datasets.kinds.spectrum import Spectrum
 from phytospec.estimators.sklearn_models import SKLEARN_MODELS, has_stages
 from phytospec.estimators.targets import UNSUPERVISED
+from phytospec.io.records import built
 from phytospec.io.text import read_text
 from phytospec.options.training import NetworkOptions
 from phytospec.select.base import SupervisedSelector
@@ -33,6 +34,16 @@ _INPUTS: dict[str, tuple[Any, set[str]]] = {
 
 
 @dataclass(frozen=True)
+class ContextSettings:
+    """A recipe's [context]: the network that maps, where the labels are images."""
+
+    epochs: int = 100  # Few or small images get fewer, unless it `is_exact`.
+    batch_size: int = 12
+    trial: bool = True  # Whether to check first that it beats the model of pixels.
+    is_exact: bool = False
+
+
+@dataclass(frozen=True)
 class Recipe:
     name: str
     transformers: list[Any]
@@ -40,6 +51,7 @@ class Recipe:
     files: tuple[Path, ...] = ()
     kind: SampleKind = field(default_factory=Spectrum)
     extraction: dict[str, Any] = field(default_factory=dict)  # Its defaults for `extract`.
+    context: ContextSettings | None = None
 
     @property
     def only_task(self) -> str | None:
@@ -108,8 +120,10 @@ def load_recipe(recipe: Any) -> Recipe:
 
 def from_tables(name: str, tables: dict[str, Any], files: tuple[Path, ...] = ()) -> Recipe:
     """A recipe, or a part of one that has no model."""
-    for key in tables.keys() - {"input", "steps", *_TASKS}:
-        raise ValueError(f"{key!r} is none of [input], [[steps]], [classify] and [regress].")
+    for key in tables.keys() - {"input", "steps", "context", *_TASKS}:
+        raise ValueError(
+            f"{key!r} is none of [input], [[steps]], [context], [classify] and [regress]."
+        )
     transformers = [make_step(table) for table in tables.get("steps", [])]
     for step in transformers:
         if not hasattr(step, "transform") or hasattr(step, "predict"):
@@ -126,7 +140,10 @@ def from_tables(name: str, tables: dict[str, Any], files: tuple[Path, ...] = ())
     for key in settings.keys() - allowed:
         raise ValueError(f"An input of {kind} takes {', '.join(sorted(allowed))}, not {key!r}.")
     own = {each.name: settings.pop(each.name) for each in fields(make) if each.name in settings}
-    return Recipe(name, transformers, last, files, make(**own), settings)
+    context = built(ContextSettings, tables["context"]) if "context" in tables else None
+    for key in tables.get("context", {}).keys() - {"epochs", "batch_size", "trial"}:
+        raise ValueError(f"[context] takes epochs, batch_size and trial, not {key!r}.")
+    return Recipe(name, transformers, last, files, make(**own), settings, context)
 
 
 def _flatten(estimator: Any) -> list[Any]:

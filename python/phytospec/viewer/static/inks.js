@@ -2,7 +2,7 @@
 import { byId, choice, element, swatch } from "./dom.js";
 import { COLOURS } from "./spectra.js";
 
-const ROLES = ["healthy", "diseased", "ignored"];
+const ROLES = ["healthy", "diseased", "ignored", "background"];
 const ERASER = [255, 255, 255];
 export const NEW_LEAF = -1;
 export const leafColour = (number) => COLOURS[(number - 1) % COLOURS.length];

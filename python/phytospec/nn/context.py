@@ -1,0 +1,147 @@
+"""The context network: a small encoder-decoder, which judges each pixel among its neighbours.
+
+`encode_and_decode` is its one definition. Flax trains that, and the compiled core maps with it.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, product
+from typing import Any
+
+import numpy as np
+
+from phytospec import _core
+from phytospec.aliases import Array, Floats
+from phytospec.engine.pixels import Pixels
+from phytospec.engine.plan import Plan
+from phytospec.engine.stages import Affine, Stage
+from phytospec.threads import get_threads
+
+NAME = "context"
+# In cells, which are pixels after binning. An answer depends on no cell further than `REACH` from
+# its square of the `GRID`.
+GRID, REACH = 8, 48
+_LONGEST_TILE = 768
+_MOST_BINNING = 64
+NO_IMAGES = np.zeros((0, 1, 1, 1), np.float32)
+
+Layer = Callable[[Any, Any, Any, Any, bool], Any]  # As in `nn.image_layer`.
+
+
+def layer_sizes(inputs: int, widths: Sequence[int]) -> list[tuple[int, int]]:
+    """Each layer's channels, in and out. `widths` are those of the four scales."""
+    sizes = [(inputs, widths[0])]
+    for finer, coarser in pairwise(widths):
+        sizes += [(finer, coarser), (coarser, coarser)]
+    return [*sizes, *pairwise(widths[::-1]), (widths[0], widths[0])]
+
+
+def encode_and_decode(layer: Layer, weights: Sequence[tuple[Any, Any]], images: Any) -> Any:
+    """`weights` are each layer's kernel, as (taps * inputs, outputs), and its bias."""
+    remaining = iter(weights)
+
+    def apply(image: Any, coarse: Any = NO_IMAGES, pools: bool = False) -> Any:
+        kernel, bias = next(remaining)
+        return layer(image, coarse, kernel.reshape(3, 3, -1, len(bias)), bias, pools)
+
+    scales = [apply(images)]
+    for _ in range(3):
+        scales.append(apply(apply(scales[-1], pools=True)))
+    result = apply(scales.pop())
+    while scales:
+        result = apply(scales.pop(), result)
+    return result
+
+
+def _by_core(image: Any, coarse: Any, kernel: Any, bias: Any, pools: bool) -> Any:
+    return _core.convolve_images(image, coarse, kernel, bias, pools, get_threads())
+
+
+def _filled_up(image: Array, step: int) -> Array:
+    """To whole steps, with copies of its last line and sample."""
+    extra = [(0, -size % step) for size in image.shape[:2]]
+    return np.pad(image, [*extra, (0, 0)], "edge") if any(map(any, extra)) else image
+
+
+def binned(image: Floats, binning: int) -> Floats:
+    """The mean of each square of pixels."""
+    if binning == 1:
+        return image
+    image = _filled_up(image, binning)
+    lines: Any = sum(image[start::binning] for start in range(binning))
+    return np.asarray(sum(lines[:, start::binning] for start in range(binning)) / binning**2)
+
+
+def _stretched(image: Floats, binning: int, axis: int) -> Floats:
+    """Linear interpolation, from the cells' centres to the pixels'."""
+    cells = np.moveaxis(image, axis, 0)
+    steps = np.diff(cells, axis=0, prepend=cells[:1], append=cells[-1:])
+    stretched = np.empty_like(cells, shape=(len(cells) * binning, *cells.shape[1:]))
+    for start in range(binning):
+        offset = (start + 0.5) / binning - 0.5
+        stretched[start::binning] = cells + offset * (steps[1:] if offset > 0 else steps[:-1])
+    return np.moveaxis(stretched, 0, axis)
+
+
+def _tiles(size: int) -> list[tuple[slice, slice, slice]]:
+    """Along one axis: each tile, the tile with its margins, and its place within those."""
+    count = -(-size // _LONGEST_TILE)
+    ends = [GRID * (size // GRID * at // count) for at in range(count + 1)]
+    tiles = []
+    for start, stop in pairwise(ends):
+        first = max(0, start - REACH)
+        wider = slice(first, stop + REACH)
+        tiles.append((slice(start, stop), wider, slice(start - first, stop - first)))
+    return tiles
+
+
+@dataclass(eq=False)
+class ContextNetwork(Stage, saved_as="ContextNetwork"):
+    """Unlike other stages, it takes an image, and not single spectra."""
+
+    inputs: int
+    n_outputs: int
+    widths: list[int]
+    binning: int
+    weights: dict[str, Array]  # By Flax attribute path.
+
+    def __post_init__(self) -> None:
+        shapes: dict[str, tuple[int, ...]] = {
+            "output.kernel": (self.widths[0], self.n_outputs),
+            "output.bias": (self.n_outputs,),
+        }
+        for at, (inputs, outputs) in enumerate(layer_sizes(self.inputs, self.widths)):
+            shapes |= {
+                f"layers.{at}.kernel": (9 * inputs, outputs),
+                f"layers.{at}.bias": (outputs,),
+            }
+        is_possible = len(self.widths) == 4 and 0 < self.binning <= _MOST_BINNING
+        if not is_possible or shapes != {name: each.shape for name, each in self.weights.items()}:
+            raise ValueError("The model's weights do not fit the context network.")
+
+    @property
+    def outputs(self) -> int:
+        return self.n_outputs
+
+    def scores(self, image: Floats, on_jax: bool = False) -> Floats:
+        """From finite (lines, samples, inputs) to each class's log odds."""
+        own, binning = self.weights, self.binning
+        weights = [
+            (own[f"layers.{at}.kernel"], own[f"layers.{at}.bias"])
+            for at in range(len(own) // 2 - 1)
+        ]
+        output = Plan(self.widths[0], [Affine.dense(own["output.kernel"].T, own["output.bias"])])
+        cells = _filled_up(binned(image.astype(np.float32, copy=False), binning), GRID)
+        scores = np.empty((*cells.shape[:2], self.n_outputs), np.float32)
+        for down, across in product(*map(_tiles, cells.shape[:2])):
+            place, wider, inner = zip(down, across, strict=True)
+            if on_jax:
+                from phytospec.nn.image_layer import run_on_device
+
+                result = np.asarray(run_on_device(weights, cells[wider][None]))
+            else:
+                result = encode_and_decode(_by_core, weights, cells[wider][None])
+            scores[place] = output.run(Pixels.of(result[0])).values[inner]
+        if binning > 1:
+            scores = _stretched(_stretched(scores, binning, 1), binning, 0)
+        return scores[: image.shape[0], : image.shape[1]]

@@ -1,0 +1,41 @@
+"""The context network's weights, as a Flax module."""
+
+from collections.abc import Sequence
+from math import sqrt
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+
+from phytospec.engine.jax_ops import EXACT
+from phytospec.nn.catalogue import Shape
+from phytospec.nn.context import encode_and_decode, layer_sizes
+from phytospec.nn.image_layer import image_layer
+from phytospec.nn.layers import Kernel, filled
+
+
+class Weights(nnx.Module):
+    def __init__(self, inputs: int, outputs: int, gain: float) -> None:
+        self.kernel = Kernel(np.zeros((inputs, outputs), np.float32), bound=sqrt(3 * gain / inputs))
+        self.bias = nnx.Param(filled(outputs, 0))
+
+
+class ContextNet(nnx.Module):
+    """It gives (classes, rows, lines, samples). With classes last, XLA's loss is far slower."""
+
+    def __init__(self, image: Shape, outputs: int, widths: Sequence[int]) -> None:
+        self.image = image
+        # Without batch norm, these gains keep the values' spread. The decoder adds two images.
+        self.layers = nnx.List(
+            Weights(9 * inputs, filters, 2 if at < 2 * len(widths) else 1)
+            for at, (inputs, filters) in enumerate(layer_sizes(image[-1], widths))
+        )
+        self.output = Weights(widths[0], outputs, 0.16)
+
+    def __call__(self, rows: jax.Array) -> jax.Array:
+        weights = [(each.kernel.get_value(), each.bias.get_value()) for each in self.layers]
+        result = encode_and_decode(image_layer, weights, rows.reshape(-1, *self.image))
+        pixels, kernel = result.reshape(-1, result.shape[-1]), self.output.kernel.get_value()
+        scores = jnp.einsum("pc,ck->kp", pixels, kernel, precision=EXACT)
+        return (scores + self.output.bias.get_value()[:, None]).reshape(-1, *result.shape[:3])

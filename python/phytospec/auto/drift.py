@@ -1,32 +1,43 @@
 """What a lab's lamp, dark level and spectrograph may do to spectra between two references."""
 
+from collections.abc import Iterator
+from itertools import chain
+
 import numpy as np
 
 from phytospec.aliases import Floats
+from phytospec.auto.pretreatments import FEWEST_TO_FILTER
 
-# Standard deviations. The first three are shares of the light, and the last is in bands.
+# The units of drift. All but the last are shares of the light, and that is in bands.
 _GAIN, _TILT, _BOW, _DARK, _SHIFT = 0.03, 0.03, 0.02, 0.01, 0.1
-_FEWEST_FOR_A_CURVE = 24
+
+
+def can_drift(spectra: Floats) -> bool:
+    """Whether they are light, and not derivatives or scores."""
+    return bool((spectra > 0).mean() >= 0.9)
+
+
+def drifts(spectra: Floats) -> Iterator[Floats]:
+    """What a tilt and a bow of the lamp's spectrum, and a dark level, add to them for each unit."""
+    place = np.linspace(-1, 1, spectra.shape[1], dtype=np.float32)
+    # A sensor is weakest at the ends of its range, so an error in counts weighs most there.
+    weakness = 0.2 + 0.8 * place**2
+    yield spectra * place * _TILT
+    yield spectra * weakness * _BOW
+    level = float(np.quantile(spectra[:: 1 + len(spectra) // 500], 0.9))
+    yield np.broadcast_to(level * weakness * _DARK, spectra.shape)
 
 
 def drifted(spectra: Floats, rng: np.random.Generator, strength: float = 0.6) -> Floats:
-    """Each row under its own random drift. Values that are not light stay as they are."""
-    count, bands = spectra.shape
-    if (spectra > 0).mean() < 0.9:
+    """Each row under its own random drift."""
+    if not can_drift(spectra):
         return spectra
-
     # Most days drift little and a few much. So a subtle signal is not drowned.
-    sizes = strength * rng.lognormal(0, 1, (count, 1)).clip(max=6)
-
-    def normal(deviation: float) -> Floats:
-        return rng.normal(0, sizes * deviation).astype(np.float32)
-
-    place = np.linspace(-1, 1, bands, dtype=np.float32)
-    # A sensor is weakest at the ends of its range, so an error in counts weighs most there.
-    weakness = 0.2 + 0.8 * place**2
-    lamp = 1 + normal(_GAIN) + normal(_TILT) * place + normal(_BOW) * weakness
-    level = float(np.quantile(spectra[:: 1 + count // 500], 0.9))
-    moved = spectra * lamp + normal(_DARK * level) * weakness
-    if bands >= _FEWEST_FOR_A_CURVE:
-        moved += normal(_SHIFT) * np.gradient(spectra, axis=1)
-    return np.asarray(moved, np.result_type(spectra, np.float32))
+    sizes = strength * rng.lognormal(0, 1, (len(spectra), 1)).clip(max=6)
+    changes = [spectra * _GAIN]
+    if spectra.shape[1] >= FEWEST_TO_FILTER:
+        changes.append(np.gradient(spectra, axis=1) * _SHIFT)
+    moved = spectra.astype(np.result_type(spectra, np.float32))
+    for change in chain(changes, drifts(spectra)):
+        moved += rng.normal(0, sizes).astype(np.float32) * change
+    return moved

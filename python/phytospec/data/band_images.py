@@ -28,6 +28,14 @@ def bands_between(cube: Cube, low: float, high: float, slack: float) -> Indices 
     return np.flatnonzero(distance == distance.min()) if distance.min() <= slack else None
 
 
+def colour_bands_of(cube: Cube) -> list[Indices] | None:
+    """Its red, green and blue, if it has them all."""
+    if cube.is_photograph:
+        return list(np.arange(3)[:, None])
+    found = [bands_between(cube, centre - 10, centre + 10, 30) for centre in (640, 550, 465)]
+    return None if any(each is None for each in found) else found  # type: ignore[return-value]
+
+
 def false_colour_bands(cube: Cube) -> list[Indices]:
     """Three evenly spaced bands, to stand for red, green and blue."""
     return [np.array([cube.shape[2] * sixths // 6]) for sixths in (5, 3, 1)]

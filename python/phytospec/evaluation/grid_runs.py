@@ -128,7 +128,9 @@ class FoldRunner:
         steps = fitted[keys[:-1]]
         model = steps.finish(clone(pipeline.steps[-1]), pipeline.recipe)
         bands = min([model.plan.inputs, *(stage.outputs for stage in steps.stages)])
-        return FoldResult(held_out_answer(model, self._samples, self._fold), bands, model.curves, {})
+        return FoldResult(
+            held_out_answer(model, self._samples, self._fold), bands, model.curves, {}
+        )
 
 
 def _holds_users_code(step: Any) -> bool:

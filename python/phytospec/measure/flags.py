@@ -6,7 +6,8 @@ from phytospec.aliases import Array
 from phytospec.measure.severity import Severity
 
 FLAGS = {"saturated": 1, "glare": 2, "unfamiliar": 4}
-MOST_DOUBT = 0.2  # The unfamiliar share of a leaf, beyond which it has only bounds.
+# Beyond these shares, a leaf has only bounds: of unfamiliar tissue, and of that outside lesions.
+_MOST_DOUBT, _MOST_LEFT_OUT = 0.2, 0.05
 
 
 def counted_labels(labels: Array, flags: Array, severity: Severity, classes: int) -> Array:
@@ -27,10 +28,9 @@ def severity_columns(
 ) -> dict[str, Array]:
     """From counts of pixels. The last are among each of the others."""
     whole, sure = counted + doubtful - doubtful_diseased, diseased - doubtful_diseased
+    is_unsure = (doubtful > _MOST_DOUBT * whole) | (whole - counted > _MOST_LEFT_OUT * whole)
     return {
-        "severity_percent": np.where(
-            doubtful > MOST_DOUBT * whole, np.nan, 100 * diseased / counted
-        ),
+        "severity_percent": np.where(is_unsure, np.nan, 100 * diseased / counted),
         "severity_low_percent": 100 * sure / whole,
         "severity_high_percent": 100 * (sure + doubtful) / whole,
     }

@@ -45,10 +45,11 @@ class LeafTables:
     def tables(self) -> dict[str, dict[str, Array]]:
         """The columns of each, by its name."""
         lesions = self._lesions.table()
-        return {"leaves": self._leaves(lesions), "lesions": lesions}
+        taken_in = lesions.pop("doubtful")
+        return {"leaves": self._leaves(lesions, taken_in), "lesions": lesions}
 
     @np.errstate(invalid="ignore")
-    def _leaves(self, lesions: dict[str, Array]) -> dict[str, Array]:
+    def _leaves(self, lesions: dict[str, Array], taken_in: Array) -> dict[str, Array]:
         regions, classes, severity, pixel_mm, *_ = self._info
         numbers = regions.table["leaf"]
         answered = self._by_label[numbers, 1:]
@@ -66,10 +67,12 @@ class LeafTables:
             leaf, sizes = np.searchsorted(numbers, lesions["leaf"]), lesions["area_px"]
             count, largest = np.bincount(leaf, minlength=len(sick)), np.zeros_like(sick)
             np.maximum.at(largest, leaf, sizes)
-            details = severity_columns(sick, counted, doubtful, doubtful_sick)
+            added = np.bincount(leaf, taken_in, len(sick)).astype(np.intp)
+            sick, counted = sick + added, counted + added
+            details = severity_columns(sick, counted, doubtful, doubtful_sick + added)
             columns |= {"severity_percent": details.pop("severity_percent"), "lesions": count}
             details |= {"diseased_px": sick, "counted_px": counted}
-            details |= {"doubtful_px": doubtful, "doubtful_diseased_px": doubtful_sick}
+            details |= {"doubtful_px": doubtful, "doubtful_diseased_px": doubtful_sick + added}
             details |= sized("mean_lesion", np.bincount(leaf, sizes, len(sick)) / count, pixel_mm)
             details |= sized("largest_lesion", largest, pixel_mm)
         for index, name in enumerate([] if classes is None else classes):

@@ -5,7 +5,7 @@ A spectrum is unfamiliar if the shape of those is far from the training shapes, 
 distance after SNV, or if it is far brighter or darker.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -21,6 +21,7 @@ _SAMPLED_BANDS, _BROAD_BANDS = 36, 12
 _MOST_ROWS = 20_000
 # Smaller changes of shape, in units of SNV, are never far. Pixels are noisier than rows.
 _SLACK = {"row": 0.01, "pixel": 0.03}
+_DRIFT_SLACK = 0.003
 _LEAST_DISTANCE, _BEYOND_TRAINING = 10, 2.5
 _DARKER, _BRIGHTER = 8, 4
 _GLARE = 0.2  # What it adds to the darkest broad band, as a share of the brightest.
@@ -48,6 +49,8 @@ class NoveltyDetector:
     # A broad band and its limits. None unless the values are positive, as light is.
     brightness: tuple[int, float, float] | None
     glare: tuple[int, float] | None
+    # Weights for the shape and then a bias. Above 0 is more drift than the model bears.
+    drift: list[list[float]] = field(default_factory=list)
 
     @classmethod
     def of(cls, x: Floats, strata: Array, bands_read: Indices) -> Self:
@@ -83,6 +86,19 @@ class NoveltyDetector:
         glare = dark, float(most[dark] + _GLARE * np.median(broad.max(axis=1)))
         return cls(*shape, brightness, glare)
 
+    def shapes(self, x: Floats) -> Floats:
+        broad = x[:, self.bands] @ _averaging(len(self.bands))
+        return Plan(broad.shape[1], [NormalVariate(broad.shape[1], 0)]).transform(broad)
+
+    def flagging(self, healthy: Floats, drifted: Floats, others: Floats) -> Self:
+        """Also flag what has drifted from `healthy` as far as that, if `others` seldom seem to."""
+        before, change = self.shapes(healthy), self.shapes(drifted) - self.shapes(healthy)
+        whitening = _whitening(np.array(self.covariance), _DRIFT_SLACK)
+        weights = whitening.T @ whitening @ change.mean(axis=0)
+        usual = max(np.quantile(each @ weights, 0.995) for each in (before, self.shapes(others)))
+        limit = max(float(np.median((before + change) @ weights)), float(usual))
+        return replace(self, drift=[*self.drift, [*weights.tolist(), -limit]])
+
     def check(self, inputs: int) -> None:
         """Raise if a file's values do not fit each other, or a model of so many bands."""
         self.matrix(inputs)
@@ -106,6 +122,10 @@ class NoveltyDetector:
             Affine.dense(np.ones((1, count)), -1),
         ]
         checks = [(distance, "unfamiliar")]
+        if self.drift and kind == "pixel":
+            rows = np.array(self.drift)
+            beyond = Affine.dense(rows[:, :-1], rows[:, -1])
+            checks.append(([NormalVariate(count, 0), beyond], "unfamiliar"))
         if self.brightness and self.glare:
             (bright, low, high), (dark, limit) = self.brightness, self.glare
             checks.append(([Affine.banded(count, bright, [[-1], [1]], [low, -high])], "unfamiliar"))

@@ -6,6 +6,7 @@ from phytospec.aliases import Array, Floats, Indices, Mask
 from phytospec.data.band_images import (
     are_fractions,
     bands_between,
+    colour_bands_of,
     false_colour_bands,
 )
 from phytospec.data.cube import Cube
@@ -69,20 +70,15 @@ def value_steps(values: Floats, within: Mask | None = None) -> tuple[Array, floa
 
 def colour_bands(cube: Cube) -> tuple[list[Indices], str]:
     """Those to show as red, green and blue; and whether that is true colour or false."""
+    if (colours := colour_bands_of(cube)) is not None:
+        return colours, "true colour"
     found = [bands_between(cube, centre - 10, centre + 10, 30) for centre in (640, 550, 465)]
     band_sets = [each for each in found if each is not None]
-    kind = "true colour"
-    if cube.is_photograph:
-        band_sets = list(np.arange(3)[:, None])
-    elif len(band_sets) < 3:
-        # Near infrared as green keeps a plant green.
-        infrared = bands_between(cube, 790, 810, 60)
-        kind = "false colour"
-        if len(band_sets) == 2 and infrared is not None:
-            band_sets = [band_sets[0], infrared, band_sets[1]]
-        else:
-            band_sets = false_colour_bands(cube)
-    return band_sets, kind
+    # Near infrared as green keeps a plant green.
+    infrared = bands_between(cube, 790, 810, 60)
+    if len(band_sets) == 2 and infrared is not None:
+        return [band_sets[0], infrared, band_sets[1]], "false colour"
+    return false_colour_bands(cube), "false colour"
 
 
 def photograph(cube: Cube, light: Floats, mask: Mask | None) -> Array:

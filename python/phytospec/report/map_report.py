@@ -123,7 +123,7 @@ def _describe(
         folder.say(
             f"{flagged:,} pixels ({flagged / leaves['area_px'].sum():.1%}) are saturated, "
             "glaring, or unlike the training data. They are flagged, and left out of "
-            "severity, lesions and shares, except for unfamiliar tissue that is called diseased."
+            "severity, lesions and shares, except for unfamiliar tissue in a lesion."
         )
 
 

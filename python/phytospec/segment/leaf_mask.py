@@ -1,25 +1,41 @@
 """The automatic mask: green tissue, and the lesions that belong to it."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from phytospec.aliases import Floats, Image, Mask
-from phytospec.data.band_images import band_means, bands_between
+from phytospec.data.band_images import band_means, bands_between, colour_bands_of
 from phytospec.data.cube import Cube
 from phytospec.engine.windows import Windows
 from phytospec.notices import warn
-from phytospec.segment.morphology import attached, reaching_border, without_holes, without_specks
-from phytospec.segment.survey import Survey, thinned, without_gaps
+from phytospec.segment.by_colour import by_colour
+from phytospec.segment.morphology import (
+    attached,
+    largest_area,
+    reaching_border,
+    without_specks,
+)
+from phytospec.segment.survey import Survey, otsu, thinned, without_gaps
 
 _SURELY_GREEN = 0.4  # A vegetation index that soil, cloth and panels do not reach.
 _BARELY_GREEN = 0.15
+_DEAD_SHARE, _LEAST_DEAD_AREA = 0.2, 50  # Of the largest green piece, and in pixels.
 
 
 def leaf_mask(cube: Cube, windows: Windows) -> Image:
-    """Find the leaves: by red and near-infrared bands, a photograph's colour, or brightness."""
-    if cube.is_photograph:
-        colours = Survey(lambda lines: np.moveaxis(np.nan_to_num(cube.read(lines)), -1, 0), windows)
-        return without_specks(_by_colour(colours), windows)
+    """Find the leaves: by red and near-infrared bands, colour, or brightness."""
     red, infrared = bands_between(cube, 660, 690, 40), bands_between(cube, 747, 853, 60)
+    colours = colour_bands_of(cube)
+    if colours is not None and (red is None or infrared is None):
+
+        @lru_cache(1)
+        def read_colours(start: int, stop: int) -> Floats:
+            images = band_means(cube.pixels.take_lines(slice(start, stop)), colours)
+            return np.nan_to_num(images, copy=False, posinf=0, neginf=0)
+
+        found = by_colour(lambda lines: read_colours(lines.start, lines.stop), windows)
+        return without_specks(found, windows)
     if red is None or infrared is None:
         warn(
             f"{cube.name} has no known red and near-infrared bands, so its leaves are found by "
@@ -36,18 +52,6 @@ def leaf_mask(cube: Cube, windows: Windows) -> Image:
     return without_specks(find(Survey(read, windows)), windows)
 
 
-def _otsu(values: Floats) -> tuple[float, float, float]:
-    """Otsu's threshold, and the medians below and above it."""
-    from skimage.filters import threshold_otsu
-
-    values = values.astype(np.float64)
-    if np.ptp(values) <= 1e-9 * np.abs(values).max():
-        return float(values[0]), float(values[0]), float(values[0])
-    threshold = threshold_otsu(values)
-    below, above = np.median(values[values <= threshold]), np.median(values[values > threshold])
-    return float(threshold), float(below), float(above)
-
-
 def _by_brightness(survey: Survey) -> Image:
     cap = np.quantile(thinned(survey.values[0]), 0.999)
 
@@ -55,26 +59,13 @@ def _by_brightness(survey: Survey) -> Image:
         # The root lifts shaded leaf towards lit leaf, and the cap keeps glare from ruling.
         return np.sqrt(np.minimum(values[0], cap).clip(0))
 
-    threshold, dim, bright = _otsu(lifted(thinned(survey.values)))
+    threshold, dim, bright = otsu(lifted(thinned(survey.values)))
     if bright <= 1.4 * dim:  # Nothing stands out, so the cube is all sample.
         return survey.windows.image(lambda lines: lifted(survey.read(lines)) > 0)
     is_on_white = (lifted(survey.border) > threshold).mean() > 0.9
     return survey.windows.image(
         lambda lines: (lifted(survey.read(lines)) > threshold) != is_on_white
     )
-
-
-def _by_colour(survey: Survey) -> Image:
-    """On paper or cloth, a leaf is what lacks blue: green, yellow and brown all do."""
-
-    def warmth(rgb: Floats) -> Floats:
-        warm, blue = np.maximum(rgb[0], rgb[1]), rgb[2]
-        return (warm - blue) / (np.abs(warm) + np.abs(blue) + (0.08 * abs(survey.largest) or 1))
-
-    threshold, low, _ = _otsu(warmth(thinned(survey.values)))
-    least = threshold if low < _BARELY_GREEN else -1
-    mask = survey.windows.image(lambda lines: warmth(survey.read(lines)) > least)
-    return without_holes(mask, survey.windows)
 
 
 def _vegetation_index(images: Floats, floor: float) -> Floats:
@@ -94,7 +85,7 @@ def _by_vegetation(survey: Survey) -> Image:
     floor = 0.08 * float(np.quantile(thinned(survey.values[1]), 0.999))
     if floor <= 0:
         return nothing()
-    threshold, low, high = _otsu(_vegetation_index(thinned(survey.values), floor))
+    threshold, low, high = otsu(_vegetation_index(thinned(survey.values), floor))
     # Uncalibrated counts shift the whole index, so its spread counts as well as its level.
     if high < _BARELY_GREEN or (high < _SURELY_GREEN and high - low < _BARELY_GREEN):
         threshold = _SURELY_GREEN
@@ -155,9 +146,13 @@ def _with_lesions(
         is_tissue = is_outside & (images[1] > max(10 * noise, floor / 4)) & (rise(images) > least)
         return is_tissue, is_outside & ~is_tissue & (images[1] > brighter)
 
-    def with_attached(leaf: Image, patches: Image, least_share: float) -> Image:
-        added = attached(patches, leaf, least_share, windows)
+    def with_attached(leaf: Image, patches: Image, least_share: float, enough: float) -> Image:
+        added = attached(patches, leaf, least_share, windows, enough)
         return windows.image(lambda lines: leaf[lines] | added[lines])
 
     tissue, bright = windows.assemble(map(candidates, windows))
-    return with_attached(with_attached(green, tissue, 0.0), bright, 0.52)
+    # A leaf with no green left lies apart, but is about as large as the others.
+    alive = with_attached(
+        green, tissue, 0.0, max(_LEAST_DEAD_AREA, _DEAD_SHARE * largest_area(green, windows))
+    )
+    return with_attached(alive, bright, 0.52, np.inf)

@@ -10,13 +10,15 @@ from phytospec.segment.runs import Runs
 _SMALLEST_LEAF = 0.005  # As a share of the largest.
 
 
-def reaching_border(mask: Image, windows: Windows) -> Image:
-    height, width = windows.shape
+def _on_border(lines: slice, runs: Runs, windows: Windows) -> Array:
+    (height, width), (_, line, left) = windows.shape, runs.places(lines.start)
+    is_outer = (line == 0) | (line == height - 1) | (left == 0) | (left + runs.lengths == width)
+    return np.asarray(is_outer, np.intp)
 
+
+def reaching_border(mask: Image, windows: Windows) -> Image:
     def measure(lines: slice, runs: Runs) -> Totals:
-        _, line, left = runs.places(lines.start)
-        is_outer = (line == 0) | (line == height - 1) | (left == 0) | (left + runs.lengths == width)
-        return {"on_border": is_outer.astype(np.intp)}
+        return {"on_border": _on_border(lines, runs, windows)}
 
     return Pieces(mask, windows, measure, False).select(lambda totals: totals["on_border"] > 0)
 
@@ -26,10 +28,18 @@ def without_holes(mask: Image, windows: Windows) -> Image:
     return windows.image(lambda lines: ~open_ground[lines])
 
 
+def _largest(pieces: Pieces) -> int:
+    return int(max(totals["area"].max(initial=0) for _, _, totals in pieces))
+
+
+def largest_area(mask: Image, windows: Windows) -> int:
+    return _largest(Pieces(mask, windows, lambda _, runs: {"area": runs.lengths}))
+
+
 def without_specks(mask: Image, windows: Windows, enough: int | None = None) -> Image:
     """A piece of the area `enough` stays, however large the others are."""
     pieces = Pieces(mask, windows, lambda _, runs: {"area": runs.lengths})
-    largest = max(totals["area"].max(initial=0) for _, _, totals in pieces)
+    largest = _largest(pieces)
     least = min(_SMALLEST_LEAF * largest, np.inf if enough is None else enough)
     least = max(least, min(9, windows.shape[0] * windows.shape[1] / 16))
     return pieces.select(lambda totals: totals["area"] >= least)
@@ -45,15 +55,27 @@ def _neighbours(mask: Mask) -> Array:
     return count
 
 
-def attached(candidates: Image, leaf: Image, least_share: float, windows: Windows) -> Image:
-    """The patches of `candidates` with more than `least_share` of their outline against `leaf`."""
+def attached(
+    candidates: Image, leaf: Image, least_share: float, windows: Windows, enough: float
+) -> Image:
+    """The patches of `candidates` with more than `least_share` of their outline against `leaf`.
+
+    Also those whose area is `enough`, and that lie clear of the image's border.
+    """
 
     def measure(lines: slice, runs: Runs) -> Totals:
         wider, own = windows.widened(lines, 1)
         return {
+            "area": runs.lengths,
+            "on_border": _on_border(lines, runs, windows),
             "outline": 4 * runs.lengths - runs.sums(_neighbours(candidates[wider])[own]),
             "contact": runs.sums(_neighbours(leaf[wider])[own]),
         }
 
     patches = Pieces(candidates, windows, measure, False)
-    return patches.select(lambda totals: totals["contact"] > least_share * totals["outline"])
+
+    def is_wanted(totals: Totals) -> Mask:
+        lies_apart = (totals["area"] >= enough) & (totals["on_border"] == 0)
+        return np.asarray(lies_apart | (totals["contact"] > least_share * totals["outline"]))
+
+    return patches.select(is_wanted)

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from phytospec.aliases import Array, Image, Indices
-from phytospec.engine.windows import Windows
+from phytospec.engine.windows import MOST_PIXELS_AT_ONCE, Windows
 from phytospec.progress import check_stop
 from phytospec.segment.pieces import Pieces, Totals, chosen, concatenated
 from phytospec.segment.runs import Runs
 from phytospec.segment.separation import may_be_parted, part_leaves
+from phytospec.segment.trays import rosettes
 
 
 class _Parted(NamedTuple):
@@ -55,7 +56,14 @@ def number_leaves(mask: Image, windows: Windows, split: bool) -> tuple[Image, In
 
     Without `split`, a leaf is a connected piece of the mask.
     """
+    is_small = windows.shape[0] * windows.shape[1] <= MOST_PIXELS_AT_ONCE
+    if not (split and is_small) or (joined := rosettes(mask[:])) is None:
+        return _number_pieces(mask, windows, split)
+    plants = _number_pieces(joined, Windows.of(joined.shape), split)[0][:] * mask[:]
+    return windows.image(lambda lines: plants[lines]), np.bincount(plants.ravel())[1:]
 
+
+def _number_pieces(mask: Image, windows: Windows, split: bool) -> tuple[Image, Indices]:
     def measure(lines: slice, runs: Runs) -> Totals:
         first, line, left = runs.places(lines.start)
         box = {"left": left, "right": left + runs.lengths, "bottom": line + 1}

@@ -54,16 +54,14 @@ class Survey:
         self._stride = 1 if height * width <= MOST_PIXELS_AT_ONCE else height * width // _ENOUGH
         while gcd(self._stride, width) > 1:  # It would keep to a few columns.
             self._stride += 1
-        values, steps, border, largest = [], [], [], []
+        values, steps, border = [], [], []
         for lines in windows:
             images = self.read(lines)
             values.append(self._sampled(lines, images))
             border.append(self._on_border(lines, images))
             last = images[:2][-1]
             steps.append(self._sampled(lines, np.roll(last, -1, axis=1) - last))
-            largest.append(images[:2].max())
         self.values, self.border = _joined(values), _joined(border)  # (images, pixels)
-        self.largest = float(max(largest))  # Of the first two images.
         self._steps = _joined(steps)
 
     @property
@@ -97,3 +95,15 @@ class Survey:
 
 def _joined(parts: list[Array]) -> Array:
     return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+
+
+def otsu(values: Floats) -> tuple[float, float, float]:
+    """Otsu's threshold, and the medians below and above it."""
+    from skimage.filters import threshold_otsu
+
+    values = values.astype(np.float64)
+    if np.ptp(values) <= 1e-9 * np.abs(values).max():
+        return float(values[0]), float(values[0]), float(values[0])
+    threshold = threshold_otsu(values)
+    below, above = np.median(values[values <= threshold]), np.median(values[values > threshold])
+    return float(threshold), float(below), float(above)

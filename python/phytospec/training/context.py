@@ -117,7 +117,6 @@ def _do_pixels_win(
     in_context, of_pixels = (
         _ranking_error(np.nan_to_num(each), places, np.searchsorted(seen, both)) for each in answers
     )
-    print("TRIAL", in_context, of_pixels)
     return in_context > 1.2 * of_pixels + 0.002
 
 

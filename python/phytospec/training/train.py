@@ -12,6 +12,7 @@ from phytospec.model.novelty import NoveltyDetector
 from phytospec.options.declaring import takes
 from phytospec.options.training import TrainOptions
 from phytospec.training.augmentation import familiar_rows, training_rows
+from phytospec.training.drift_limits import with_drift_limits
 from phytospec.training.fitting import FittedSteps
 from phytospec.training.maps import MapParts, for_samples, severity_of
 from phytospec.training.methods_text import training_methods
@@ -59,6 +60,13 @@ def fit_model(
     rows = familiar_rows(samples, rows)
     strata = np.zeros(len(rows.y)) if rows.classes is None else rows.y
     model.novelty = NoveltyDetector.of(rows.spectra.values, strata, model.plan.bands_read)
+    if (
+        getattr(steps[-1], "drift", False)
+        and model.severity.healthy
+        and model.kind.is_one_spectrum
+        and not parts.trained
+    ):
+        model.novelty = with_drift_limits(model, model.novelty, rows.spectra.values, rows.y)
     samples = replace(samples, steps_before=fitted.samples.steps_before)
     model.methods = training_methods(samples, model.steps, samples.seed)
     model.methods += parts.trained.methods if parts.trained else ""

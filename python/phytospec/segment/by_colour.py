@@ -1,0 +1,133 @@
+"""Leaves in red, green and blue: what stands out from the background as tissue does.
+
+The background is modelled in a small copy of the image, so no window changes the result.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from phytospec.aliases import Array, Floats, Image, Mask
+from phytospec.engine.windows import Windows
+from phytospec.segment.morphology import without_holes
+from phytospec.segment.runs import Runs
+from phytospec.segment.survey import otsu, thinned
+from phytospec.segment.trays import grown, usual_pieces
+
+_WORKING_PIXELS, _LONGEST_STEP = 600_000, 8  # In a still larger image, leaves would be mere dots.
+_FLOOR = 0.06  # Of the brightest. It keeps the ratios of dark pixels from being noise.
+_NO_BACKGROUND = 0.15  # Paper, cloth and agar are less warm.
+_FAINT = 0.045  # The least rise in warmth that counts.
+_DARK, _SHADE = 0.33, 0.15  # Shares of the background's light, and of the leaves' warmth.
+_SOFT = 0.035  # The edge of a shadow changes the light by less than this share in a pixel.
+_LEAST_AREA, _LEAST_WIDTH, _LEAST_SHARPNESS = 0.1, 0.3, 0.5  # Of a tray's usual leaf.
+
+
+def _warmth(rgb: Floats, floor: float) -> Floats:
+    """Green, yellow and brown all lack blue."""
+    warm, blue = np.maximum(rgb[0], rgb[1]), rgb[2]
+    return (warm - blue) / (np.abs(warm) + np.abs(blue) + floor)
+
+
+def _is_green(rgb: Floats, floor: float) -> Mask:
+    return np.asarray(rgb[1] - np.maximum(rgb[0], rgb[2]) > 0.03 * (rgb[1] + floor))
+
+
+def _blurred(rgb: Floats) -> Floats:
+    padded = np.pad(rgb, [(0, 0), (1, 1), (1, 1)], "edge")
+    lines = padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]
+    return (lines[..., :-2] + lines[..., 1:-1] + lines[..., 2:]) / 9
+
+
+def _usual(values: Floats, known: Mask) -> Floats:
+    """Of the `known` pixels around each one."""
+    from scipy import ndimage
+
+    step = max(1, max(known.shape) // 64)
+    values, weights = values[::step, ::step], known[::step, ::step].astype(np.float32)
+    overall = np.median(values[weights > 0] if weights.any() else values)
+    sums = ndimage.gaussian_filter(np.stack([values * weights, weights]), 5, axes=(1, 2))
+    field = (sums[0] + 1e-3 * overall) / (sums[1] + 1e-3)
+    return np.asarray(field.repeat(step, 0).repeat(step, 1)[: known.shape[0], : known.shape[1]])
+
+
+def _steepness(rgb: Floats, floor: float) -> Floats:
+    logs = np.pad(np.log(rgb.clip(0) + floor), [(0, 0), (1, 1), (1, 1)], "edge")
+    down, across = logs[:, 2:, 1:-1] - logs[:, :-2, 1:-1], logs[:, 1:-1, 2:] - logs[:, 1:-1, :-2]
+    return np.asarray(np.sqrt((down**2 + across**2).max(axis=0)) / 2)
+
+
+def _reached(allowed: Mask, seeds: Mask) -> Mask:
+    runs = Runs.of(allowed, diagonally=False)
+    is_seeded = np.bincount(runs.pieces, runs.sums(seeds.view(np.uint8))) > 0
+    return runs.paint(is_seeded[runs.pieces])
+
+
+def _pale_or_black(
+    rgb: Floats, steepness: Floats, sure: Mask, floor: float, levels: tuple[float, float]
+) -> Mask:
+    """Dead tissue is a little warmer than the background, or far darker, within a sharp edge."""
+    (low, high), warmth, light = levels, _warmth(rgb, floor), rgb.max(axis=0) + floor
+    ground = warmth < low + _FAINT
+    rise, usual_light = warmth - _usual(warmth, ground), _usual(light, ground)
+    noise, level = np.median(thinned(np.stack([np.abs(rise[ground]), light[ground]])), axis=1)
+    is_shade = (light < usual_light) & (rise < _SHADE * (high - low)) & ~_is_green(rgb, floor)
+    is_dark = light < _DARK * np.minimum(usual_light, level)
+    candidates = ((rise > max(_FAINT, 4 * noise)) & ~is_shade) | is_dark
+    is_soft = (steepness < _SOFT) & ~sure
+    candidates &= ~grown(_reached(is_soft, is_soft & ~candidates) & candidates, 2)
+    return grown(~grown(~candidates, 2), 2)
+
+
+def _without_clutter(mask: Mask, sure: Mask, steepness: Floats) -> Mask:
+    """On a tray, glints, rims and writing are smaller, thinner or softer than its leaves."""
+    runs = Runs.of(mask)
+    edge = mask & grown(~mask, 1)
+    steps: Array = (edge * np.minimum(100 * steepness, 255)).astype(np.uint8)
+    area = np.bincount(runs.pieces, runs.lengths)
+    outline, sharpness = (np.bincount(runs.pieces, runs.sums(each)) for each in (edge, steps))
+    if (is_usual := usual_pieces(area)) is None:
+        return mask
+    usual = np.median(area[is_usual])
+    is_leaf = area >= _LEAST_AREA * usual
+    outline = np.maximum(outline, 1)
+    for values, least in ((area / outline, _LEAST_WIDTH), (sharpness / outline, _LEAST_SHARPNESS)):
+        is_leaf &= values >= least * np.median(values[is_usual])
+    is_leaf |= np.bincount(runs.pieces, runs.sums(sure)) > usual / 3
+    return runs.paint(is_leaf[runs.pieces])
+
+
+def by_colour(read: Callable[[slice], Floats], windows: Windows) -> Image:
+    """`read(lines)` gives finite (3, lines, samples)."""
+    height, width = windows.shape
+    step = int(np.ceil(np.sqrt(height * width / _WORKING_PIXELS)))
+    middle = min(step // 2, height - 1, width - 1)
+    parts = (read(at)[:, (middle - at.start) % step :: step, middle::step].copy() for at in windows)
+    small = np.concatenate(list(parts), axis=1).astype(np.float32, copy=False)
+    pixels = thinned(small.reshape(3, -1))
+    floor = _FLOOR * abs(float(np.quantile(pixels, 0.999))) or 1
+    threshold, low, high = otsu(_warmth(pixels, floor))
+    if low >= _NO_BACKGROUND or _is_green(pixels, floor).mean() > 0.8:
+        return windows.image(lambda at: np.ones((at.stop - at.start, width), bool))
+    if step > _LONGEST_STEP:
+        return without_holes(
+            windows.image(lambda at: _warmth(read(at), floor) > threshold), windows
+        )
+    warmth, smooth = _warmth(small, floor), _blurred(small)
+    # A corner of the background may be warm too, but not green.
+    sure = (warmth > threshold) & (_is_green(small, floor) | (warmth > (threshold + high) / 2))
+    steepness = _steepness(smooth, floor)
+    found = sure | _pale_or_black(smooth, steepness, sure, floor, (low, high))
+    found = _without_clutter(without_holes(found, Windows.of(found.shape))[:], sure, steepness)
+    if step == 1:
+        return windows.image(lambda lines: found[lines])
+    inner, outer = found & ~(sure & grown(~found, 1)), grown(found, 1)
+    across = np.minimum(np.arange(width) // step, found.shape[1] - 1)
+
+    def in_full(lines: slice) -> Mask:
+        """The edges of green tissue are found again, pixel by pixel."""
+        down = np.minimum(np.arange(lines.start, lines.stop) // step, len(found) - 1)
+        is_sure = _warmth(read(lines), floor) > threshold
+        return np.asarray(inner[down][:, across] | (outer[down][:, across] & is_sure))
+
+    return without_holes(windows.image(in_full), windows)

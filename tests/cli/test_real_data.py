@@ -44,12 +44,23 @@ def test_fully_masked_photographs_give_severities(cli, shared, tmp_path):
     leaves = pd.read_csv(folder / "labels.csv").groupby("grade").head(3)
     sheet = leaves[["image", "mask"]].map(folder.joinpath).set_axis(["cube", "labels"], axis=1)
     sheet[::2].to_csv(tmp_path / "known.csv", index=False)
-    printed = cli("train", tmp_path / "known.csv", "--max-pixels", 2000, "--out", tmp_path / "m")
+    printed = cli(
+        "train",
+        tmp_path / "known.csv",
+        "--max-pixels",
+        2000,
+        "--epochs",
+        16,
+        "--out",
+        tmp_path / "m",
+    )
     assert "2,000 of the 1,048,576 pixels" in printed
     assert "diseased: symptom. Counted as healthy: leaf. Left out: background." in printed
     cli("map", tmp_path / "m", *sheet["cube"][1::2], "--out", tmp_path / "maps")
     found = pd.read_csv(tmp_path / "maps/leaves.csv")
-    assert found.groupby("cube")["severity_percent"].max().between(0, 100).sum() == 7
+    assert "finds the leaves itself" in printed
+    assert len(found) == 7
+    assert np.abs(found["severity_percent"] - leaves["symptom_percent"][1::2].to_numpy()).mean() < 3
 
 
 def test_myrtle_rust_by_block(cli, shared, tmp_path):

@@ -34,9 +34,37 @@ def test_flagged_pixels_are_counted_and_left_out():
     flags = np.zeros_like(LABELS)
     flags[0, 1:3] = 1 + 2, 4
     first = leaves(healthy="healthy", ignore="shadow", flags=flags).iloc[0]
-    assert first["severity_percent"] == pytest.approx(100 * 2 / 5)
+    assert first["severity_percent"] == pytest.approx(100 * 3 / 6)  # With the unfamiliar one.
     counts = ["area", "no_data", "flagged", "saturated", "glare", "unfamiliar"]
     assert [first[f"{name}_px"] for name in counts] == [9, 1, 2, 1, 1, 1]
+
+
+def leaf_with(unfamiliar, **options):
+    """400 pixels, with a ring of 64 diseased ones around 36 that are called healthy."""
+    labels, flags = np.ones((20, 20), np.uint8), np.zeros((20, 20), np.uint8)
+    labels[:10, :10], labels[2:8, 2:8], labels[19, :3] = 2, 1, 2
+    flags[unfamiliar] = 4
+    info = MapInfo(Regions(Windows.of(labels.shape, 3)), CLASSES[:2], Severity((0,), ()), **options)
+    return DiseaseMap(info, labels, flags, np.zeros((20, 20, 2))).leaves.iloc[0]
+
+
+@pytest.mark.parametrize(
+    ("unfamiliar", "expected"),
+    [
+        (np.s_[:0], [67 / 4, 67 / 4, 67 / 4]),
+        (np.s_[2:8, 2:8], [103 / 4, 67 / 4, 103 / 4]),  # The lesion's dead centre.
+        (np.s_[14:17, 14:17], [6700 / 391, 67 / 4, 76 / 4]),
+        (np.s_[12:18, 12:18], [np.nan, 67 / 4, 103 / 4]),
+        (np.s_[:10, :10], [np.nan, 3 / 4, 103 / 4]),
+    ],
+)
+def test_unfamiliar_tissue_never_lowers_a_severity(unfamiliar, expected):
+    found = leaf_with(unfamiliar)[[f"severity{end}_percent" for end in ("", "_low", "_high")]]
+    np.testing.assert_allclose(found, expected)
+
+
+def test_the_least_lesion():
+    assert [leaf_with(np.s_[:0], least_lesion=size)["lesions"] for size in (3, 4, 65)] == [2, 1, 0]
 
 
 def test_without_a_healthy_class_there_are_only_shares():
@@ -84,7 +112,7 @@ def test_lesions_and_spectra_match_a_leaf_by_leaf_count(seed, window):
     spectra = found.leaf_spectra(cube)
     assert found.leaves["leaf"].tolist() == spectra.meta["leaf"].tolist() == [2, 7]
     for row, number in enumerate((2, 7)):
-        spots = label((labels == 2) & (numbers == number) & (flags == 0))
+        spots = label((numbers == number) & (((labels == 2) & (flags == 0)) | (flags == 4)))
         expected = [each for each in regionprops(spots) if each.area >= 4]
         areas, leaf = [each.area for each in expected], found.leaves.iloc[row]
         lesions = found.lesions[found.lesions["leaf"] == number]

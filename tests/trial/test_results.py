@@ -12,6 +12,8 @@ from phytospec.trial.design import Design
 from phytospec.trial.grades import Scale, cotton_grade
 from phytospec.trial.results import Trial
 
+NO_DOUBT = {"doubtful_px": 0, "doubtful_diseased_px": 0}
+
 
 def tables(severities, options=None, areas=100, **columns):
     """`severities` lists each cube's leaves."""
@@ -20,7 +22,7 @@ def tables(severities, options=None, areas=100, **columns):
     leaves["diseased_px"] = leaves["severity_percent"] * leaves["counted_px"] / 100
     rows = np.repeat(meta.index, list(map(len, severities)))
     return Trial(
-        Design.of(meta, TrialOptions(**options or {})), leaves.assign(lesions=1), rows
+        Design.of(meta, TrialOptions(**options or {})), leaves.assign(lesions=1, **NO_DOUBT), rows
     ).tables()
 
 
@@ -162,7 +164,7 @@ def test_any_sheet_gets_its_section_of_the_report(seed, tmp_path, monkeypatch):
     leaves = pd.DataFrame({"counted_px": rng.choice([0, 100], len(rows)) * (seed % 5 > 0)})
     leaves["diseased_px"] = leaves["lesions"] = leaves["counted_px"] // rng.integers(1, 200)
     leaves["severity_percent"] = 100 * leaves["diseased_px"] / leaves["counted_px"]
-    trial = Trial(design, leaves, rows)
+    trial = Trial(design, leaves.assign(**NO_DOUBT), rows)
     found = trial.tables()
     counted = (leaves["counted_px"] > 0).sum()
     assert found["incidence"]["leaves"].sum() == found["cubes"]["leaves"].sum() == counted
@@ -185,3 +187,14 @@ def test_a_time_of_day_makes_no_day_of_its_own(spell):
     assert design.meta["date"].unique().tolist() == ["2026-05-20", "2026-05-23"]
     time_lapse = Design.of(meta.assign(**{"Plant No": 1}), TrialOptions())
     assert time_lapse.times[:2].tolist() == pytest.approx([0, 1 / 24])
+
+
+def test_a_cube_with_much_in_doubt_has_bounds_and_is_not_taken_for_healthy():
+    meta = pd.DataFrame({"cube": ["sure", "dead"], "plant": [1, 2]})
+    counts = {"diseased_px": [30, 5], "counted_px": [100, 40], "doubtful_px": [0, 60]}
+    leaves = pd.DataFrame({"severity_percent": [30, np.nan], "lesions": 1, **NO_DOUBT | counts})
+    found = Trial(Design.of(meta, TrialOptions()), leaves, np.arange(2)).tables()
+    dead = found["cubes"].iloc[1]
+    assert np.isnan(dead["severity_percent"])
+    assert [dead["severity_low_percent"], dead["severity_high_percent"]] == [5, 65]
+    assert found["incidence"][["plants", "severity_percent"]].to_numpy().tolist() == [[1, 30]]

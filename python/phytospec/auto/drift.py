@@ -5,11 +5,13 @@ from itertools import chain
 
 import numpy as np
 
-from phytospec.aliases import Floats
+from phytospec.aliases import Floats, Indices
 from phytospec.auto.pretreatments import FEWEST_TO_FILTER
+from phytospec.kernels.folds import evenly_by_class
 
 # The units of drift. All but the last are shares of the light, and that is in bands.
 _GAIN, _TILT, _BOW, _DARK, _SHIFT = 0.03, 0.03, 0.02, 0.01, 0.1
+_STRENGTHS, _MOST_ADDED_ERROR, _MOST_TRIED = (1.5, 0.9, 0.5), 0.005, 2000
 
 
 def can_drift(spectra: Floats) -> bool:
@@ -41,3 +43,22 @@ def drifted(spectra: Floats, rng: np.random.Generator, strength: float = 0.6) ->
     for change in chain(changes, drifts(spectra)):
         moved += rng.normal(0, sizes).astype(np.float32) * change
     return moved
+
+
+def bearable(spectra: Floats, classes: Indices, rng: np.random.Generator) -> float:
+    """The strongest drift under which a linear model learns to part the classes about as well."""
+    rows = evenly_by_class(classes, _MOST_TRIED, rng)
+    x, y = spectra[rows, :: 1 + spectra.shape[1] // 128].astype(np.float64), classes[rows]
+
+    def error(strength: float) -> float:
+        seen = np.vstack([x, drifted(x, rng, strength)])
+        centre = seen.mean(axis=0)
+        gram = (seen - centre).T @ (seen - centre)
+        gram += (1e-7 * np.trace(gram) / len(gram) or 1) * np.eye(len(gram))
+        targets = np.eye(y.max() + 1)[np.tile(y, 2)]
+        weights = np.linalg.solve(gram, (seen - centre).T @ targets)
+        return float((((x - centre) @ weights + targets.mean(axis=0)).argmax(axis=1) != y).mean())
+
+    *stronger, weakest = _STRENGTHS
+    most = error(weakest) + _MOST_ADDED_ERROR
+    return next((strength for strength in stronger if error(strength) <= most), weakest)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from phytospec.aliases import Array, Floats, Indices
 from phytospec.auto.blending import blend_weights
-from phytospec.auto.drift import drifted
+from phytospec.auto.drift import bearable, drifted
 from phytospec.auto.members import Pretreated, Rows
 from phytospec.auto.pretreatments import binning
 from phytospec.auto.search import ScoredFit, Search
@@ -90,11 +90,9 @@ def with_drift(
     """Rows of which half have drifted, the row that each comes from, and their groups."""
     rows = np.arange(len(x))
     if len(x) > _MOST_SEARCHED:
-        return (
-            np.where(rng.random((len(x), 1)) < 0.5, drifted(x, rng, _DRIFT_OF_MANY), x),
-            rows,
-            groups,
-        )
+        strength = _DRIFT_OF_MANY if strata.dtype.kind == "f" else bearable(x, strata, rng)
+        is_changed = rng.random((len(x), 1)) < 0.5
+        return np.where(is_changed, drifted(x, rng, strength), x), rows, groups
     if groups is None or _inner_folds(strata, np.asarray(groups)) is None:
         groups = rows  # A row must not be held out beside its own copy.
     return np.vstack([x, drifted(x, rng, _DRIFT_OF_FEW)]), np.tile(rows, 2), np.tile(groups, 2)

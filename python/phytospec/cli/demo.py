@@ -20,6 +20,9 @@ _MODEL = "model.phytospec"
 def simulate(
     out: flags.OutFolder,
     plants: Annotated[int, Option(min=1, help="Each is imaged on four days.")] = 15,
+    hard: Annotated[
+        bool, Option(help="Black and marginal lesions, varied grounds, and drift.")
+    ] = False,
     *,
     options: SeedOptions,
 ) -> None:
@@ -28,7 +31,7 @@ def simulate(
 
     if (out / "study.csv").exists():
         raise ValueError(f"{out} holds a study already. Choose another folder.")
-    sheet = write_trial(out, plants, seed=options.seed, labelled=False)
+    sheet = write_trial(out, plants, seed=options.seed, labelled=False, hard=hard)
     print(f"Wrote {4 * plants} simulated cubes, and the study sheet {sheet}.")
 
 

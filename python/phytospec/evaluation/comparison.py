@@ -119,7 +119,7 @@ class _Comparer:
         if isinstance(fold_results, str):
             self.failures.append(f"{row.recipe.name}: {fold_results}")
             return None, {"error": fold_results}
-        answers, bands, curves = map(list, zip(*fold_results, strict=True))
+        answers, bands, curves, _ = map(list, zip(*fold_results, strict=True))
         held = pool_folds(job.samples, job.folds, answers)
         held = held if healthy is None else as_infection(held, healthy)
         result = Evaluation.of(held, curves, row.recipe, self._seed)

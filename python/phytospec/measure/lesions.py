@@ -63,7 +63,8 @@ class Lesions:
     def table(self) -> dict[str, Array]:
         """Each lesion's leaf, number, area and centre. Those of a leaf are in reading order.
 
-        `doubtful` are its unfamiliar pixels that were called healthy. Call it once, after the last window.
+        `doubtful` are its unfamiliar pixels that were called healthy.
+        Call it once, after the last window.
         """
         if not self._found:  # The map of a stream may have no lines.
             return dict.fromkeys(["leaf", "lesion", "area_px", "doubtful"], np.empty(0, np.intp))

@@ -17,8 +17,9 @@ from phytospec.model.predictor import FlagCounts, Prediction, Predictor
 from phytospec.model.saturation import Saturation
 from phytospec.options.maps import MapOptions
 from phytospec.progress import track
-from phytospec.segment.morphology import without_specks
+from phytospec.segment.morphology import grown, without_specks
 from phytospec.segment.regions import Regions, find_regions, is_auto
+from phytospec.segment.survey import WIDEST_FILL
 from phytospec.threads import prefetch
 
 if TYPE_CHECKING:
@@ -63,15 +64,23 @@ class CubeMapping:
     def _learnt_mask(self, masking: Masking) -> Image:
         windows = self._regions.windows
 
-        def not_background(lines: slice) -> Mask:
+        def sorted_out(lines: slice) -> tuple[Mask, Mask]:
             found = self._predict(lines)
             is_reusable = len(windows) == 1 and self._predictor.ignores_mask
             self._whole = found if is_reusable else None
             is_leaf = np.ones(found.values.shape[2] + 1, bool)
             is_leaf[[0, *(place + 1 for place in masking.background)]] = False
-            return np.asarray(is_leaf[found.labels])
+            return is_leaf[found.labels], found.labels == 0
 
-        return without_specks(windows.image(not_background), windows, masking.least_area)
+        leaf, missing = windows.assemble(map(sorted_out, windows))
+
+        def without_gaps(lines: slice) -> Mask:
+            """A dead column must not cut a leaf in two."""
+            wider, own = windows.widened(lines, WIDEST_FILL)
+            gaps = missing[lines]
+            return leaf[lines] | (gaps & grown(leaf[wider], WIDEST_FILL * gaps.any())[own])
+
+        return without_specks(windows.image(without_gaps), windows, masking.least_area)
 
     def _predict(self, lines: slice) -> Prediction:
         wider, own = self._regions.windows.widened(lines, self._predictor.halo)

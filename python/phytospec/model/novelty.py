@@ -91,12 +91,12 @@ class NoveltyDetector:
         return Plan(broad.shape[1], [NormalVariate(broad.shape[1], 0)]).transform(broad)
 
     def flagging(self, healthy: Floats, drifted: Floats, others: Floats) -> Self:
-        """Also flag what has drifted from `healthy` as far as that, if `others` seldom seem to."""
+        """Also flag what has drifted further from `healthy` than that, if `others` seldom seem to."""
         before, change = self.shapes(healthy), self.shapes(drifted) - self.shapes(healthy)
         whitening = _whitening(np.array(self.covariance), _DRIFT_SLACK)
         weights = whitening.T @ whitening @ change.mean(axis=0)
         usual = max(np.quantile(each @ weights, 0.995) for each in (before, self.shapes(others)))
-        limit = max(float(np.median((before + change) @ weights)), float(usual))
+        limit = max(float(np.quantile((before + change) @ weights, 0.99)), float(usual))
         return replace(self, drift=[*self.drift, [*weights.tolist(), -limit]])
 
     def check(self, inputs: int) -> None:

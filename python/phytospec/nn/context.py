@@ -26,6 +26,7 @@ _MOST_BINNING = 64
 NO_IMAGES = np.zeros((0, 1, 1, 1), np.float32)
 
 Layer = Callable[[Any, Any, Any, Any, bool], Any]  # As in `nn.image_layer`.
+Runner = Callable[[Any, Any], Any]  # `encode_and_decode`, with a layer.
 
 
 def layer_sizes(inputs: int, widths: Sequence[int]) -> list[tuple[int, int]]:
@@ -55,6 +56,10 @@ def encode_and_decode(layer: Layer, weights: Sequence[tuple[Any, Any]], images: 
 
 def _by_core(image: Any, coarse: Any, kernel: Any, bias: Any, pools: bool) -> Any:
     return _core.convolve_images(image, coarse, kernel, bias, pools, get_threads())
+
+
+def run_by_core(weights: Any, images: Any) -> Any:
+    return encode_and_decode(_by_core, weights, images)
 
 
 def _filled_up(image: Array, step: int) -> Array:
@@ -123,7 +128,7 @@ class ContextNetwork(Stage, saved_as="ContextNetwork"):
     def outputs(self) -> int:
         return self.n_outputs
 
-    def scores(self, image: Floats, on_jax: bool = False) -> Floats:
+    def scores(self, image: Floats, run: Runner = run_by_core) -> Floats:
         """From finite (lines, samples, inputs) to each class's log odds."""
         own, binning = self.weights, self.binning
         weights = [
@@ -135,12 +140,7 @@ class ContextNetwork(Stage, saved_as="ContextNetwork"):
         scores = np.empty((*cells.shape[:2], self.n_outputs), np.float32)
         for down, across in product(*map(_tiles, cells.shape[:2])):
             place, wider, inner = zip(down, across, strict=True)
-            if on_jax:
-                from phytospec.nn.image_layer import run_on_device
-
-                result = np.asarray(run_on_device(weights, cells[wider][None]))
-            else:
-                result = encode_and_decode(_by_core, weights, cells[wider][None])
+            result = np.asarray(run(weights, cells[wider][None]))
             scores[place] = output.run(Pixels.of(result[0])).values[inner]
         if binning > 1:
             scores = _stretched(_stretched(scores, binning, 1), binning, 0)

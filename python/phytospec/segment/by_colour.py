@@ -9,16 +9,16 @@ import numpy as np
 
 from phytospec.aliases import Array, Floats, Image, Mask
 from phytospec.engine.windows import Windows
-from phytospec.segment.morphology import without_holes
+from phytospec.segment.morphology import grown, without_holes
 from phytospec.segment.runs import Runs
 from phytospec.segment.survey import otsu, thinned
-from phytospec.segment.trays import grown, usual_pieces
+from phytospec.segment.trays import usual_pieces
 
 _WORKING_PIXELS, _LONGEST_STEP = 600_000, 8  # In a still larger image, leaves would be mere dots.
 _FLOOR = 0.06  # Of the brightest. It keeps the ratios of dark pixels from being noise.
 _NO_BACKGROUND = 0.15  # Paper, cloth and agar are less warm.
 _FAINT = 0.045  # The least rise in warmth that counts.
-_DARK, _SHADE = 0.33, 0.15  # Shares of the background's light, and of the leaves' warmth.
+_DARK, _SHADE = 0.33, (0.12, 0.35)  # Shares of the background's light, and of the leaves' warmth.
 _SOFT = 0.035  # The edge of a shadow changes the light by less than this share in a pixel.
 _LEAST_AREA, _LEAST_WIDTH, _LEAST_SHARPNESS = 0.1, 0.3, 0.5  # Of a tray's usual leaf.
 
@@ -31,6 +31,10 @@ def _warmth(rgb: Floats, floor: float) -> Floats:
 
 def _is_green(rgb: Floats, floor: float) -> Mask:
     return np.asarray(rgb[1] - np.maximum(rgb[0], rgb[2]) > 0.03 * (rgb[1] + floor))
+
+
+def _opened(mask: Mask, steps: int) -> Mask:
+    return grown(~grown(~mask, steps), steps)
 
 
 def _blurred(rgb: Floats) -> Floats:
@@ -71,12 +75,19 @@ def _pale_or_black(
     ground = warmth < low + _FAINT
     rise, usual_light = warmth - _usual(warmth, ground), _usual(light, ground)
     noise, level = np.median(thinned(np.stack([np.abs(rise[ground]), light[ground]])), axis=1)
-    is_shade = (light < usual_light) & (rise < _SHADE * (high - low)) & ~_is_green(rgb, floor)
+    is_dimmed = (light < usual_light) & ~_is_green(rgb, floor)
+    is_shade, may_be_shade = (is_dimmed & (rise < share * (high - low)) for share in _SHADE)
     is_dark = light < _DARK * np.minimum(usual_light, level)
     candidates = ((rise > max(_FAINT, 4 * noise)) & ~is_shade) | is_dark
     is_soft = (steepness < _SOFT) & ~sure
     candidates &= ~grown(_reached(is_soft, is_soft & ~candidates) & candidates, 2)
-    return grown(~grown(~candidates, 2), 2)
+    runs = Runs.of(sure)
+    if usual_pieces(np.bincount(runs.pieces, runs.lengths)) is None:
+        return _opened(candidates, 2)
+    # On a tray, rims of shade would join neighbours. They are narrower than a dead leaf.
+    candidates &= ~sure
+    wide = _opened(candidates, 5) | _opened(candidates & (is_dark | ~may_be_shade), 2)
+    return np.asarray(grown(wide, 3) & candidates)
 
 
 def _without_clutter(mask: Mask, sure: Mask, steepness: Floats) -> Mask:
@@ -114,8 +125,10 @@ def by_colour(read: Callable[[slice], Floats], windows: Windows) -> Image:
             windows.image(lambda at: _warmth(read(at), floor) > threshold), windows
         )
     warmth, smooth = _warmth(small, floor), _blurred(small)
-    # A corner of the background may be warm too, but not green.
-    sure = (warmth > threshold) & (_is_green(small, floor) | (warmth > (threshold + high) / 2))
+    # A bright corner of the background may be a little warm too, but not green.
+    is_dim = small.max(axis=0) < 0.85 * np.median(pixels.max(axis=0))
+    is_plain = _is_green(small, floor) | is_dim | (warmth > (threshold + high) / 2)
+    sure = (warmth > threshold) & is_plain
     steepness = _steepness(smooth, floor)
     found = sure | _pale_or_black(smooth, steepness, sure, floor, (low, high))
     found = _without_clutter(without_holes(found, Windows.of(found.shape))[:], sure, steepness)

@@ -10,6 +10,16 @@ from phytospec.segment.runs import Runs
 _SMALLEST_LEAF = 0.005  # As a share of the largest.
 
 
+def grown(mask: Mask, steps: int) -> Mask:
+    for _ in range(steps):
+        mask, before = mask.copy(), mask
+        mask[1:] |= before[:-1]
+        mask[:-1] |= before[1:]
+        mask[:, 1:] |= before[:, :-1]
+        mask[:, :-1] |= before[:, 1:]
+    return mask
+
+
 def _on_border(lines: slice, runs: Runs, windows: Windows) -> Array:
     (height, width), (_, line, left) = windows.shape, runs.places(lines.start)
     is_outer = (line == 0) | (line == height - 1) | (left == 0) | (left + runs.lengths == width)

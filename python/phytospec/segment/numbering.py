@@ -13,6 +13,8 @@ from phytospec.segment.runs import Runs
 from phytospec.segment.separation import may_be_parted, part_leaves
 from phytospec.segment.trays import rosettes
 
+_TWO_PLANTS = 1.8  # Times the usual area.
+
 
 class _Parted(NamedTuple):
     """A piece of several leaves. `runs` are of its box, and number the leaves from 1."""
@@ -59,7 +61,15 @@ def number_leaves(mask: Image, windows: Windows, split: bool) -> tuple[Image, In
     is_small = windows.shape[0] * windows.shape[1] <= MOST_PIXELS_AT_ONCE
     if not (split and is_small) or (joined := rosettes(mask[:])) is None:
         return _number_pieces(mask, windows, split)
-    plants = _number_pieces(joined, Windows.of(joined.shape), split)[0][:] * mask[:]
+    (pieces, areas), (parts, _) = (
+        _number_pieces(joined, Windows.of(joined.shape), each) for each in (False, True)
+    )
+    # Only a piece that is too large for one plant is parted.
+    owners = np.zeros(parts[:].max() + 1, np.intp)
+    owners[parts[:]] = pieces[:]
+    is_large = np.append(False, areas > _TWO_PLANTS * np.median(areas))
+    is_new = (np.diff(owners, prepend=0) > 0) | is_large[owners]
+    plants = np.cumsum(is_new, dtype=np.int32)[parts[:]] * mask[:]
     return windows.image(lambda lines: plants[lines]), np.bincount(plants.ravel())[1:]
 
 

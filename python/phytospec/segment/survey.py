@@ -11,7 +11,7 @@ from phytospec.aliases import Array, Floats, Image, Mask
 from phytospec.engine.windows import MOST_PIXELS_AT_ONCE, Windows
 
 _ENOUGH = 100_000
-_WIDEST_FILL = 2  # Pixels. Wider gaps become black.
+WIDEST_FILL = 2  # Pixels. Wider gaps become black.
 
 
 def thinned(values: Array) -> Array:
@@ -21,11 +21,11 @@ def thinned(values: Array) -> Array:
 
 def _filled(images: Floats, known: Mask) -> Floats:
     """Unknown pixels take the values of the nearest known one."""
-    reach = range(-_WIDEST_FILL, _WIDEST_FILL + 1)
-    (height, width), padded = known.shape, np.pad(known, _WIDEST_FILL)
+    reach = range(-WIDEST_FILL, WIDEST_FILL + 1)
+    (height, width), padded = known.shape, np.pad(known, WIDEST_FILL)
     filled, missing = np.where(known, images, 0), ~known
     for across, down in sorted(product(reach, reach), key=lambda step: np.hypot(*step))[1:]:
-        top, left = _WIDEST_FILL + down, _WIDEST_FILL + across
+        top, left = WIDEST_FILL + down, WIDEST_FILL + across
         found = np.flatnonzero(missing & padded[top : top + height, left : left + width])
         lines, samples = np.divmod(found, width)
         filled[:, lines, samples] = images[:, lines + down, samples + across]
@@ -37,7 +37,7 @@ def without_gaps(read: Callable[[slice], Floats], windows: Windows) -> Callable[
     """A dead column must not cut a leaf in two. The first two images decide what is a gap."""
 
     def read_filled(lines: slice) -> Floats:
-        wider, own = windows.widened(lines, _WIDEST_FILL)
+        wider, own = windows.widened(lines, WIDEST_FILL)
         images = read(wider)
         known = np.logical_and.reduce(np.isfinite(images[:2]))
         return (images if known.all() else _filled(images, known))[:, own]

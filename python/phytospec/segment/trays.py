@@ -3,21 +3,12 @@
 import numpy as np
 
 from phytospec.aliases import Array, Mask
+from phytospec.segment.morphology import grown
 from phytospec.segment.runs import Runs
 
 _FEWEST = 8
 _LOBED = 1.5  # An outline's square over that of a disc of the same area.
 _LEAST_AREA, _WIDEST_GAP = 200, 0.25  # In pixels, and as a share of the area's root.
-
-
-def grown(mask: Mask, steps: int) -> Mask:
-    for _ in range(steps):
-        mask, before = mask.copy(), mask
-        mask[1:] |= before[:-1]
-        mask[:-1] |= before[1:]
-        mask[:, 1:] |= before[:, :-1]
-        mask[:, :-1] |= before[:, 1:]
-    return mask
 
 
 def usual_pieces(areas: Array) -> Mask | None:

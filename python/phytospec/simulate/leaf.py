@@ -1,4 +1,4 @@
-"""One leaf on a dark cloth: its shape, veins, lighting and lesions."""
+"""One leaf: its shape, veins, lighting and lesions."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ from phytospec.simulate import optics
 HEALTHY, DISEASED = 1, 2
 PANEL_REFLECTANCE = 0.5
 _CLOTH = 0.035
+_GROUNDS = _CLOTH, 0.25, 0.75  # Cloth, a grey bench and paper.
 # Days from the infection of a piece of tissue to its yellowing, and to its death.
 _YELLOWING, _DEATH = 2.5, 4.0
 
@@ -42,13 +43,20 @@ def _ramp(value: Floats, start: float, end: float) -> Floats:
     return share * share * (3 - 2 * share)
 
 
-def _days_infected(rng: np.random.Generator, along: Floats, across: Floats, day: float) -> Floats:
-    """For how long each pixel has been infected. Lesions spread faster along the leaf."""
+def _days_infected(
+    rng: np.random.Generator, along: Floats, across: Floats, day: float, half_width: Floats | None
+) -> Floats:
+    """For how long each pixel has been infected. Lesions spread faster along the leaf.
+
+    Given the blade's `half_width`, every second one starts at its margin.
+    """
     ragged = 1 + 0.13 * _texture(rng, along.shape, 22)
     days = np.full(along.shape, -np.inf)
-    for _ in range(rng.integers(4, 8)):
+    for lesion in range(rng.integers(4, 8)):
         x = rng.uniform(-0.7, 0.7)
         y = rng.uniform(-0.4, 0.4) * (1 - x * x)
+        if half_width is not None and lesion % 2:
+            y = np.sign(y) * half_width.flat[np.abs(along - x).argmin()]
         distance = np.hypot((along - x) / 1.5, across - y) * ragged
         onset, pace = rng.uniform(0, 0.8), rng.uniform(0.014, 0.024)
         days = np.maximum(days, day - onset - distance / pace)
@@ -62,10 +70,12 @@ def grow_leaf(
     *,
     infected: bool = True,
     seed: int = 0,
+    hard: bool = False,
 ) -> Leaf:
     """The leaf of `plant`, `day` days after inoculation.
 
-    A plant keeps its traits and lesions from day to day. Its pose and lighting change.
+    A plant keeps its traits and lesions from day to day. Its pose and lighting change. A `hard`
+    leaf has a pale midrib, lesions that reach its margin and turn black, and any of three grounds.
     """
     traits = np.random.default_rng([seed, plant])
     sitting = np.random.default_rng([seed, plant, 1 + round(24 * day)])
@@ -96,7 +106,12 @@ def grow_leaf(
         layers[trait] = np.exp(variation) * (1 + on_veins * veins)
     layers[optics.BROWN] = 0.02 * np.exp(traits.normal(0, 0.2) + 0.2 * _texture(traits, shape, 12))
 
-    days = _days_infected(traits, along, across, day if infected else 0)
+    if hard:
+        layers[optics.CHLOROPHYLL] *= 1 - 0.7 * np.exp(-((across / 0.025) ** 2))
+
+    days = _days_infected(
+        traits, along, across, day if infected else 0, half_width if hard else None
+    )
     latent, yellow, dead = (
         _ramp(days, -1, 2),
         _ramp(days, _YELLOWING, _DEATH),
@@ -115,6 +130,13 @@ def grow_leaf(
     layers[optics.LIGHT] = light * np.where(on_leaf, 1, _CLOTH)
     layers[optics.GLARE] = 0.12 * _ramp(_texture(sitting, shape, 14), 1.9, 3.0) * (1 - shade)
     layers[optics.STRUCTURE] *= on_leaf
+    if hard:
+        layers[optics.BROWN] += 12 * traits.random() * _ramp(days, _DEATH, _DEATH + 2)
+        ground = sitting.choice(_GROUNDS) * np.exp(0.08 * _texture(sitting, shape, 20))
+        shadow = ndimage.gaussian_filter(
+            1.0 * np.roll(on_leaf, shape[0] // 30, (0, 1)), shape[0] / 50
+        )
+        layers[optics.LIGHT] = light * np.where(on_leaf, 1, ground * (1 - 0.5 * shadow))
 
     left, top, width, height = panel = (
         shape[1] // 40,

@@ -1,12 +1,14 @@
 """Training the network that maps in context, where the labels are images."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from phytospec.aliases import Floats, Indices
+from phytospec.datasets.dataset import Dataset
 from phytospec.datasets.kinds.base import Context
 from phytospec.datasets.kinds.context_map import answer_in_context
 from phytospec.engine.plan import Plan
@@ -28,7 +30,11 @@ _STEPS_PER_EPOCH, _CROP = 16, 64
 _WIDTHS = 16, 32, 48, 64
 _ENOUGH_CELLS, _FEWEST_EPOCHS = 500_000, 12  # Less to look at takes fewer epochs.
 _LEAST_COHERENCE = 0.5
-_TRIAL_EPOCHS = 16
+_TRIAL_EPOCHS, _NEARLY_SOLVED = 16, 0.01
+# Within strokes any model is nearly always right, so there a small lead means less.
+_SLACK = {True: 0.0002, False: 0.002}
+
+FitPixels = Callable[[Samples], Callable[[Dataset], Floats]]
 
 
 class Trained(NamedTuple):
@@ -37,15 +43,25 @@ class Trained(NamedTuple):
     methods: str
 
 
-def _fit(samples: Samples, style: LabelStyle, settings: ContextSettings, seed: int) -> Trained:
+def _features(samples: Samples, style: LabelStyle) -> Features:
+    y, sources = np.unique(samples.y, return_inverse=True)[1], samples.data.detail.places[:, 0]
+    # Strokes show too little of each class to bear the strongest changes of light.
+    most_strength, rng = 1 if style.are_outlines else 0.5, np.random.default_rng(samples.seed)
+    with serial_blas():
+        x = samples.spectra.values[:, samples.bands]
+        return Features.fit(x, y, sources, most_strength, rng)
+
+
+def _fit(
+    samples: Samples, style: LabelStyle, features: Features, settings: ContextSettings
+) -> Trained:
     from phytospec.nn.trainer import Lesson, Trainer
 
-    rng, spectra = np.random.default_rng(seed), samples.spectra
-    classes, y = np.unique(samples.y, return_inverse=True)
-    # Strokes show too little of each class to bear the strongest changes of light.
-    sources, most_strength = samples.data.detail.places[:, 0], 1 if style.are_outlines else 0.5
-    with serial_blas():
-        features = Features.fit(spectra.values[:, samples.bands], y, sources, most_strength, rng)
+    rng, spectra, classes = (
+        np.random.default_rng(samples.seed),
+        samples.spectra,
+        np.unique(samples.y),
+    )
     plan = Plan(spectra.bands, [Affine.pick(spectra.bands, samples.bands), *features.stages])
     tiles = Tiles.read(samples, plan, style.binning, rng)
     epochs = settings.epochs
@@ -101,7 +117,7 @@ def _ranking_error(answers: Floats, y: Indices, classes: Indices) -> float:
 
 
 def _do_pixels_win(
-    samples: Samples, style: LabelStyle, settings: ContextSettings, fit_pixels: Any
+    samples: Samples, style: LabelStyle, settings: ContextSettings, fit_pixels: FitPixels
 ) -> bool:
     """On held-out groups, against a short training. A few features may miss a subtle signal."""
     y, groups = np.unique(samples.y, return_inverse=True)[1], samples.groups.scoring
@@ -111,23 +127,28 @@ def _do_pixels_win(
     if len(both := np.intersect1d(seen, tested)) < 2:
         return False
     brief = replace(settings, epochs=min(settings.epochs, _TRIAL_EPOCHS))
-    context, data = _fit(training, style, brief, samples.seed).context, samples.data.take(held_out)
+    context, data = (
+        _fit(training, style, _features(training, style), brief).context,
+        samples.data.take(held_out),
+    )
     answers = answer_in_context(data.detail, context, "auto"), fit_pixels(training)(data)
     places = np.where(np.isin(tested, seen), np.searchsorted(seen, tested), -1)
     in_context, of_pixels = (
         _ranking_error(np.nan_to_num(each), places, np.searchsorted(seen, both)) for each in answers
     )
-    return in_context > 1.2 * of_pixels + 0.002
+    return in_context > 1.2 * of_pixels + _SLACK[style.are_outlines]
 
 
 def train_context(
-    samples: Samples, style: LabelStyle, settings: ContextSettings, fit_pixels: Any
+    samples: Samples, style: LabelStyle, settings: ContextSettings, fit_pixels: FitPixels
 ) -> Trained | None:
     """None where context would not help. `fit_pixels(samples)` gives what answers without it."""
-    has_many_bands = len(samples.bands) > MOST_BANDS_KEPT
+    features = _features(samples, style)
+    is_solved = style.are_outlines and features.error < _NEARLY_SOLVED
+    may_lose = is_solved or len(samples.bands) > MOST_BANDS_KEPT
     if style.coherence < _LEAST_COHERENCE or (
-        has_many_bands and settings.trial and _do_pixels_win(samples, style, settings, fit_pixels)
+        may_lose and settings.trial and _do_pixels_win(samples, style, settings, fit_pixels)
     ):
         _log.info("A pixel's neighbours do not help here, so each is judged by its spectrum.")
         return None
-    return _fit(samples, style, settings, samples.seed)
+    return _fit(samples, style, features, settings)

@@ -123,7 +123,7 @@ def _relit(projection: Floats, strength: float, rng: np.random.Generator) -> Var
 class Features(NamedTuple):
     stages: list[Stage]
     variants: Variants
-    strength: float
+    error: float  # Of a simple model of single pixels, on the training data.
 
     @classmethod
     def fit(
@@ -155,4 +155,4 @@ class Features(NamedTuple):
             if _error(variants.of_rows(features), y) < least_error + _MOST_ADDED_ERROR:
                 break
         last = Affine.dense(projection, -projection @ centre)
-        return cls([*first.stages, last], variants, strength)
+        return cls([*first.stages, last], variants, least_error)

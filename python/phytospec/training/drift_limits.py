@@ -40,6 +40,6 @@ def with_drift_limits(
     for change in (sign * each for each in drifts(np.nan_to_num(healthy)) for sign in (1, -1)):
         for borne, size in pairwise(_SIZES):
             if false_share(healthy + size * change) > most:
-                novelty = novelty.flagging(healthy, healthy + (borne + size) / 2 * change, x)
+                novelty = novelty.flagging(healthy, healthy + borne * change, x)
                 break
     return novelty

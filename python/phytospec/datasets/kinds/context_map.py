@@ -10,7 +10,7 @@ from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import Answer, Plan, QualityFlags
 from phytospec.engine.stages import Softmax
 from phytospec.engine.windows import Windows
-from phytospec.nn.context import GRID, REACH
+from phytospec.nn.context import GRID, REACH, Runner, run_by_core
 
 
 def finite_features(features: Floats) -> tuple[Floats, Mask | None]:
@@ -29,7 +29,11 @@ class ContextMapper(Mapper):
 
     def __init__(self, context: Context, backend: str) -> None:
         self._features, self._network = on_backend(context.features, backend), context.network
-        self._on_jax = self._features is not context.features
+        self._run: Runner = run_by_core
+        if self._features is not context.features:
+            from phytospec.nn.image_layer import run_on_device
+
+            self._run = run_on_device
         self._softmax = Plan(context.network.outputs, [Softmax(context.network.outputs)])
         self.bands_read = context.features.bands_read
         self.halo = self.fewest_lines = (REACH + 2 * GRID) * context.network.binning
@@ -45,7 +49,7 @@ class ContextMapper(Mapper):
         features, known = finite_features(self._features.run(pixels, quality=found).values)
         # The network's grid starts at the cube's first line. Lines before it here are halo.
         start = -first_line % (GRID * self._network.binning)
-        scores = self._network.scores(features[start:], self._on_jax)
+        scores = self._network.scores(features[start:], self._run)
         scores = np.pad(scores, [(start, 0), (0, 0), (0, 0)]) if start else scores
         if known is not None:
             mask = known if mask is None else known & mask

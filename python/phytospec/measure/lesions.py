@@ -1,5 +1,7 @@
 """A map's lesions: connected areas of diseased pixels within one leaf."""
 
+from typing import Any
+
 import numpy as np
 
 from phytospec.aliases import Array, Mask
@@ -47,7 +49,7 @@ class Lesions:
         image = window.leaves * (spots | doubtful)
         runs = Runs.of(image)
         first, line, left = runs.places(window.lines.start)
-        of_runs = {
+        of_runs: dict[str, Any] = {
             "first": first,
             "value": runs.values,
             "area": runs.lengths,

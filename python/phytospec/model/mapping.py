@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
+from math import prod
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +13,7 @@ from phytospec.aliases import Image, Indices, Mask
 from phytospec.data.cube import Cube
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import QualityChecks, check_quality
+from phytospec.engine.windows import Windows
 from phytospec.measure.sinks import MapInfo, MapWindow, Sink, send
 from phytospec.model.masking import Masking
 from phytospec.model.predictor import FlagCounts, Prediction, Predictor
@@ -25,6 +28,8 @@ from phytospec.threads import prefetch
 if TYPE_CHECKING:
     from phytospec.model.model import Model
 
+_MOST_KEPT_BYTES = 1 << 28  # A larger map is made twice: for its mask, and within that.
+
 
 class CubeMapping:
     """Finds the leaves, and checks that the cube suits the model. `run` then maps it."""
@@ -38,15 +43,18 @@ class CubeMapping:
         masking = (
             model.masking if is_auto(options.mask) and options.leaf_image is None else Masking()
         )
+        if options.window is None and len(usual := Windows.of(cube.shape)) > 1:
+            worthwhile = 2 * model.kind.mapper(model.plans, "native").fewest_lines
+            options = replace(options, window=max(usual.height, worthwhile))
         is_own = masking.is_whole_frame or bool(masking.background)
         regions = find_regions(cube, None if is_own else options.mask, options, options.leaf_image)
         conversion = adapter.of_cube(cube, regions, conversion)
         self._cube, self._predictor = cube, Predictor(model, cube, conversion, options)
-        self._whole: Prediction | None = None  # Of a cube of one window, from before its mask.
+        self._kept: dict[int, Prediction] = {}  # From finding the mask, by their first lines.
         self._start(regions)
         if masking.background:
             regions = Regions(regions.windows, self._learnt_mask(masking), options.split)
-            if self._whole is None:
+            if not self._kept:
                 self._start(regions)
         regions.warn_if_empty(cube)
         if pixel_mm is None and cube.geography:
@@ -66,8 +74,11 @@ class CubeMapping:
 
         def sorted_out(lines: slice) -> tuple[Mask, Mask]:
             found = self._predict(lines)
-            is_reusable = len(windows) == 1 and self._predictor.ignores_mask
-            self._whole = found if is_reusable else None
+            size = prod(windows.shape) * sum(part[0, 0].nbytes for part in found)
+            if self._predictor.ignores_mask and (size <= _MOST_KEPT_BYTES or len(windows) == 1):
+                self._kept[lines.start] = (
+                    Prediction(*map(np.copy, found)) if len(windows) > 1 else found
+                )
             is_leaf = np.ones(found.values.shape[2] + 1, bool)
             is_leaf[[0, *(place + 1 for place in masking.background)]] = False
             return is_leaf[found.labels], found.labels == 0
@@ -78,7 +89,7 @@ class CubeMapping:
             """A dead column must not cut a leaf in two."""
             wider, own = windows.widened(lines, WIDEST_FILL)
             gaps = missing[lines]
-            return leaf[lines] | (gaps & grown(leaf[wider], WIDEST_FILL * gaps.any())[own])
+            return leaf[lines] | (gaps & grown(leaf[wider], WIDEST_FILL if gaps.any() else 0)[own])
 
         return without_specks(windows.image(without_gaps), windows, masking.least_area)
 
@@ -103,10 +114,8 @@ class CubeMapping:
     def _windows(self) -> Iterator[MapWindow]:
         regions = self.info.regions
         for lines in regions.windows:
-            if self._whole is None:
-                found = self._predict(lines)
-            else:
-                found = self._whole.within(regions.mask_of(lines))
+            kept = self._kept.pop(lines.start, None)
+            found = self._predict(lines) if kept is None else kept.within(regions.mask_of(lines))
             if regions.mask is not None:
                 self._flag_counts.add(found)
             yield MapWindow(lines, regions, *found)

@@ -91,7 +91,7 @@ class NoveltyDetector:
         return Plan(broad.shape[1], [NormalVariate(broad.shape[1], 0)]).transform(broad)
 
     def flagging(self, healthy: Floats, drifted: Floats, others: Floats) -> Self:
-        """Also flag what has drifted further from `healthy` than that, if `others` seldom seem to."""
+        """Also flag any more drift than that, as long as `others` seldom seem to have it."""
         before, change = self.shapes(healthy), self.shapes(drifted) - self.shapes(healthy)
         whitening = _whitening(np.array(self.covariance), _DRIFT_SLACK)
         weights = whitening.T @ whitening @ change.mean(axis=0)

@@ -21,6 +21,7 @@ from phytospec.nn.schedule import Schedule
 from phytospec.threads import serial_blas
 from phytospec.training.context_features import MOST_BANDS_KEPT, Features
 from phytospec.training.crops import CropFeed
+from phytospec.training.gaussians import fill_in_strokes
 from phytospec.training.label_tiles import LabelStyle, Tiles
 from phytospec.training.recipes.recipe import ContextSettings
 from phytospec.training.samples import Samples
@@ -64,6 +65,8 @@ def _fit(
     )
     plan = Plan(spectra.bands, [Affine.pick(spectra.bands, samples.bands), *features.stages])
     tiles = Tiles.read(samples, plan, style.binning, rng)
+    if not style.are_outlines:
+        fill_in_strokes(tiles, rng)
     epochs = settings.epochs
     if not settings.is_exact:
         share = min(1, np.sqrt(tiles.cells / _ENOUGH_CELLS))

@@ -10,6 +10,7 @@ from phytospec.auto.drift import drifted
 from phytospec.engine.plan import Plan
 from phytospec.engine.stages import Absorbance, Affine, Stage
 from phytospec.kernels.folds import evenly_by_class
+from phytospec.training.gaussians import gaussian_error
 
 MOST_BANDS_KEPT = 12  # More are projected on the directions that part the classes.
 _MOST_BINS, _MOST_ROWS = 128, 8000
@@ -75,18 +76,6 @@ def _kinds(x: Floats, y: Indices, rng: np.random.Generator) -> Indices:
     return kinds
 
 
-def _error(x: Floats, y: Indices) -> float:
-    """The mean over the classes, with a Gaussian for each."""
-    classes, ridge = np.unique(y), 1e-4 * np.eye(x.shape[1])
-    distances = []
-    for own in (x[y == each] for each in classes):
-        root = np.linalg.cholesky(_scatter(own - own.mean(axis=0)) + ridge)
-        whitened = (x - own.mean(axis=0)) @ np.linalg.inv(root).T
-        distances.append((whitened**2).sum(axis=1) + 2 * np.log(np.diag(root)).sum())
-    is_wrong = classes[np.argmin(distances, axis=0)] != y
-    return float(np.mean([is_wrong[y == each].mean() for each in classes]))
-
-
 class Variants(NamedTuple):
     """Other lights and plants. Each turns features f into `matrices[i] @ f + offsets[i]`."""
 
@@ -148,11 +137,11 @@ class Features(NamedTuple):
             ]
             projection = np.vstack([*parts, projection])[: min(count, logs.shape[1] - 1)]
         features, drift = logs @ projection.T, drift @ projection.T
-        drift, least_error = rng.choice(drift, _VARIANTS), _error(features, y)
+        drift, least_error = rng.choice(drift, _VARIANTS), gaussian_error(features, y)
         for strength in (each for each in _STRENGTHS if each <= most_strength):
             matrices, offsets = _relit(projection, strength, rng)
             variants = Variants(matrices.astype(np.float32), (offsets + drift).astype(np.float32))
-            if _error(variants.of_rows(features), y) < least_error + _MOST_ADDED_ERROR:
+            if gaussian_error(variants.of_rows(features), y) < least_error + _MOST_ADDED_ERROR:
                 break
         last = Affine.dense(projection, -projection @ centre)
         return cls([*first.stages, last], variants, least_error)

@@ -11,14 +11,8 @@ from phytospec.model.model import Model
 from phytospec.model.novelty import NoveltyDetector
 
 _MOST_ROWS, _FEWEST_ROWS = 600, 200
-_SIZES = (
-    1,
-    1.4,
-    2,
-    2.8,
-    4,
-    5.6,
-)  # In the units of drift. Beyond these, shapes are unfamiliar anyway.
+# In the units of drift. Beyond these, shapes are unfamiliar anyway.
+_SIZES = 1.2, 1.5, 2, 2.8, 4, 5.6
 _MOST_FALSE = 0.02  # The share of healthy pixels that drift may turn diseased.
 
 

@@ -17,9 +17,11 @@ from phytospec.training.samples import Samples
 
 _TILE, _SURVEYED_TILE = 512, 1024  # In cells, and in pixels.
 _MOST_VALUES, _MOST_SURVEYED = 48_000_000, 24
-_BINNINGS, _LEAST_DICE = (2, 3, 4, 6, 8, 12, 16), 0.975
+_BINNINGS, _LEAST_DICE = (2, 3, 4, 6, 8), 0.975
 # Of a binned cube's shorter side. Strokes and boxes say little of how fine the lesions are.
 _FEWEST_CELLS = {True: 160, False: 400}
+_MOST_BINNING = {True: 8, False: 4}
+_MOST_SAMPLES = 40_000  # Times the binning. A map in windows needs room for so wide a halo.
 _TOUCHING = 0.3
 _RARE_SHARE = 0.25  # Of the crops. The others follow the classes' areas, so that severity is true.
 
@@ -129,10 +131,11 @@ class LabelStyle(NamedTuple):
         count, rng = len(np.unique(samples.y)) + 1, np.random.default_rng(samples.seed)
         places = _places(samples.data.detail, _SURVEYED_TILE)
         places = _some(places, _anchor_chances(samples), _MOST_SURVEYED, rng)
-        pairs, sides = np.zeros((count, count)), []
+        pairs, sides, widest = np.zeros((count, count)), [], 1
         areas, kept = np.zeros(count), np.zeros((len(_BINNINGS), count))
         for _, cube, labels in _read(samples, places):
             sides.append(min(cube.shape[:2]))
+            widest = max(widest, cube.shape[1])
             areas += np.bincount(labels.ravel(), minlength=count)
             for image in (labels, labels.T):
                 codes = image[1:].astype(np.intp) * count + image[:-1]
@@ -154,6 +157,7 @@ class LabelStyle(NamedTuple):
             for binning, own in zip(_BINNINGS, kept, strict=True)
             if (own[1:] >= _LEAST_DICE * areas[1:]).all()
             and np.median(sides) >= binning * _FEWEST_CELLS[are_outlines]
+            and binning <= min(_MOST_BINNING[are_outlines], _MOST_SAMPLES / widest)
         ]
         coherence = 1 - unlike / max(1 - by_chance, 1e-9)
         return cls(are_outlines, coherence, 1 - areas[0] / areas.sum(), max(fitting, default=1))

@@ -4,10 +4,12 @@ import warnings
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
 from phytospec.aliases import Array
 from phytospec.datasets.labelled_images import LabelledImages
 from phytospec.engine.windows import MOST_PIXELS_AT_ONCE, Windows
+from phytospec.measure.severity import is_not_blade
 from phytospec.model.masking import Masking
 from phytospec.segment.regions import find_regions
 from phytospec.segment.runs import Runs
@@ -15,7 +17,7 @@ from phytospec.training.label_tiles import LabelStyle
 from phytospec.training.samples import Samples
 
 _MOST_EXAMINED = 8  # Cubes.
-_FULL_FRAME, _LEAST_KEPT = 0.9, 0.8
+_FULL_FRAME, _LEAST_KEPT = 0.9, 0.7
 _SPECKS = 0.002  # The share of the labelled leaves' area that lies in pieces too small to count.
 
 
@@ -41,20 +43,19 @@ def _least_area(images: LabelledImages, background: list[str]) -> int | None:
 
 
 def _share_kept(samples: Samples) -> float:
-    """Of the labelled pixels, by the automatic mask."""
-    images, weights = samples.data.detail, samples.weights
-    kept = total = 0.0
+    """By the automatic mask, of the class that it keeps least of."""
+    images, kept = samples.data.detail, np.full(len(samples.y), np.nan)
     for number, rows in _some_sources(images):
         cube, (_, down, across) = images.sources[number].cube(), images.places[rows].T
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             regions = find_regions(cube, "auto")
         for lines in Windows.of(cube.shape):
             here = (down >= lines.start) & (down < lines.stop)
-            kept += (
-                weights[rows[here]] @ regions.mask_of(lines)[down[here] - lines.start, across[here]]
-            )
-        total += weights[rows].sum()
-    return kept / total
+            kept[rows[here]] = regions.mask_of(lines)[down[here] - lines.start, across[here]]
+    classes, y = np.unique(samples.y, return_inverse=True)
+    counts = np.isfinite(kept) & ~np.array([is_not_blade(str(name)) for name in classes])[y]
+    shares = pd.Series(kept[counts]).groupby(y[counts]).mean()
+    return float(shares.min()) if len(shares) else 1
 
 
 def learn_masking(

@@ -5,6 +5,7 @@ import shlex
 import threading
 from contextlib import suppress
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -181,6 +182,8 @@ class Workspace:
 
     def edit(self, tab: str, edits: list[dict[str, Any]]) -> dict[str, Any]:
         """A closing tab sends again all that it has no answer for, so each edit is numbered."""
+        if not self._last_edits:
+            threading.Thread(target=self._load_trainer).start()
         with self._drawings.lock:
             for edit in edits:
                 if edit["layer"] not in LAYERS:
@@ -189,6 +192,12 @@ class Workspace:
                     self._drawings.edit(edit["layer"], *self._row(edit["row"]), edit["runs"])
                     self._last_edits[tab] = edit["number"]
             return {"saved": self._last_edits.get(tab, 0)}
+
+    def _load_trainer(self) -> None:
+        """That takes two seconds, in which the user is still drawing."""
+        with self._training:
+            for module in ("training.train", "nn.trainer"):
+                import_module(f"phytospec.{module}")
 
     def change_class(self, name: str, value: int | None, role: str | None) -> dict[str, Any]:
         return {"value": self._drawings.change_class(value, name, role), **self.classes()}

@@ -122,10 +122,14 @@ template <size_t Inputs>
 PHYTOSPEC_INLINE void add_products(const float* values, const float* gradients, size_t places,
                                    float* weights, size_t tap, size_t outputs) {
   Floats sums[3][Inputs]{};
+  const float* before = gradients - kChannelBlock;
+  const float* earlier = before - kChannelBlock;
+  // Seeing that these overlap, GCC carries their values over, and runs out of registers.
+  asm("" : "+r"(before), "+r"(earlier));
   for (size_t at = 0; at < places * kChannelBlock; at += kChannelBlock) {
     const auto left = read<Floats>(gradients + at);
-    const auto middle = read<Floats>(gradients + at - kChannelBlock);
-    const auto right = read<Floats>(gradients + at - 2 * kChannelBlock);
+    const auto middle = read<Floats>(before + at);
+    const auto right = read<Floats>(earlier + at);
     PHYTOSPEC_UNROLL
     for (size_t in = 0; in < Inputs; ++in) {
       const Floats value = splat(values[at + in]);

@@ -26,7 +26,7 @@ from phytospec.training.masking import learn_masking
 from phytospec.training.recipes import Recipe
 from phytospec.training.samples import Samples
 
-_TRIAL_BUDGET, _FEWER_PIXELS = 60, 3000
+_TRIAL_BUDGET, _FEWER_PIXELS = 60, 2000
 
 
 def _by_name(given: ClassNames, samples: Samples) -> ClassNames:

@@ -1,11 +1,13 @@
-"""Simulated scenes on disk, with pixels to train on."""
+"""Simulated scenes on disk, with pixels to train on, and one real photograph."""
 
 from functools import cached_property
 
 import numpy as np
+from PIL import Image
 from sklearn.pipeline import make_pipeline
 
 import phytospec as ps
+from bench.accuracy import DATA
 from bench.measure import Command
 from phytospec.io.cubes.writing import write_envi
 from phytospec.models import NetClassifier
@@ -14,10 +16,19 @@ from phytospec.select import FixedBands
 from phytospec.simulate import Camera, grow_leaf
 
 USUAL, SMALL, TENFOLD = (520, 696, 260), (100, 130, 60), (1500, 2400, 260)
+COFFEE = DATA / "coffee-leaf-rgb"
 
 
 def size(shape):
     return " x ".join(map(str, shape))
+
+
+def photograph(repeats):
+    return ps.Cube(np.tile(np.asarray(Image.open(COFFEE / "images/20.jpg")), (*repeats, 1)))
+
+
+def train_on_coffee(epochs):
+    return ps.train(COFFEE / "images/20.jpg", labels=COFFEE / "masks/20.png", epochs=epochs)
 
 
 class Scene:

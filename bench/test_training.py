@@ -5,7 +5,8 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 
-from bench import torch_networks
+from bench import torch_context, torch_networks
+from bench.scenes import train_on_coffee
 from phytospec.models import NetClassifier
 from phytospec.nn.feed import ArrayFeed
 from phytospec.nn.variables import restore
@@ -49,3 +50,11 @@ def test_training(race, net, samples, bands, image, epochs):
     )
     assert_allclose(peer(rows[:8]).detach().cpu(), network(feed.values[:8]), atol=1e-3)
     race(job, {"PyTorch": lambda: torch_networks.fit(peer, rows, targets, epochs)})
+
+
+def test_training_in_context(race):
+    """We also read the data, cut the crops, and fit the model of single spectra."""
+    epochs, network = 40, train_on_coffee(1).plans.context.network
+    in_torch = torch_context.trainer(network, 16 * epochs)
+    contenders = {"phytospec": lambda: train_on_coffee(epochs), "PyTorch": in_torch}
+    race(f"Train, context: {16 * epochs} x 12 crops of 64 x 64 x 3", contenders)

@@ -21,6 +21,9 @@ def has_gpu() -> bool:
         return False
     import jax
 
+    from phytospec.engine.jax_setup import set_up_jax
+
+    set_up_jax()
     return jax.default_backend() != "cpu"
 
 

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Indices, Mask
-from phytospec.engine.jax_cache import keep_compiled_programs
+from phytospec.engine.jax_setup import set_up_jax
 from phytospec.engine.jax_ops import chained, has_jax_op, jax_op
 from phytospec.engine.merge import merge
 from phytospec.engine.pixels import Pixels
@@ -73,38 +73,39 @@ def _program(
 def _blocks(
     pixels: Pixels, mask: Mask | None
 ) -> Iterator[tuple[Array, Indices | None, int, Indices]]:
-    """Stored lines, all of one shape; their bands; their first pixel; and the wanted pixels."""
+    """Stored lines; their bands; their first pixel; and the wanted pixels.
+
+    A block's shape does not depend on the number of lines, so one program serves a camera.
+    """
     stored, (count, samples, _) = pixels.storage, pixels.shape
-    most = max(1, _BYTES_PER_BLOCK // (samples * stored.shape[2] * stored.dtype.itemsize))
-    step = -(-count // -(-count // most))
+    step = max(1, _BYTES_PER_BLOCK // (samples * stored.shape[2] * stored.dtype.itemsize))
     for start in range(0, count, step):
-        first = min(start, count - step)  # The last block overlaps the one before.
-        wanted = np.arange((start - first) * samples, step * samples)
+        first = max(0, min(start, count - step))  # The last block overlaps the one before.
+        wanted = np.arange((start - first) * samples, min(step, count) * samples)
         if mask is not None:
             wanted = wanted[mask[start : start + step].ravel()]
         if len(wanted):
             block, bands = pixels.take_lines(slice(first, first + step)).stored_values()
+            if count < step:
+                block, lines = np.zeros_like(block, shape=(step, *block.shape[1:])), block
+                block[:count] = lines
             yield block, bands, first * samples, wanted
 
 
 def _as_lines(pixels: Pixels, mask: Mask | None) -> tuple[Pixels, Mask | None]:
-    """A table is one long line. As many short ones, padded, it shares programs with others."""
+    """A table is one long line. As many short ones, it shares a program with other tables."""
     if not isinstance(pixels.storage, np.ndarray) or len(pixels.lines) > 1 or pixels.calibration:
         return pixels, mask
-    rows = pixels.stored_values()[0][0]
-    spare = -len(rows) % max(512, 1 << len(rows).bit_length() - 1 >> 3)
-    padded = np.pad(rows, ((0, spare), (0, 0)))[:, None]
-    wanted = np.pad(np.ones(len(rows), bool) if mask is None else mask[0], (0, spare))
-    return Pixels(padded, range(len(padded)), range(1), pixels.bands, pixels.no_data), wanted[
-        :, None
-    ]
+    rows = pixels.stored_values()[0].swapaxes(0, 1)
+    lines = Pixels(rows, range(len(rows)), range(1), pixels.bands, pixels.no_data)
+    return lines, None if mask is None else mask.T
 
 
 class JaxPlan(Plan):
     """Runs on JAX's default device. Stages without a JAX op run on the host, in between."""
 
     def _fuse(self, stages: Sequence[Stage]) -> list[Stage]:
-        keep_compiled_programs()
+        set_up_jax()
         fused = list(takewhile(has_jax_op, stages))
         self._ops = [jax_op(stage) for stage in merge(fused)]
         widths = [self.inputs, *(s.outputs for s in fused), *(op.width for op in self._ops)]

@@ -128,13 +128,14 @@ class ContextNetwork(Stage, saved_as="ContextNetwork"):
     def outputs(self) -> int:
         return self.n_outputs
 
+    @property
+    def layers(self) -> list[tuple[Array, Array]]:
+        own, count = self.weights, len(self.weights) // 2 - 1
+        return [(own[f"layers.{at}.kernel"], own[f"layers.{at}.bias"]) for at in range(count)]
+
     def scores(self, image: Floats, run: Runner = run_by_core) -> Floats:
         """From finite (lines, samples, inputs) to each class's log odds."""
-        own, binning = self.weights, self.binning
-        weights = [
-            (own[f"layers.{at}.kernel"], own[f"layers.{at}.bias"])
-            for at in range(len(own) // 2 - 1)
-        ]
+        own, binning, weights = self.weights, self.binning, self.layers
         output = Plan(self.widths[0], [Affine.dense(own["output.kernel"].T, own["output.bias"])])
         cells = _filled_up(binned(image.astype(np.float32, copy=False), binning), GRID)
         scores = np.empty((*cells.shape[:2], self.n_outputs), np.float32)

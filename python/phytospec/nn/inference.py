@@ -6,7 +6,7 @@ import jax
 import numpy as np
 
 from phytospec.aliases import Floats
-from phytospec.engine.jax_cache import keep_compiled_programs
+from phytospec.engine.jax_setup import set_up_jax
 from phytospec.engine.jax_ops import poison
 from phytospec.nn.catalogue import Architecture
 from phytospec.nn.variables import Variables, restore
@@ -26,7 +26,7 @@ def _forward(architecture: Architecture, weights: Variables, tile: jax.Array) ->
 
 
 def run_network(architecture: Architecture, weights: Variables, rows: Floats) -> Floats:
-    keep_compiled_programs()
+    set_up_jax()
     on_device, size = jax.device_put(weights), tile_size(architecture)
     tiles = np.zeros((-(-len(rows) // size), size, rows.shape[1]), np.float32)
     tiles.reshape(-1, rows.shape[1])[: len(rows)] = rows

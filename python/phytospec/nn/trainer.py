@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Indices
-from phytospec.engine.jax_cache import keep_compiled_programs
+from phytospec.engine.jax_setup import set_up_jax
 from phytospec.nn.catalogue import Architecture
 from phytospec.nn.checkpoint import Checkpoint
 from phytospec.nn.feed import Feed
@@ -54,7 +54,7 @@ def _blend(kept: Variables, new: Variables, share: float) -> Variables:
 
 class Trainer:
     def __init__(self, architecture: Architecture, lesson: Lesson, schedule: Schedule) -> None:
-        keep_compiled_programs()
+        set_up_jax()
         self._architecture, self._lesson, self._schedule = architecture, lesson, schedule
         self._size = min(schedule.batch_size, 1 << (len(lesson.training) - 1).bit_length())
         fitting = lesson.feed.rows_within(_VALUES_PER_CALL) // self._size

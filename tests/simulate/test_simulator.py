@@ -4,7 +4,7 @@ from PIL import Image
 from sklearn.metrics import roc_auc_score
 
 import phytospec as ps
-from phytospec.simulate import Camera, grow_leaf
+from phytospec.simulate import Camera, grow_leaf, write_trial
 
 WAVELENGTHS = np.arange(400.0, 1001, 10)
 
@@ -50,3 +50,14 @@ def test_a_trial_on_disk_is_the_seeded_one(trial):
     truth = np.asarray(Image.open(study.captures[2].settings["labels"]))
     assert_array_equal(truth, grow_leaf(2, 6, (48, 70)).truth)
     assert study.open(2).calibrated
+
+
+def test_a_hard_trial_drifts_by_the_day(tmp_path):
+    def panels(hard):
+        sheet = write_trial(tmp_path / str(hard), 2, (2, 4, 6, 8), (60, 80, 20), hard=hard)
+        study = ps.read_study(sheet)
+        return np.reshape([study.open(row).read()[2:5, 3:9].mean() for row in range(8)], (2, 4))
+
+    steady, drifting = panels(False), panels(True)
+    assert np.ptp(steady) < 0.005 < 0.02 < np.ptp(drifting[0])
+    assert np.abs(drifting[0] - drifting[1]).max() < 0.005

@@ -49,5 +49,3 @@ def test_a_cube(race, scenes):
 def test_a_photograph(race, repeats):
     cube = photograph(repeats)
     race_maps(race, size(cube.shape), train_on_coffee(4), cube)
-
-

@@ -44,7 +44,7 @@ def test_more_is_borne_or_gives_no_severity(model, tilt, warming):
 
 def test_a_row_and_its_copy_share_a_group():
     x = np.random.default_rng(0).random((10, 30))
-    more, rows, groups = with_drift(x, np.arange(10) % 2, None, np.random.default_rng(0))
+    more, rows, groups, _ = with_drift(x, np.arange(10) % 2, None, np.random.default_rng(0))
     assert rows.tolist() == list(groups) == [*range(10)] * 2
-    assert (more[:10] == x).all()
-    assert 0 < np.abs(more[10:] - x).mean() < 0.05
+    assert ((more[:10] == x).all(axis=1) != (more[10:] == x).all(axis=1)).all()
+    assert 0 < np.abs(more[10:] - more[:10]).mean() < 0.05

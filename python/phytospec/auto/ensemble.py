@@ -84,18 +84,29 @@ def _summed(inputs: int, chains: list[list[Stage]]) -> Stage:
     return Sum(inputs, branches)
 
 
+class Drifted(NamedTuple):
+    x: Array  # Half of these have drifted.
+    rows: Indices  # The row that each comes from.
+    groups: ArrayLike | None
+    searchable: int  # The search takes its rows from this many of the first.
+
+
 def with_drift(
     x: Array, strata: Array, groups: ArrayLike | None, rng: np.random.Generator
-) -> tuple[Array, Indices, ArrayLike | None]:
-    """Rows of which half have drifted, the row that each comes from, and their groups."""
-    rows = np.arange(len(x))
-    if len(x) > _MOST_SEARCHED:
+) -> Drifted:
+    """Many rows drift in place. Fewer are all kept, beside a drifted copy."""
+    count, rows = len(x), np.arange(len(x))
+    is_changed = rng.random((count, 1)) < 0.5
+    if count > _MOST_SEARCHED:
         strength = _DRIFT_OF_MANY if strata.dtype.kind == "f" else bearable(x, strata, rng)
-        is_changed = rng.random((len(x), 1)) < 0.5
-        return np.where(is_changed, drifted(x, rng, strength), x), rows, groups
+        return Drifted(np.where(is_changed, drifted(x, rng, strength), x), rows, groups, count)
     if groups is None or _inner_folds(strata, np.asarray(groups)) is None:
         groups = rows  # A row must not be held out beside its own copy.
-    return np.vstack([x, drifted(x, rng, _DRIFT_OF_FEW)]), np.tile(rows, 2), np.tile(groups, 2)
+    copies = drifted(x, rng, _DRIFT_OF_FEW)
+    both = np.vstack([np.where(is_changed, copies, x), np.where(is_changed, x, copies)])
+    # Twice the rows take four times as long to search, which pays only where they are scarce.
+    searchable = 2 * count if 2 * count <= _SEARCH_CENTRES else count
+    return Drifted(both, np.tile(rows, 2), np.tile(groups, 2), searchable)
 
 
 def fit_ensemble(
@@ -105,13 +116,14 @@ def fit_ensemble(
     groups: ArrayLike | None,
     budget: int,
     rng: np.random.Generator,
+    searchable: int,
 ) -> Ensemble:
     """`strata` are the classes' numbers, or else the target as floats."""
     first = binning(x.shape[1])
     everything = Rows(
         Plan(x.shape[1], first).transform(x) if first else x, targets, _weights(strata)
     )
-    searched = evenly_by_class(strata, _MOST_SEARCHED, rng)
+    searched = evenly_by_class(strata[:searchable], _MOST_SEARCHED, rng)
     own, low, high = strata[searched], targets.min(), targets.max()
     rows = Rows(everything.x[searched].astype(np.float64), targets[searched], _weights(own))
     reach = (high - low) / 2 if strata.dtype.kind == "f" else 0

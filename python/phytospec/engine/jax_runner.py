@@ -12,8 +12,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Indices, Mask
-from phytospec.engine.jax_setup import set_up_jax
 from phytospec.engine.jax_ops import chained, has_jax_op, jax_op
+from phytospec.engine.jax_setup import set_up_jax
 from phytospec.engine.merge import merge
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import Answer, Plan, QualityFlags, check_quality

@@ -23,7 +23,7 @@ from phytospec.options.declaring import takes
 from phytospec.options.training import EvaluateOptions, NetworkOptions
 from phytospec.progress import track
 from phytospec.training.label_tiles import LabelStyle
-from phytospec.training.maps import for_samples, severity_of
+from phytospec.training.maps import for_samples, severity_of, shares_text
 from phytospec.training.methods_text import IN_CONTEXT, scoring_methods, training_methods
 from phytospec.training.recipes import Recipe, load_recipe
 from phytospec.training.samples import Samples, load_samples
@@ -213,6 +213,9 @@ def evaluate_on(samples: Samples, recipe: Recipe, options: EvaluateOptions) -> E
             as_good = (result.permuted >= result.metrics[name]).sum()
             result.metrics = result.metrics | {"p_value": float(1 + as_good) / (1 + permutations)}
     result.methods = training_methods(samples, scorer.steps(samples), seed)
+    if samples.are_pixels and samples.classes is not None:
+        severity = severity_of(samples, samples.classes)
+        result.methods += shares_text(samples, severity, scorer.steps(samples)[-1])
     result.methods += IN_CONTEXT if recipe.context else ""
     scored = len(result.predictions), result.noun
     result.methods += scoring_methods(

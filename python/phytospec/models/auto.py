@@ -35,10 +35,10 @@ class _Auto(StagedEstimator):
             raise ValueError(f"groups must have one entry for each of the {len(x)} samples.")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         budget = whole_number("budget", self.budget, 1)
-        rows = np.arange(len(x))
+        rows, searchable = np.arange(len(x)), len(x)
         if self.drift:
-            x, rows, groups = with_drift(x, strata, groups, rng)
-        found = fit_ensemble(x, targets[rows], strata[rows], groups, budget, rng)
+            x, rows, groups, searchable = with_drift(x, strata, groups, rng)
+        found = fit_ensemble(x, targets[rows], strata[rows], groups, budget, rng, searchable)
         self.members_, self.n_fits_ = found.members, found.fits
         return found._replace(rows=rows[found.rows])
 

@@ -6,8 +6,8 @@ import jax
 import numpy as np
 
 from phytospec.aliases import Floats
-from phytospec.engine.jax_setup import set_up_jax
 from phytospec.engine.jax_ops import poison
+from phytospec.engine.jax_setup import set_up_jax
 from phytospec.nn.catalogue import Architecture
 from phytospec.nn.variables import Variables, restore
 

@@ -23,6 +23,7 @@ from phytospec.training.context import Trained, train_context
 from phytospec.training.fitting import FittedSteps
 from phytospec.training.label_tiles import LabelStyle
 from phytospec.training.masking import learn_masking
+from phytospec.training.methods_text import TRUE_SHARES
 from phytospec.training.recipes import Recipe
 from phytospec.training.samples import Samples
 
@@ -79,6 +80,16 @@ def _pixel_model(recipe: Recipe, samples: Samples) -> Callable[[Dataset], Floats
     return fitted.finish(last, recipe).answer_samples
 
 
+def takes_true_shares(samples: Samples, severity: Severity) -> bool:
+    return bool(severity.healthy) and samples.are_pixels and samples.data.kind.makes_maps
+
+
+def shares_text(samples: Samples, severity: Severity, last_step: Any) -> str:
+    """For the methods."""
+    is_scaled = isinstance(last_step, AutoClassifier) and takes_true_shares(samples, severity)
+    return TRUE_SHARES * is_scaled
+
+
 class MapParts(NamedTuple):
     masking: Masking = Masking()
     trained: Trained | None = None
@@ -94,7 +105,7 @@ class MapParts(NamedTuple):
             style = LabelStyle.of(samples)
         if style is not None and recipe.context is not None:
             trained = train_context(samples, style, recipe.context, partial(_pixel_model, recipe))
-        if severity and severity.healthy and samples.are_pixels:
+        if severity and takes_true_shares(samples, severity):
             areas = np.bincount(np.searchsorted(classes, samples.y), samples.weights)
             shares = areas / areas.sum()
         return cls(learn_masking(samples, classes, style, _roles(samples)), trained, shares)

@@ -11,12 +11,11 @@ from phytospec.models.auto import AutoClassifier, AutoRegressor
 from phytospec.training.samples import Samples
 
 _MOST_CLASSES_NAMED = 12
+TRUE_SHARES = " Those were then scaled by the classes' true shares of the labelled pixels."
 IN_CONTEXT = (
     " Where a pixel's neighbours helped, its answer came instead from a convolutional "
     "encoder-decoder, which was trained on the label images."
 )
-
-
 _DRIFT = ". Half of the spectra were given random changes of gain, tilt, dark level and wavelength"
 
 

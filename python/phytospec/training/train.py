@@ -14,7 +14,7 @@ from phytospec.options.training import TrainOptions
 from phytospec.training.augmentation import familiar_rows, training_rows
 from phytospec.training.drift_limits import with_drift_limits
 from phytospec.training.fitting import FittedSteps
-from phytospec.training.maps import MapParts, for_samples, severity_of
+from phytospec.training.maps import MapParts, for_samples, severity_of, shares_text
 from phytospec.training.methods_text import training_methods
 from phytospec.training.recipes import Recipe, load_recipe
 from phytospec.training.samples import Samples, load_samples
@@ -69,5 +69,6 @@ def fit_model(
         model.novelty = with_drift_limits(model, model.novelty, rows.spectra.values, rows.y)
     samples = replace(samples, steps_before=fitted.samples.steps_before)
     model.methods = training_methods(samples, model.steps, samples.seed)
+    model.methods += shares_text(samples, model.severity, steps[-1])
     model.methods += parts.trained.methods if parts.trained else ""
     return model

@@ -3,14 +3,14 @@
     python3 run.py phytospec demo --out demo
     python3 run.py pytest
 
-It needs only Python 3.11 or newer and a C++ compiler.
+It needs only a C++ compiler, and the Python of .python-version or another from 3.12 on.
 """
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -42,7 +42,9 @@ def install(extra: str) -> None:
         return
     print("Installing phytospec into .venv. The first time takes a few minutes.", file=sys.stderr)
     if not recorded:
-        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+        wanted = "python" + (ROOT / ".python-version").read_text().strip()
+        python = shutil.which(wanted) or sys.executable
+        subprocess.check_call([python, "-m", "venv", ENVIRONMENT], cwd=ROOT)
     pip = [str(PROGRAMS / "python"), "-m", "pip", "install", "--quiet"]
     if subprocess.call([*pip, "--editable", f".{extra}"], cwd=ROOT):
         sys.exit("The installation failed. It needs a C++17 compiler and Python's headers.")

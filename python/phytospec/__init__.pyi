@@ -21,6 +21,7 @@ from .model.model import Model as Model
 from .model.model import load_model as load_model
 from .report.description import info as info
 from .segment.regions import find_leaves as find_leaves
+from .segment.registration import register as register
 from .threads import get_threads as get_threads
 from .threads import set_threads as set_threads
 from .training.train import train as train

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ from phytospec.options.cubes import CalibrationOptions, CubeOptions
 from phytospec.options.declaring import Options
 
 if TYPE_CHECKING:
+    from phytospec.data.layout import Layout
     from phytospec.data.spectra import Spectra
 
 
@@ -74,12 +75,22 @@ class Capture:
             raise ValueError(f"pixel_mm must be above 0, not {size}.")
         return size
 
+    @cached_property
+    def layout(self) -> "Layout | None":
+        """The places of this cube alone."""
+        if (source := self.settings.get("layout")) is None:
+            return None
+        from phytospec.data.layout_files import read_layout  # Mapping does without pandas.
+
+        return read_layout(source).for_cube(self.name, self.columns)
+
     @property
     def paths(self) -> list[Path]:
         """The files that it names, and those that a folder holds for it."""
         values = [
             self.cube,
             *(self.scene or ()),
+            *(self.layout.files if self.layout else ()),
             *filter(Path.is_file, self.drawn or ()),
             *(value for name, value in self.settings.items() if name != "panel"),
         ]
@@ -126,6 +137,10 @@ class Capture:
 
     def open(self, open_reference: Callable[[Path], Cube] = open_file) -> Cube:
         """The cube, calibrated if it has references or a panel."""
+        cube = self._calibrated(open_reference)
+        return cube.with_aligned_bands() if self.settings.get("align_bands") else cube
+
+    def _calibrated(self, open_reference: Callable[[Path], Cube]) -> Cube:
         cube, wavelengths = self.stored(), self.settings.get("wavelengths")
         given = {k: v for k, v in self.settings.items() if k in CalibrationOptions.about()}
         arguments: dict[str, Any] = self._references_beside(cube, given) | given

@@ -22,3 +22,10 @@ def beside(own: "pd.DataFrame", ours: "pd.DataFrame") -> "pd.DataFrame":
             renamed = f"data_{renamed}"
         own = own.rename(columns={name: renamed})
     return own.join(ours)
+
+
+def with_places(ours: "pd.DataFrame", own: "pd.DataFrame") -> "pd.DataFrame":
+    """`cube` and `position` if `own` has them, then our columns, then the rest of `own`."""
+    table = beside(own, ours)
+    first = [*(name for name in ("cube", "position") if name in own), *ours.columns]
+    return table[[*first, *table.columns.drop(first)]]

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 Reference: TypeAlias = "Cube | PathLike | ArrayLike"
+_MOST_LENSES, _MOST_ALIGNED_PIXELS = 16, 30_000_000
 
 
 class Cube:
@@ -295,6 +296,50 @@ class Cube:
         if is_descending(cube.wavelengths):
             cube._keep_bands(np.arange(self.shape[2])[::-1])
             cube._reversed = not self._reversed
+        return cube
+
+    def with_values(self, values: Floats) -> "Cube":
+        """A cube in memory with the same bands, which has `values` in place of what `read` gives.
+
+        Examples
+        --------
+        >>> Cube(np.ones((4, 5, 2)), [670, 800]).with_values(np.zeros((3, 3, 2)))
+        <Cube 3 x 3 x 2 bands (670-800 nm), as stored>
+        """
+        if np.shape(values)[2:] != self.shape[2:]:
+            raise ValueError(f"{self.name} has {self.shape[2]} bands, not {np.shape(values)[2:]}.")
+        cube = copy.copy(self)
+        cube.pixels, cube.geography = Pixels.of(as_readable(values)), None
+        return cube
+
+    def with_aligned_bands(self) -> "Cube":
+        """Lay the bands of a camera with several lenses on its green or else its middle one.
+
+        Returns
+        -------
+        Cube
+            In memory, with NaN where a band does not reach. Calibrate it before, not after.
+
+        Examples
+        --------
+        >>> scene = np.random.default_rng(0).random((60, 80)).repeat(2, 0).repeat(2, 1)
+        >>> cube = Cube(np.dstack([scene, np.roll(scene, 5, 1)]), [560, 840])
+        >>> aligned = cube.with_aligned_bands().read()[20:-20, 20:-20]
+        >>> bool(np.abs(aligned[..., 0] - aligned[..., 1]).mean() < 0.05)
+        True
+        """
+        from phytospec.kernels.image_warps import aligned_bands
+
+        lines, samples, bands = self.shape
+        if bands > _MOST_LENSES or lines * samples > _MOST_ALIGNED_PIXELS:
+            raise ValueError(
+                f"Bands are aligned in one capture of up to {_MOST_LENSES} bands and "
+                f"{_MOST_ALIGNED_PIXELS:,} pixels. {self.name} has the shape {self.shape}."
+            )
+        centres = self.band_centres
+        reference = bands // 2 if centres is None else int(np.abs(centres - 560).argmin())
+        cube = self.with_values(aligned_bands(self.read(), reference))
+        cube.geography = self.geography
         return cube
 
     def averaged(self) -> "Cube":

@@ -1,8 +1,9 @@
 """A study: a sheet with a row for each cube."""
 
 import os
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from phytospec.data.capture import OPTIONAL_COLUMNS, Capture
 from phytospec.data.cube import Cube, open_file
 from phytospec.data.drawn import SUFFIX
 from phytospec.data.drawn_links import link_drawn
+from phytospec.data.layout import Layout
+from phytospec.data.layout_files import of_sheet, place_columns, with_columns
 from phytospec.io.column_names import find_column
 from phytospec.io.listing import Locator
 from phytospec.io.table import read_sheet
@@ -85,12 +88,14 @@ class Study:
         return Study((capture.with_defaults(options) for capture in self), self.sheets)
 
 
-def _setting(name: str, value: Any, sheet: Path, line: Any, locate: Locator) -> Any:
+def _setting(name: str, value: Any, sheet: Path, line: Any, locate: Callable[[str], Path]) -> Any:
     if name == "panel":
         return str(value)
     if name == "wavelengths" and not Path(str(value)).suffix[1:].isalpha():
         return str(value)
-    if name not in ("cube", "white", "dark", "labels", "wavelengths"):
+    if name == "align_bands":
+        return str(value).casefold() in ("1", "1.0", "true", "yes")
+    if name not in ("cube", "white", "dark", "labels", "wavelengths", "layout"):
         number = parse_number(value)
         if number is not None:
             return number
@@ -99,12 +104,46 @@ def _setting(name: str, value: Any, sheet: Path, line: Any, locate: Locator) -> 
     return locate(str(value))
 
 
+def _places_of(rows: pd.DataFrame, name: str, given: Layout | None, sheet: Path) -> Layout:
+    """`rows` are one cube's, and have only the columns in which they differ or name a place."""
+    columns = place_columns(rows.columns)
+    if given is not None and len(columns) == 1:
+        return with_columns(given, rows, columns[0])
+    return of_sheet(rows, f"{sheet}, for {name}")
+
+
+def _gathered(captures: list[Capture], sheet: Path) -> list[Capture]:
+    """Rows that repeat a cube with different wells or boxes become one, with a layout."""
+    columns = place_columns(list(captures[0].columns))
+    by_cube: dict[Any, list[Capture]] = {}
+    for capture in captures:
+        by_cube.setdefault(capture.cube, []).append(capture)
+    places = ({str([each.columns[c] for c in columns]) for each in own} for own in by_cube.values())
+    if not columns or max(map(len, places)) == 1:
+        return captures
+    gathered = []
+    for first, *others in by_cube.values():
+        settings = dict(first.settings)
+        for name, value in (item for each in others for item in each.settings.items()):
+            if settings.setdefault(name, value) != value:
+                raise ValueError(f"{sheet}: the rows of {first.name} differ in {name}.")
+        rows = pd.DataFrame([each.columns for each in (first, *others)])
+        shared = [c for c in rows if c not in columns and rows[c].nunique(dropna=False) == 1]
+        whole = replace(first, settings=settings, columns={c: first.columns[c] for c in shared})
+        layout = _places_of(rows.drop(columns=shared), first.name, whole.layout, sheet)
+        gathered.append(replace(whole, settings=settings | {"layout": layout}))
+    return gathered
+
+
 def read_study(path: PathLike) -> Study:
     """Read a CSV or XLSX sheet with a `cube` or `image` column. Its paths are relative to it."""
     path = Path(path)
     sheet = read_sheet(path, ["cube"], {"image": "cube"})
     known = {find_column(sheet.columns, name): name for name in ("cube", *OPTIONAL_COLUMNS)}
-    cubes, details, locate = [], [], Locator(path.parent)
+    layouts = sheet.get(find_column(sheet.columns, "layout"), pd.Series())
+    if not any(Path(str(cell)).suffix[1:].isalpha() for cell in layouts.dropna()):
+        known.pop(layouts.name, None)  # Such as "randomised blocks".
+    captures, locate = [], cache(Locator(path.parent))
     for line, row in sheet.to_dict("index").items():
         if pd.isna(row["cube"]):
             raise ValueError(f"{path}, line {line}: the cube is missing.")
@@ -115,12 +154,11 @@ def read_study(path: PathLike) -> Study:
         }
         own = {str(column): value for column, value in row.items() if column not in known}
         name = str(row["cube"]).replace("\\", "/")
-        cubes.append((name, settings.pop("cube")))
-        details.append((settings, own))
-    if not cubes:
+        captures.append(Capture(settings.pop("cube"), name, settings, own))
+    if not captures:
         raise ValueError(f"{path} lists no cubes.")
+    captures = _gathered(captures, path)
+    cubes = [(each.name, Path(str(each.cube))) for each in captures]
     drawings = link_drawn(path.with_suffix(SUFFIX), cubes, may_borrow=True)
-    rows = zip(cubes, details, drawings, strict=True)
-    return Study(
-        (Capture(cube, name, *rest, drawn=drawn) for (name, cube), rest, drawn in rows), [path]
-    )
+    rows = zip(captures, drawings, strict=True)
+    return Study((replace(capture, drawn=drawn) for capture, drawn in rows), [path])

@@ -9,9 +9,11 @@ PLANT_WORDS = "plant", "tree", "vine", "seedling", "individual"
 # Each of these lies within a plant or holds a few, so their rows resemble each other.
 PLOT_WORDS = "pot", "plot", "quadrat"
 PART_WORDS = "leaf", "fruit", "tuber", "ear", "spike", "disc", "seed", "specimen", "sample"
+# One image shows all of such a thing, with its many leaves or plots.
+PLATE_WORDS = "plate", "tray", "dish", "petri_dish", "flat", "rack", "field", "mosaic"
 # Mlo and mlo are two alleles.
 _GENETIC_WORDS = "genotype", "allele", "gene", "mutant", "line", "accession", "strain", "haplotype"
-_OTHER_WORDS = "family", "cross", "clone", "isolate", "cultivar", "variety", "well", "tray", "plate"
+_OTHER_WORDS = "family", "cross", "clone", "isolate", "cultivar", "variety", "well", "position"
 
 
 def column_key(name: str) -> str:
@@ -44,6 +46,6 @@ def is_genetic(column: Any) -> bool:
 
 
 def is_identifier(column: Any) -> bool:
-    words = *PLANT_WORDS, *PLOT_WORDS, *PART_WORDS, *_GENETIC_WORDS, *_OTHER_WORDS
+    words = *PLANT_WORDS, *PLOT_WORDS, *PART_WORDS, *PLATE_WORDS[:3], *_GENETIC_WORDS, *_OTHER_WORDS
     is_marked = re.fullmatch(r"(.*[_.])?(id|nr|code|#)\.?|id[_.].*", column_key(str(column)))
     return bool(is_marked) or _names(column, "|".join(words))

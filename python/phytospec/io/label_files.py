@@ -18,13 +18,18 @@ from phytospec.io.images import IMAGE_SUFFIXES, read_label_image
 from phytospec.io.outlines.coco import parse_coco
 from phytospec.io.outlines.cvat import parse_cvat, parse_voc
 from phytospec.io.outlines.envi_rois import parse_envi_rois
-from phytospec.io.outlines.features import parse_geojson, read_shapefile, shapefile_parts
+from phytospec.io.outlines.features import (
+    parse_geojson,
+    read_geopackage,
+    read_shapefile,
+    shapefile_parts,
+)
 from phytospec.io.outlines.imagej import read_imagej
 from phytospec.io.outlines.labelme import parse_labelme
 from phytospec.io.outlines.shapes import Canvas, Shape, paint
 from phytospec.io.text import read_text
 
-OUTLINES = ".xml", ".json", ".geojson", ".shp", ".roi", ".zip"
+OUTLINES = ".xml", ".json", ".geojson", ".shp", ".gpkg", ".roi", ".zip"
 _XML_KINDS = {
     "RegionsOfInterest": ("ENVI ROI file", parse_envi_rois),
     "annotations": ("CVAT file", parse_cvat),
@@ -55,7 +60,9 @@ def _reader(path: Path) -> tuple[str, Callable[[Canvas], Iterable[Shape]]]:
     """The file's kind, and what reads its shapes."""
     suffix = path.suffix.lower()
     if suffix == ".shp":
-        return "shapefile", partial(read_shapefile, path)
+        return "shapefile", lambda canvas: read_shapefile(path).by_class(canvas)
+    if suffix == ".gpkg":
+        return "GeoPackage", lambda canvas: read_geopackage(path).by_class(canvas)
     if suffix in (".roi", ".zip"):
         return "ImageJ ROI" if suffix == ".roi" else "set of ImageJ ROIs", lambda _: read_imagej(
             path
@@ -72,7 +79,7 @@ def _reader(path: Path) -> tuple[str, Callable[[Canvas], Iterable[Shape]]]:
         return "COCO file", partial(parse_coco, saved)
     if "type" not in (saved[0] if isinstance(saved, list) and saved else saved):
         raise ValueError("it is not of LabelMe, COCO or GeoJSON")
-    return "GeoJSON file", partial(parse_geojson, saved)
+    return "GeoJSON file", lambda canvas: parse_geojson(saved).by_class(canvas)
 
 
 def read_outlines(path: Path, canvas: Canvas) -> tuple[str, list[Shape]]:

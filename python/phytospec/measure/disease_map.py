@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Image, Mask, PathLike
+from phytospec.data.columns import with_places
 from phytospec.data.cube import Cube
 from phytospec.measure.leaf_spectra import LeafSpectra
 from phytospec.measure.leaf_tables import LeafTables
@@ -53,7 +54,10 @@ class DiseaseMap:
 
         measured = LeafTables(self.info)
         send(self._windows(), [measured])
-        return {name: pd.DataFrame(columns) for name, columns in measured.tables().items()}
+        tables = {name: pd.DataFrame(columns) for name, columns in measured.tables().items()}
+        if (layout := self.info.regions.layout) is None:
+            return tables
+        return {k: with_places(v, layout.columns_of(v["leaf"].to_numpy())) for k, v in tables.items()}
 
     @property
     def leaves(self) -> "pd.DataFrame":

@@ -11,6 +11,7 @@ import numpy as np
 from phytospec import _core
 from phytospec.aliases import Image, Indices, Mask
 from phytospec.data.cube import Cube
+from phytospec.data.layout import Layout
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import QualityChecks, check_quality
 from phytospec.engine.windows import Windows
@@ -21,6 +22,7 @@ from phytospec.model.saturation import Saturation
 from phytospec.options.maps import MapOptions
 from phytospec.progress import track
 from phytospec.segment.morphology import grown, without_specks
+from phytospec.segment.places import place_leaves
 from phytospec.segment.regions import Regions, find_regions, is_auto
 from phytospec.segment.survey import WIDEST_FILL
 from phytospec.threads import prefetch
@@ -35,7 +37,12 @@ class CubeMapping:
     """Finds the leaves, and checks that the cube suits the model. `run` then maps it."""
 
     def __init__(
-        self, model: "Model", cube: Cube, options: MapOptions, pixel_mm: float | None
+        self,
+        model: "Model",
+        cube: Cube,
+        options: MapOptions,
+        pixel_mm: float | None,
+        layout: Layout | None = None,
     ) -> None:
         severity = model.severity.choose(model.classes, options.healthy, options.ignore)
         adapter = model.input_adapter
@@ -48,12 +55,15 @@ class CubeMapping:
             options = replace(options, window=max(usual.height, worthwhile))
         is_own = masking.is_whole_frame or bool(masking.background)
         regions = find_regions(cube, None if is_own else options.mask, options, options.leaf_image)
+        if not masking.background:
+            regions = place_leaves(regions, cube, layout, options.leaf_image)
         conversion = adapter.of_cube(cube, regions, conversion)
         self._cube, self._predictor = cube, Predictor(model, cube, conversion, options)
         self._kept: dict[int, Prediction] = {}  # From finding the mask, by their first lines.
         self._start(regions)
         if masking.background:
             regions = Regions(regions.windows, self._learnt_mask(masking), options.split)
+            regions = place_leaves(regions, cube, layout)
             if not self._kept:
                 self._start(regions)
         regions.warn_if_empty(cube)

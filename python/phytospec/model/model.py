@@ -138,7 +138,7 @@ class Model:
         """
         self.kind.require_maps()
         capture = Capture.of(cube).with_defaults(options)
-        mapping = CubeMapping(self, capture.open(), options, capture.pixel_mm)
+        mapping = CubeMapping(self, capture.open(), options, capture.pixel_mm, capture.layout)
         arrays = MapArrays(mapping.info)
         mapping.run([arrays])
         return DiseaseMap(mapping.info, *arrays.images)

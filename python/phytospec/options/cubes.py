@@ -10,6 +10,7 @@ from phytospec.options.declaring import Options, option
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+    from pandas import DataFrame
 
     from phytospec.aliases import PathLike
     from phytospec.data.cube import Reference
@@ -48,6 +49,12 @@ class CubeOptions(WavelengthOptions, CalibrationOptions):
 
     pixel_mm: float | None = option(
         None, float, "The side of a pixel, for areas in mm2. By default, from any map coordinates."
+    )
+    layout: PathLike | DataFrame | None = option(
+        None, Path, "Names the places in each image: a sheet of wells or boxes, or polygons."
+    )
+    align_bands: bool | None = option(
+        None, bool, "Lay the bands of a camera with several lenses on each other."
     )
 
 

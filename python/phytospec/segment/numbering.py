@@ -1,11 +1,11 @@
-"""Numbering the leaves of a mask, in reading order. The leaves of one piece follow each other."""
+"""Numbering the leaves of a mask, by their first pixels. Those of one piece follow each other."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from phytospec.aliases import Array, Image, Indices
+from phytospec.aliases import Array, Image
 from phytospec.engine.windows import MOST_PIXELS_AT_ONCE, Windows
 from phytospec.progress import check_stop
 from phytospec.segment.pieces import Pieces, Totals, chosen, concatenated
@@ -53,27 +53,28 @@ def _parted_pieces(mask: Image, pieces: Totals) -> Iterator[_Parted]:
             yield _Parted(number, *box, runs._replace(values=leaves))
 
 
-def number_leaves(mask: Image, windows: Windows, split: bool) -> tuple[Image, Indices]:
-    """Each pixel's leaf, from 1, or 0; and each leaf's area.
+def number_leaves(mask: Image, windows: Windows, split: bool) -> tuple[Image, int]:
+    """Each pixel's leaf, from 1, or 0; and their count.
 
     Without `split`, a leaf is a connected piece of the mask.
     """
     is_small = windows.shape[0] * windows.shape[1] <= MOST_PIXELS_AT_ONCE
     if not (split and is_small) or (joined := rosettes(mask[:])) is None:
         return _number_pieces(mask, windows, split)
-    (pieces, areas), (parts, _) = (
+    (pieces, _), (parts, _) = (
         _number_pieces(joined, Windows.of(joined.shape), each) for each in (False, True)
     )
     # Only a piece that is too large for one plant is parted.
     owners = np.zeros(parts[:].max() + 1, np.intp)
     owners[parts[:]] = pieces[:]
+    areas = np.bincount(pieces[:].ravel())[1:]
     is_large = np.append(False, areas > _TWO_PLANTS * np.median(areas))
     is_new = (np.diff(owners, prepend=0) > 0) | is_large[owners]
     plants = np.cumsum(is_new, dtype=np.int32)[parts[:]] * mask[:]
-    return windows.image(lambda lines: plants[lines]), np.bincount(plants.ravel())[1:]
+    return windows.image(lambda lines: plants[lines]), int(plants.max())
 
 
-def _number_pieces(mask: Image, windows: Windows, split: bool) -> tuple[Image, Indices]:
+def _number_pieces(mask: Image, windows: Windows, split: bool) -> tuple[Image, int]:
     def measure(lines: slice, runs: Runs) -> Totals:
         first, line, left = runs.places(lines.start)
         box = {"left": left, "right": left + runs.lengths, "bottom": line + 1}
@@ -88,10 +89,6 @@ def _number_pieces(mask: Image, windows: Windows, split: bool) -> tuple[Image, I
     for each in parted:
         leaf_counts[each.piece] = each.runs.values.max()
     first_leaves = 1 + np.cumsum(leaf_counts, dtype=np.int32) - leaf_counts
-    areas = pieces["area"].repeat(leaf_counts)
-    for each in parted:
-        own = np.bincount(each.runs.values - 1, each.runs.lengths)
-        areas[first_leaves[each.piece] - 1 :][: len(own)] = own
 
     def numbers(lines: slice, runs: Runs, totals: Totals) -> Array:
         image = runs.paint(
@@ -101,4 +98,4 @@ def _number_pieces(mask: Image, windows: Windows, split: bool) -> tuple[Image, I
             each.add_to(image, lines)
         return image
 
-    return windows.assemble([numbers(*window)] for window in by_window)[0], areas
+    return windows.assemble([numbers(*window)] for window in by_window)[0], int(leaf_counts.sum())

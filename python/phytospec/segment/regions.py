@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phytospec.aliases import Array, Image, Indices, Mask, PathLike
+from phytospec.aliases import Array, Image, Mask, PathLike
 from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube
 from phytospec.data.labels import MOST_LEAVES, image_for, numbers_for
@@ -17,9 +17,12 @@ from phytospec.engine.windows import Windows
 from phytospec.notices import warn
 from phytospec.options.declaring import takes
 from phytospec.options.maps import FindLeavesOptions, LeafOptions
+from phytospec.segment.arrangement import Extents, reading_order
 from phytospec.segment.leaf_mask import leaf_mask
 from phytospec.segment.numbering import number_leaves
-from phytospec.segment.runs import Runs
+
+if TYPE_CHECKING:
+    from phytospec.data.layout import Layout
 
 # "auto", "none" or None, an image whose non-zero pixels are wanted, or a function that gives one.
 MaskChoice: TypeAlias = ArrayLike | PathLike | Callable[[Cube], ArrayLike] | None
@@ -28,16 +31,27 @@ MaskChoice: TypeAlias = ArrayLike | PathLike | Callable[[Cube], ArrayLike] | Non
 class Regions:
     """The leaves of `mask`, which is None for the whole image. They are numbered when asked for."""
 
+    layout: "Layout | None" = None
+    places = 0  # The numbers up to this keep their rows, though they have no leaf.
+
     def __init__(self, windows: Windows, mask: Image | None = None, split: bool = True) -> None:
         self.windows, self.mask, self._split = windows, mask, split
 
     @cached_property
-    def _numbered(self) -> tuple[Image, Indices]:
-        """The image, and the area of each number from 1."""
-        if self.mask is not None:
-            return number_leaves(self.mask, self.windows, self._split)
-        lines, samples = self.windows.shape
-        return np.broadcast_to(np.int32(1), (lines, samples)), np.array([lines * samples])
+    def _numbered(self) -> tuple[Image, int]:
+        """The image, and its highest number."""
+        if self.mask is None:
+            return np.broadcast_to(np.int32(1), self.windows.shape), 1
+        image, count = number_leaves(self.mask, self.windows, self._split)
+        if count > 1:
+            order = reading_order(Extents.of(image, self.windows, count))
+            numbers = np.append(0, order.argsort() + 1).astype(np.int32)
+            return self.windows.image(lambda lines: numbers.take(image[lines])), count
+        return image, count
+
+    @cached_property
+    def extents(self) -> Extents:
+        return Extents.of(self.image, self.windows, self.highest_number)
 
     @property
     def image(self) -> Image:
@@ -47,12 +61,13 @@ class Regions:
     @cached_property
     def table(self) -> dict[str, Array]:
         """Columns with a row for each leaf, in the order of `leaf`. They lead its measurements."""
-        areas = self._numbered[1]
-        return {"leaf": np.flatnonzero(areas) + 1, "area_px": areas[areas > 0]}
+        areas = self.extents.areas
+        rows = np.flatnonzero((areas > 0) | (np.arange(len(areas)) < self.places))
+        return {"leaf": rows + 1, "area_px": areas[rows]}
 
     @property
     def highest_number(self) -> int:
-        return int(self.table["leaf"].max(initial=0))
+        return self._numbered[1]
 
     @cached_property
     def is_empty(self) -> bool:
@@ -81,7 +96,7 @@ class NumberedRegions(Regions):
         self._given = numbers
 
     @cached_property
-    def _numbered(self) -> tuple[Image, Indices]:
+    def _numbered(self) -> tuple[Image, int]:
         windows, given = self.windows, self._given
         highest = max(int(given[lines].max()) for lines in windows)
         if highest > MOST_LEAVES:
@@ -89,13 +104,8 @@ class NumberedRegions(Regions):
             image = windows.image(
                 lambda lines: np.searchsorted(used, given[lines]).astype(np.int32)
             )
-            highest = len(used) - 1
-        else:
-            image = windows.image(lambda lines: given[lines].astype(np.int32))
-        areas = np.zeros(highest, np.intp)
-        for runs in (Runs.of(image[lines]) for lines in windows):
-            np.add.at(areas, runs.values - 1, runs.lengths)
-        return image, areas
+            return image, len(used) - 1
+        return windows.image(lambda lines: given[lines].astype(np.int32)), highest
 
 
 def is_unmasked(choice: MaskChoice) -> bool:

@@ -1,9 +1,11 @@
-"""GeoJSON and shapefiles: geometries with attributes, on a map or in pixels."""
+"""GeoJSON, shapefiles and GeoPackages: geometries with attributes, on a map or in pixels."""
 
 import re
+import sqlite3
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +21,24 @@ _CLASS_ATTRIBUTES = (
     *("name", "type", "treatment"),
 )
 _LONGITUDE_LATITUDE = "EPSG:4326"
+_ENVELOPE_BYTES = 0, 32, 48, 48, 64  # Of a GeoPackage's geometry, by three bits of its flags.
+
+
+class Features(NamedTuple):
+    items: list[tuple[Any, dict[str, Any]]]  # Each one's geometry, as in GeoJSON, and attributes.
+    crs: str | None
+
+    def shapes(self, names: list[str | None], canvas: Canvas) -> list[Shape]:
+        """In the cube's pixels. Features without a name are left out."""
+        if any("objectType" in row for _, row in self.items):  # QuPath's are in pixels.
+            canvas = canvas._replace(place=None)
+        named = zip(names, (geometry for geometry, _ in self.items), strict=True)
+        found = [shape for name, each in named if name and each for shape in _parts(name, each)]
+        return _in_pixels(found, self.crs, canvas)
+
+    def by_class(self, canvas: Canvas) -> list[Shape]:
+        attribute = _class_attribute([row for _, row in self.items])
+        return self.shapes([_class_of(row, attribute) for _, row in self.items], canvas)
 
 
 def _class_attribute(rows: list[dict[str, Any]]) -> str | None:
@@ -92,13 +112,7 @@ def _in_pixels(shapes: list[Shape], crs: str | None, canvas: Canvas) -> list[Sha
     raise ValueError("none of its shapes lies on the cube. Check its coordinate system")
 
 
-def _shapes(features: list[tuple[Any, dict[str, Any]]]) -> list[Shape]:
-    attribute = _class_attribute([row for _, row in features])
-    named = ((_class_of(row, attribute), geometry) for geometry, row in features if geometry)
-    return [shape for name, geometry in named if name for shape in _parts(name, geometry)]
-
-
-def parse_geojson(saved: Any, canvas: Canvas) -> list[Shape]:
+def parse_geojson(saved: Any) -> Features:
     listed = saved if isinstance(saved, list) else saved.get("features", [saved])
     features = [(each.get("geometry", each), each.get("properties") or {}) for each in listed]
     crs = None
@@ -108,9 +122,7 @@ def parse_geojson(saved: Any, canvas: Canvas) -> list[Shape]:
         if code is None:
             raise ValueError(f"its coordinate system {stated['name']!r} has no EPSG code")
         crs = f"EPSG:{code[1]}" if code[1] else _LONGITUDE_LATITUDE
-    if any("objectType" in row for _, row in features):  # QuPath's are in pixels.
-        canvas = canvas._replace(place=None)
-    return _in_pixels(_shapes(features), crs, canvas)
+    return Features(features, crs)
 
 
 def shapefile_parts(path: Path) -> dict[str, Path]:
@@ -120,7 +132,7 @@ def shapefile_parts(path: Path) -> dict[str, Path]:
     return {end: part for end, part in parts.items() if part.is_file()}
 
 
-def read_shapefile(path: Path, canvas: Canvas) -> list[Shape]:
+def read_shapefile(path: Path) -> Features:
     import shapefile
     from rasterio.crs import CRS
 
@@ -135,4 +147,31 @@ def read_shapefile(path: Path, canvas: Canvas) -> list[Shape]:
             for each in reader.iterShapeRecords()
         ]
     crs = CRS.from_wkt(read_text(parts["prj"])).to_wkt() if "prj" in parts else None
-    return _in_pixels(_shapes(features), crs, canvas)
+    return Features(features, crs)
+
+
+def _package_geometry(blob: bytes | None) -> Any:
+    import shapely
+
+    return blob and shapely.from_wkb(blob[8 + _ENVELOPE_BYTES[blob[3] >> 1 & 7] :]).__geo_interface__
+
+
+def read_geopackage(path: Path) -> Features:
+    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as package:
+        package.row_factory = sqlite3.Row
+        layers = package.execute(
+            "SELECT table_name, column_name, definition "
+            "FROM gpkg_geometry_columns JOIN gpkg_spatial_ref_sys USING (srs_id)"
+        ).fetchall()
+        if len(layers) != 1:
+            names = ", ".join(layer[0] for layer in layers)
+            raise ValueError(f"it must have one layer of shapes, and has {len(layers)}: {names}")
+        table, column, definition = layers[0]
+        quoted = table.replace('"', '""')
+        rows = list(map(dict, package.execute(f'SELECT * FROM "{quoted}"')))
+    features = [(_package_geometry(row.pop(column)), row) for row in rows]
+    if definition == "undefined" or definition.startswith("LOCAL_CS"):
+        return Features(features, None)
+    from rasterio.crs import CRS
+
+    return Features(features, CRS.from_wkt(definition).to_wkt())

@@ -87,11 +87,14 @@ def ellipse(left: float, top: float, right: float, bottom: float) -> Floats:
     return np.asarray([left, top] + unit * [right - left, bottom - top])
 
 
-def _inside(rings: Sequence[Floats], lines: int, samples: int) -> Indices:
-    """The pixels whose centres have an odd number of edges to their left."""
+def pixels_inside(
+    rings: Sequence[Floats], lines: int, samples: int, window: slice = slice(None)
+) -> Indices:
+    """Those in the `window` of lines whose centres have an odd number of edges to their left."""
+    top, bottom, _ = window.indices(lines)
     start, end = np.vstack(rings), np.vstack([np.roll(ring, -1, axis=0) for ring in rings])
     first, stop = (
-        np.ceil(np.sort([start[:, 1], end[:, 1]], axis=0) - 0.5).clip(0, lines).astype(int)
+        np.ceil(np.sort([start[:, 1], end[:, 1]], axis=0) - 0.5).clip(top, bottom).astype(int)
     )
     edge = np.repeat(np.arange(len(start)), stop - first)
     line = np.arange(len(edge)) - np.searchsorted(edge, edge) + first[edge]
@@ -105,7 +108,7 @@ def _inside(rings: Sequence[Floats], lines: int, samples: int) -> Indices:
 
 def _covered(shape: Shape, lines: int, samples: int) -> Indices:
     if shape.kind == "area":
-        return _inside(shape.rings, lines, samples)
+        return pixels_inside(shape.rings, lines, samples)
     points = np.vstack(shape.rings)
     if shape.kind == "line" and len(points) > 1:
         along = np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T)))

@@ -1,17 +1,17 @@
 """Type aliases that the whole package shares."""
 
 import os
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Indices: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
-PathLike: TypeAlias = str | os.PathLike[str]
-Window: TypeAlias = tuple[slice, slice, slice]  # Lines, samples and bands, each with both ends.
+type Array = NDArray[Any]
+type Floats = NDArray[np.floating[Any]]
+type Indices = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
+type PathLike = str | os.PathLike[str]
+type Window = tuple[slice, slice, slice]  # Lines, samples and bands, each with both ends.
 
 
 class Image(Protocol):

@@ -39,7 +39,7 @@ def _display() -> "Progress":
     return Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
 
 
-def track(items: Collection[Item], description: str) -> Iterator[Item]:
+def track[Item](items: Collection[Item], description: str) -> Iterator[Item]:
     """Yield `items` under a bar. Nested loops share one display."""
     on_terminal = sys.stderr is not None and sys.stderr.isatty()
     if len(items) < 2 or not on_terminal or threading.current_thread() != threading.main_thread():

@@ -89,7 +89,7 @@ def using_threads(count: int | None) -> Iterator[None]:
         worker.threads = before
 
 
-def map_on_threads(
+def map_on_threads[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], description: str, most: int | None = None
 ) -> Generator[Result, None, None]:
     """Yield `work(item)` in order, under a progress bar. It pays if `work` releases the GIL.
@@ -115,7 +115,7 @@ def map_on_threads(
         pool.shutdown(cancel_futures=True)
 
 
-def prefetch(items: Iterable[Item]) -> Generator[Item, None, None]:
+def prefetch[Item](items: Iterable[Item]) -> Generator[Item, None, None]:
     """Yield `items`, while another thread makes the next. None of them may be None."""
     from concurrent.futures import ThreadPoolExecutor
 

@@ -17,6 +17,7 @@ from phytospec.batch.records import FOLDER, CubeResult, digest, read_record, sta
 from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube, open_file
 from phytospec.data.labels import image_for, read_labels
+from phytospec.data.layout import NumberImage
 from phytospec.diagnostics import collect_warnings, in_words
 from phytospec.io.atomic import WriteError, file_digest, replacing, writing
 from phytospec.io.cubes.writing import files_of
@@ -29,7 +30,7 @@ from phytospec.measure.severity import Severity
 from phytospec.model.mapping import CubeMapping
 from phytospec.model.model import Model, load_model
 from phytospec.options.maps import JobOptions, MapOptions
-from phytospec.report.map_picture import draw_map
+from phytospec.report.map_picture import boxes_in_picture, draw_map
 from phytospec.report.overview import Overview
 from phytospec.threads import using_threads
 
@@ -102,6 +103,9 @@ def _key(job: Job, cube: Cube) -> str:
     files += read_labels(settings["labels"], cube).files if "labels" in settings else []
     wavelengths = None if cube.band_centres is None else cube.band_centres.tolist()
     named = {k: v.resolve() if isinstance(v, Path) else v for k, v in sorted(settings.items())}
+    if layout := job.capture.layout:
+        named["layout"] = layout.digest
+        files += [layout.places.path] if isinstance(layout.places, NumberImage) else []
     return digest(job.settings, named, stamps([*cube.files, *files]), wavelengths)
 
 
@@ -117,7 +121,7 @@ def _labels_as_map(capture: Capture, overview: Overview) -> Array | None:
 
 
 def _map(job: Job, cube: Cube) -> dict[str, dict[str, Array]]:
-    """Write the cube's files, and return its tables. Without a leaf, there are none of either."""
+    """Write the cube's files, and return its tables. Without a leaf or a layout, there are none of either."""
     settings, options = job.settings, job.settings.options
     model = _model(job.model, settings.model_digest, settings.version)
     mapping = CubeMapping(
@@ -125,9 +129,10 @@ def _map(job: Job, cube: Cube) -> dict[str, dict[str, Array]]:
         cube,
         replace(MapOptions.taken_from(options), leaf_image=job.leaf_image),
         job.capture.pixel_mm,
+        job.capture.layout,
     )
     info = mapping.info
-    if info.regions.is_empty:
+    if info.regions.is_empty and not info.regions.places:
         return {}
     measured, spectra, overview = LeafTables(info), LeafSpectra(info, cube), Overview(info, cube)
     with MapFiles(info, job.stem, options.format) as files:
@@ -141,6 +146,11 @@ def _map(job: Job, cube: Cube) -> dict[str, dict[str, Array]]:
             job.record.unlink(missing_ok=True)  # The files are about to be a mixture.
     with writing(job.picture), replacing(job.picture) as temporary:
         temporary.write_bytes(picture)
+    boxes = info.regions.extents.boxes[tables["leaves"]["leaf"] - 1]
+    tables["picture"] = {
+        "shape": np.array(cube.shape[:2]),
+        "boxes": boxes_in_picture(overview, boxes),
+    }
     tables["spectra"] = {"values": spectra.means()}
     if cube.band_centres is not None:
         tables["spectra"]["wavelengths"] = cube.band_centres

@@ -1,7 +1,7 @@
 """A batch from its arguments to its report."""
 
 import logging
-from collections.abc import Sequence
+import warnings
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -12,11 +12,13 @@ import pandas as pd
 from phytospec.aliases import PathLike
 from phytospec.batch.cluster import run_on_cluster
 from phytospec.batch.job import Job, Settings, run_job
-from phytospec.batch.planning import job_options, plan_jobs
+from phytospec.batch.planning import job_options, plan_jobs, refuse_mixed_cubes
 from phytospec.batch.records import FOLDER, CubeResult
-from phytospec.batch.tables import leaf_spectra, stacked, with_study
+from phytospec.batch.tables import Gathered
+from phytospec.batch.tracking import follow_lesions
 from phytospec.data.study import Study
 from phytospec.datasets.inputs import as_list, as_study
+from phytospec.datasets.schedule import Schedule
 from phytospec.diagnostics import merged
 from phytospec.io.atomic import file_digest, remove_partial_files
 from phytospec.io.ownership import EARLIER
@@ -29,6 +31,7 @@ from phytospec.report.map_report import FILES, Shown, write_map_report
 from phytospec.segment.regions import mask_files
 from phytospec.threads import map_on_threads
 from phytospec.trial.design import Design
+from phytospec.trial.places import Places
 from phytospec.trial.results import Trial
 
 _MOST_AT_ONCE = 8
@@ -67,10 +70,8 @@ def map_study(
     loaded, study = replace(loaded, severity=severity), as_study(as_list(cubes), options)
     if not len(study):
         raise ValueError("There are no cubes to map.")
-    meta = study.meta
-    design = Design.of(meta, options)
-    if design.visual and not loaded.severity.healthy:
-        raise ValueError("Visual scores are compared with severity, which needs a healthy class.")
+    schedule = Schedule.of(study, options.plant, options.time)
+    _check_design(study, schedule, options, loaded)
     model_file = out / FOLDER / ".model" if isinstance(model, Model) else Path(model)
     inputs = [*study.paths, *loaded.files, model_file, *mask_files(own.mask)]
     with results_folder(out, "map", inputs, options.figures) as folder:
@@ -82,8 +83,12 @@ def map_study(
         folder.reserve([*(path.name for path in outputs), *FILES])
         folder.claim([path.name for path in outputs])
         results, shown = _run(study, jobs, options.scheduler)
-        tables, trial = _tables(results, meta, design if loaded.severity.healthy else None)
-        spectra = leaf_spectra(results, meta)
+        gathered = Gathered(study, schedule, results)
+        leaves, trial = _leaves_and_trial(gathered, options, loaded)
+        tables, spectra = {"leaves": leaves}, gathered.leaf_spectra()
+        if trial is not None and loaded.classes is not None:
+            tracks = follow_lesions(schedule, jobs, results, gathered.followed, len(loaded.classes))
+            tables |= gathered.lesion_tables(trial, *tracks) | trial.tables()
         write_map_report(
             folder, loaded, shown, tables, spectra, trial, options.note, own.least_lesion
         )
@@ -127,21 +132,31 @@ def _run(study: Study, jobs: list[Job], scheduler: Any) -> tuple[list[CubeResult
                 warn(failure)
             results.append(result)
             leaves = result.tables.get("leaves")
-            shown.append(Shown(capture, job.picture, leaves, failure, result.warnings))
+            boxes = result.tables.get("picture", {}).get("boxes")
+            shown.append(Shown(capture, job.picture, leaves, boxes, failure, result.warnings))
     for text in merged(text for result in results for text in result.warnings):
         warn(text)
     return results, shown
 
 
-def _tables(
-    results: Sequence[CubeResult], meta: pd.DataFrame, design: Design | None
-) -> tuple[dict[str, pd.DataFrame], Trial | None]:
-    leaves, rows = stacked(results, "leaves")
-    if design is None or leaves.empty:
-        return {"leaves": with_study(meta, leaves, rows)}, None
-    trial = Trial(design, leaves, rows)
+def _check_design(study: Study, schedule: Schedule, options: BatchOptions, model: Model) -> None:
+    """Wrong names are refused now, and not after hours of work."""
+    refuse_mixed_cubes(study)
+    places = Places.of(schedule, [each.layout for each in study], [None] * len(study), {})
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # They will come again.
+        design = Design.of(places.meta, options, places.columns)
+    if design.visual and not model.severity.healthy:
+        raise ValueError("Visual scores are compared with severity, which needs a healthy class.")
+
+
+def _leaves_and_trial(
+    gathered: Gathered, options: BatchOptions, model: Model
+) -> tuple[pd.DataFrame, Trial | None]:
+    leaves, cubes, rows = gathered.table("leaves")
+    if not model.severity.healthy or leaves.empty:
+        return gathered.joined(leaves, cubes, rows), None
+    places = gathered.places
+    design = Design.of(places.meta, options, places.columns)
     grades = pd.Series(design.scale.grade(leaves["severity_percent"]), dtype="Int64")
-    names = next(each.tables for each in results if each.tables).keys() - {"leaves", "spectra"}
-    tables = {"leaves": with_study(meta, leaves.assign(severity_grade=grades), rows)}
-    tables |= {name: with_study(meta, *stacked(results, name)) for name in sorted(names)}
-    return tables | trial.tables(), trial
+    table = gathered.joined(leaves.assign(severity_grade=grades), cubes, rows)
+    return table, Trial(design, leaves, rows, places)

@@ -7,8 +7,14 @@ import pandas as pd
 
 from phytospec.aliases import Indices
 from phytospec.batch.records import CubeResult
-from phytospec.data.columns import beside
+from phytospec.data.columns import beside, with_places
+from phytospec.data.layout import POSITION
 from phytospec.data.spectra import Spectra
+from phytospec.data.study import Study
+from phytospec.datasets.schedule import Schedule
+from phytospec.trial.lesion_tracks import growth
+from phytospec.trial.places import Places, follow_leaves
+from phytospec.trial.results import Trial
 
 _ALWAYS = ["leaf", "area_px", "severity_percent", "lesions"]
 
@@ -31,24 +37,82 @@ def stacked(results: Sequence[CubeResult], name: str) -> tuple[pd.DataFrame, Ind
     return found, np.repeat(np.array(list(tables), np.intp), sizes)
 
 
-def with_study(meta: pd.DataFrame, ours: pd.DataFrame, rows: Indices) -> pd.DataFrame:
-    """`cube`, our columns, and then the study's own."""
-    table, first = beside(meta.iloc[rows].reset_index(drop=True), ours), ["cube", *ours.columns]
-    return table[[*first, *table.columns.drop(first)]]
+class Gathered:
+    """Joins the cubes' tables to their places, and to the study's columns."""
 
+    def __init__(self, study: Study, schedule: Schedule, results: Sequence[CubeResult]) -> None:
+        self._schedule, self._results = schedule, results
+        layouts = [capture.layout for capture in study]
+        leaves = [each.tables.get("leaves") for each in results]
+        self.followed = follow_leaves(schedule, layouts, leaves)
+        self.places = Places.of(schedule, layouts, leaves, self.followed)
 
-def leaf_spectra(results: Sequence[CubeResult], meta: pd.DataFrame) -> Iterator[Spectra]:
-    """A table for each set of bands that the cubes have."""
-    alike: dict[tuple[int, bytes], list[CubeResult]] = {}
-    for row, result in enumerate(results):
-        if spectra := result.tables.get("spectra"):
-            bands = spectra["values"].shape[1], spectra.get("wavelengths", np.empty(0)).tobytes()
-            alike.setdefault(bands, [CubeResult()] * len(results))[row] = result
-    for members in alike.values():
-        parts = [each.tables["spectra"] for each in members if each.tables]
-        leaves, rows = stacked(members, "leaves")
-        yield Spectra(
-            np.concatenate([part["values"] for part in parts]),
-            parts[0].get("wavelengths"),
-            with_study(meta, leaves[["leaf", "severity_percent"]], rows),
-        )
+    def table(self, name: str) -> tuple[pd.DataFrame, Indices, Indices]:
+        """As `stacked`, and each row's place."""
+        ours, cubes = stacked(self._results, name)
+        return ours, cubes, self.places.rows(cubes, ours["leaf"].to_numpy())
+
+    def joined(self, ours: pd.DataFrame, cubes: Indices, places: Indices) -> pd.DataFrame:
+        """`cube` and `position`, our columns, and then the study's own."""
+        own = self.places.meta.iloc[places].reset_index(drop=True)
+        if (is_placed := places >= 0).all() and not self.followed:
+            return with_places(ours, own)
+        if not is_placed.all():
+            own = own.convert_dtypes().where(pd.Series(is_placed), axis=0)
+            for column, cells in self._schedule.meta.iloc[cubes].reset_index(drop=True).items():
+                own[column] = own[column].where(is_placed, cells)
+        if self.followed and not self.places.columns:
+            own = beside(
+                own, pd.DataFrame({POSITION: self._identities(cubes, ours["leaf"].to_numpy())})
+            )
+        return with_places(ours, own)
+
+    def _identities(self, cubes: Indices, leaves: Indices) -> "pd.Series[str]":
+        known = {
+            (cube, leaf): str(number)
+            for cube, numbers in self.followed.items()
+            for leaf, number in zip(
+                self._results[cube].tables["leaves"]["leaf"].tolist(), numbers, strict=True
+            )
+        }
+        return pd.Series(map(known.get, zip(cubes.tolist(), leaves.tolist(), strict=True)))
+
+    def leaf_spectra(self) -> Iterator[Spectra]:
+        """A table for each set of bands that the cubes have."""
+        alike: dict[tuple[int, bytes], list[CubeResult]] = {}
+        for row, result in enumerate(self._results):
+            if spectra := result.tables.get("spectra"):
+                bands = (
+                    spectra["values"].shape[1],
+                    spectra.get("wavelengths", np.empty(0)).tobytes(),
+                )
+                alike.setdefault(bands, [CubeResult()] * len(self._results))[row] = result
+        for members in alike.values():
+            parts = [each.tables["spectra"] for each in members if each.tables]
+            leaves, cubes = stacked(members, "leaves")
+            places = self.places.rows(cubes, leaves["leaf"].to_numpy())
+            meta = self.joined(leaves[["leaf", "severity_percent"]], cubes, places)
+            values = np.concatenate([part["values"] for part in parts])
+            if (is_there := leaves["area_px"].to_numpy() > 0).any():
+                yield Spectra(values, parts[0].get("wavelengths"), meta)[is_there]
+
+    def lesion_tables(
+        self, trial: Trial, tracks: Indices, merges: pd.DataFrame
+    ) -> dict[str, pd.DataFrame]:
+        """`tracks` has a number for each lesion that is followed, and 0 for the others."""
+        lesions, cubes, places = self.table("lesions")
+        times = self._schedule.times.values
+        if times is None or not tracks.any():
+            return {"lesions": self.joined(lesions, cubes, places)}
+        grown = growth(lesions.assign(track=tracks), times[cubes], merges)
+        first, last = (grown.pop(end).to_numpy() for end in ("first", "last"))
+        for at, (name, rows) in enumerate((("first_time", first), ("last_time", last)), 1):
+            grown.insert(at, name, trial.time_of(pd.Series(places[rows])))
+        grown.insert(0, "leaf", lesions["leaf"].to_numpy()[first])
+        lesions["track"] = pd.Series(tracks, dtype="Int64").where(tracks > 0)
+        return {
+            "lesions": self.joined(lesions, cubes, places),
+            "lesion_growth": self.joined(grown, cubes[first], places[first]).drop(
+                columns=trial.design.time
+            ),
+        }

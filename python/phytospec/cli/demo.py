@@ -14,6 +14,8 @@ _PLANTS = 8
 _TRAINING_PLANTS = 5
 _TRAINING_PIXELS = 8000
 _EPOCHS = 30
+_PLATES = 3
+_SIMULATED = "These data are simulated. The scores say nothing about real leaves."
 _MODEL = "model.phytospec"
 
 
@@ -23,24 +25,32 @@ def simulate(
     hard: Annotated[
         bool, Option(help="Black and marginal lesions, varied grounds, and drift.")
     ] = False,
+    plates: Annotated[
+        int, Option(min=0, help="A screen of so many plates of 24 discs, instead.")
+    ] = 0,
     *,
     options: SeedOptions,
 ) -> None:
     """Write a simulated trial without labels, to practise on."""
-    from phytospec.simulate import write_trial
+    from phytospec.simulate import write_plates, write_trial
 
     if (out / "study.csv").exists():
         raise ValueError(f"{out} holds a study already. Choose another folder.")
-    sheet = write_trial(out, plants, seed=options.seed, labelled=False, hard=hard)
-    print(f"Wrote {4 * plants} simulated cubes, and the study sheet {sheet}.")
+    if plates and hard:
+        raise ValueError("--hard applies to whole leaves, and not to --plates.")
+    if plates:
+        sheet = write_plates(out, plates, seed=options.seed, labelled=False)
+    else:
+        sheet = write_trial(out, plants, seed=options.seed, labelled=False, hard=hard)
+    print(f"Wrote {4 * (plates or plants)} simulated cubes, and the study sheet {sheet}.")
 
 
 def demo(out: flags.OutFolder, options: SeedOptions) -> None:
-    """Simulate a trial, train on it, and map every leaf."""
+    """Simulate a trial, train on it, and map every leaf. Then rank the genotypes of some plates."""
     import numpy as np
 
     from phytospec.report.map_report import FILES
-    from phytospec.simulate import write_trial
+    from phytospec.simulate import write_plates, write_trial
 
     seed = options.seed
     with output_folder(out, "demo") as folder:
@@ -63,10 +73,10 @@ def demo(out: flags.OutFolder, options: SeedOptions) -> None:
     )
     recalls = scored[scored["label"] == "diseased"].groupby("day")["right"].mean()
     note = (
-        f"These data are simulated. The scores say nothing about real leaves. {summary} Tissue "
+        f"{_SIMULATED} {summary} Tissue "
         "counts as diseased from the moment of infection, days before it shows. Of it, the model "
-        f"finds {', '.join(f'{share:.0%} on day {day}' for day, share in recalls.items())}. The "
-        "held-out leaves come first below."
+        f"finds {', '.join(f'{share:.0%} on day {day}' for day, share in recalls.items())}. "
+        "screen/report.html shows a screen of genotypes in plates."
     )
     captures = [
         replace(capture, columns=capture.columns | {"split": "training" if seen else "held-out"})
@@ -80,4 +90,6 @@ def demo(out: flags.OutFolder, options: SeedOptions) -> None:
         note=note,
         visual_percent="true_severity_percent",
     )
-    print(f"{summary}\nOpen {out / 'report.html'}.")
+    plates = write_plates(out / "plates", _PLATES, seed=seed, labelled=False)
+    ps.map_study(out / _MODEL, plates, out / "screen", note=_SIMULATED)
+    print(f"{summary}\nOpen {out / 'report.html'}, and {out / 'screen/report.html'}.")

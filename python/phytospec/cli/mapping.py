@@ -21,7 +21,7 @@ def map_cubes(
     if result.counted:
         print(result.counted)
     print(
-        f"Mapped {result.mapped} of {result.cubes} cubes. Leaves: {len(result.tables['leaves'])}."
+        f"Mapped {result.mapped} of {result.cubes} cubes. Leaves: {(result.tables['leaves']['area_px'] > 0).sum()}."
     )
     if result.skipped:
         print(f"Skipped {result.skipped} that an earlier run had finished.")

@@ -9,6 +9,19 @@ DAY_COLUMNS = (
     *("day", "days", "dpi", "dai", "days_after_inoculation", "days_post_inoculation"),
     *("imaging_day", "date", "imaging_date", "capture_date", "session"),
 )
+TIME_COLUMNS = (
+    *DAY_COLUMNS,
+    "hpi",
+    "hai",
+    "hour",
+    "hours",
+    "week",
+    "timepoint",
+    "time_point",
+    "frame",
+)
+CONTROL_NAMES = "control", "mock", "healthy", "uninoculated", "non-inoculated"
+BLOCK_COLUMNS = "experiment", "trial", "site", "block", "replicate", "rep"
 TREATMENT_COLUMNS = "treatment", "genotype", "cultivar", "variety", "accession", "isolate"
 # Plants are often numbered anew in each of these.
 SITE_COLUMNS = "experiment", "trial", "site", "block", "plot"

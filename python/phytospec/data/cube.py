@@ -3,7 +3,7 @@
 import copy
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -34,7 +34,7 @@ from phytospec.progress import track
 if TYPE_CHECKING:
     import xarray as xr
 
-Reference: TypeAlias = "Cube | PathLike | ArrayLike"
+type Reference = "Cube | PathLike | ArrayLike"
 _MOST_LENSES, _MOST_ALIGNED_PIXELS = 16, 30_000_000
 
 

@@ -184,9 +184,14 @@ def _polygons(path: Path) -> Layout:
             features = (read_shapefile if suffix == ".shp" else read_geopackage)(path)
         else:
             features = parse_geojson(json.loads(read_text(path, kind="a file of polygons")))
-        if not features.items or not all(each and "Polygon" in each["type"] for each, _ in features.items):
+        if not features.items or not all(
+            each and "Polygon" in each["type"] for each, _ in features.items
+        ):
             raise ValueError("each of its features must be a polygon")
-    plain = [{k: v for k, v in row.items() if np.ndim(v) == 0 and not isinstance(v, dict | bytes)} for _, row in features.items]
+    plain = [
+        {k: v for k, v in row.items() if np.ndim(v) == 0 and not isinstance(v, dict | bytes)}
+        for _, row in features.items
+    ]
     sheet = pd.DataFrame(plain, range(len(plain))).drop(columns="fid", errors="ignore")
     files = tuple(shapefile_parts(path).values()) if suffix == ".shp" else (path,)
     return Layout(_by_name(sheet.replace("", np.nan)), Polygons(features), str(path), files)

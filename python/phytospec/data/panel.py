@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +12,8 @@ from phytospec.aliases import Floats, PathLike
 from phytospec.io.text import parse_number
 
 # "x,y,width,height" in pixels from the top left, those four numbers, or (lines, samples) slices.
-Rectangle: TypeAlias = str | Sequence[int] | tuple[slice, slice]
-Reflectance: TypeAlias = ArrayLike | PathLike
+type Rectangle = str | Sequence[int] | tuple[slice, slice]
+type Reflectance = ArrayLike | PathLike
 
 
 def panel_slices(panel: Rectangle, lines: int, samples: int) -> tuple[slice, slice]:

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from itertools import pairwise, product
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from phytospec.io.cubes.chunked import READABLE, ChunkedSource, readable_type
 from phytospec.io.cubes.raw import RawFile
 from phytospec.threads import get_threads
 
-Source: TypeAlias = Array | RawFile | ChunkedSource
+type Source = Array | RawFile | ChunkedSource
 
 _VALUES_PER_PART = 1 << 24
 _SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)

@@ -139,7 +139,7 @@ def _holds_users_code(step: Any) -> bool:
     return not all(home.startswith(("phytospec.", "sklearn.")) for home in homes)
 
 
-def over_folds(
+def over_folds[Result](
     samples: Samples,
     folds: list[Fold],
     pipelines: Sequence[Pipeline],

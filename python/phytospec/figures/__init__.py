@@ -13,6 +13,7 @@ from phytospec.figures.scores import (
     roc_curves,
     training_curves,
 )
+from phytospec.figures.screens import heat_maps, ranking, severities
 from phytospec.figures.selection import cars_runs, pca_variance, spa_errors
 from phytospec.figures.spectra import chosen_bands, class_spectra, denoising, imfs, saliency
 from phytospec.figures.trials import agreement, audpc, progress_curves
@@ -28,16 +29,19 @@ __all__ = [
     "confusion_matrix",
     "denoising",
     "grad_cam",
+    "heat_maps",
     "imfs",
     "metric_bars",
     "pca_variance",
     "polar_spectrum",
     "predicted_against_true",
     "progress_curves",
+    "ranking",
     "reliability",
     "roc_curves",
     "saliency",
     "save",
+    "severities",
     "spa_errors",
     "training_curves",
 ]

@@ -19,8 +19,8 @@ Drawn = TypeVar("Drawn")
 
 FORMATS = ("png", "svg", "pdf")
 # Blue-green against orange stays apart for colour-blind readers.
-GREEN, ORANGE, GREY = "#1b8a78", "#e8790c", "#6b7280"
-_COLOURS = [GREEN, ORANGE, "#3565b5", "#c2334d", "#8e5bb5", "#8a5a2b", "#d36fb1", GREY, "#a8a820"]
+GREEN, ORANGE, BLUE, GREY = "#1b8a78", "#e8790c", "#3565b5", "#6b7280"
+_COLOURS = [GREEN, ORANGE, BLUE, "#c2334d", "#8e5bb5", "#8a5a2b", "#d36fb1", GREY, "#a8a820"]
 _STYLE: Any = {
     "text.parse_math": False,  # A class called $x$ stays text.
     "axes.prop_cycle": f"cycler(linestyle=['-', '--', ':']) * cycler(color={_COLOURS})",
@@ -35,7 +35,7 @@ _STYLE: Any = {
 }
 
 
-def styled(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
+def styled[**Arguments, Drawn](draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
     @wraps(draw)
     def in_style(*arguments: Arguments.args, **options: Arguments.kwargs) -> Drawn:
         with rc_context(_STYLE):

@@ -1,26 +1,40 @@
 """A trial's progress curves, their areas, and its agreement with visual scores."""
 
+from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
-from matplotlib import rcParams
+import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
-from phytospec.figures.canvas import GREEN, GREY, legend, panel, panels, styled
+from phytospec.data.columns import CONTROL_NAMES
+from phytospec.figures.canvas import BLUE, GREEN, GREY, ORANGE, legend, panel, panels, styled
 
-_MOST_NAMED_GROUPS = 27  # As many as there are line styles.
+_NEUTRAL = BLUE, "#8e5bb5", "#222222", "#56b4e9", "#d36fb1", "#8a8f98", "#1d2f6f"
+_INOCULATED = "inoculated", "infected", "diseased", "infested"
+_LINES = "-", "--", ":"
+_MOST_NAMED_GROUPS = len(_NEUTRAL) * len(_LINES)
 _MOST_AREA_GROUPS = 60
 
 
-def _group_names(trial: Any, rows: Any) -> list[str]:
+def group_names(trial: Any, rows: Any) -> list[str]:
     values = trial.design.meta.iloc[rows][trial.design.by].astype("string").fillna("none given")
     return [", ".join(map(str, row))[:40] or "all" for row in values.to_numpy()]
 
 
-def _colour(place: int) -> str:
-    colours = rcParams["axes.prop_cycle"].by_key()["color"]
-    return str(colours[place % len(colours)])
+def group_colours(names: Sequence[Any]) -> list[str]:
+    """Green and orange mean healthy and diseased, as in the maps. Other groups get neither."""
+    keys = [str(name).casefold() for name in names]
+    meanings = dict.fromkeys(CONTROL_NAMES, GREEN) | dict.fromkeys(_INOCULATED, ORANGE)
+    neutral = cycle(_NEUTRAL)
+    return [meanings.get(key) or next(neutral) for key in keys]
+
+
+def _colours_by_group(trial: Any) -> "pd.Series[str]":
+    rows = trial.course.groupby("group")["row"].first()
+    return pd.Series(group_colours(group_names(trial, rows)), rows.index)
 
 
 @styled
@@ -33,29 +47,31 @@ def progress_curves(trial: Any, *, ax: Any = None) -> Any:
     if len(trial.curves):
         titles.insert(1, "Each plant")
     axes, lines = panels(len(titles), 3, (3.7, 3.3), ax), []
-    for _, own in course.groupby("group"):
+    colours, is_named = _colours_by_group(trial), course["group"].nunique() <= _MOST_NAMED_GROUPS
+    colours = colours if is_named else colours.map(lambda _: BLUE)
+    for at, (group, own) in enumerate(course.groupby("group")):
+        style = {"color": colours[group], "linestyle": _LINES[at // len(_NEUTRAL) * is_named]}
+        style |= {"marker": "o", "markersize": 3} if is_named else {"alpha": 0.4, "linewidth": 0.8}
         time, mean, error = own["time"], own["severity_percent"], own["severity_se"].fillna(0)
-        (line,) = axes[0].plot(time, mean, marker="o", markersize=3)
-        if course["group"].nunique() <= _MOST_NAMED_GROUPS:
+        (line,) = axes[0].plot(time, mean, **style)
+        if is_named:
             axes[0].fill_between(time, mean - error, mean + error, fc=line.get_color(), alpha=0.18)
             lines.append(line)
-        axes[-1].plot(time, own["incidence_percent"], marker="o", markersize=3)
+        axes[-1].plot(time, own["incidence_percent"], **style)
     if len(trial.curves):
         visits = trial.visits[trial.visits["plant"].isin(trial.curves.index)].dropna(subset="time")
         cuts = np.flatnonzero(np.diff(visits["plant"])) + 1
         curves = np.split(visits[["time", "severity_percent"]].to_numpy(), cuts)
-        colours = list(
-            map(_colour, np.searchsorted(course["group"].unique(), trial.curves["group"]))
-        )
-        alpha = float(np.clip(4 / np.sqrt(len(curves)), 0.15, 0.9))
-        axes[1].add_collection(LineCollection(curves, colors=colours, lw=0.9, alpha=alpha))
+        shades = colours[trial.curves["group"]].tolist()
+        alpha = float(np.clip(4 / np.sqrt(len(curves)), 0.05, 0.9))
+        axes[1].add_collection(LineCollection(curves, colors=shades, lw=0.9, alpha=alpha))
         axes[1].autoscale()
     for each, title in zip(axes, titles, strict=True):
         time = f"days since the first {design.time}" if design.are_dates else design.time
         each.set(title=title, xlabel=time, ylabel="severity (%)")
     axes[-1].set(ylabel="plants with symptoms (%)", ylim=(-4, 104))
     if design.by and lines:
-        names = _group_names(trial, course.groupby("group")["row"].first())
+        names = group_names(trial, course.groupby("group")["row"].first())
         legend(axes[0 if len(lines) <= 8 else -1], lines, names, loc="upper left")
     return axes
 
@@ -69,11 +85,11 @@ def audpc(trial: Any, *, ax: Any = None) -> Any:
     curves = curves[curves["group"].isin(means.index)]
     places = means.index.get_indexer(curves["group"])
     spread = np.random.default_rng(0).uniform(-0.2, 0.2, len(places))
-    colours = list(map(_colour, np.searchsorted(np.unique(trial.course["group"]), curves["group"])))
+    colours = _colours_by_group(trial)[curves["group"]].tolist()
     ax.scatter(curves["audpc"], places + spread, 12, colours, alpha=0.7, linewidths=0)
     ax.vlines(means, np.arange(len(means)) - 0.36, np.arange(len(means)) + 0.36, "black")
     rows = curves.groupby("group")["row"].first()[means.index]
-    ax.set_yticks(range(len(means)), _group_names(trial, rows))
+    ax.set_yticks(range(len(means)), group_names(trial, rows))
     unit = "day" if trial.design.are_dates else trial.design.time
     ax.set(xlabel=f"AUDPC (% x {unit})", ylim=(len(means) - 0.4, -0.6))
     return ax
@@ -90,11 +106,11 @@ def agreement(trial: Any, *, ax: Any = None) -> Any:
         each.axline((pairs["ours"].min(),) * 2, slope=1, color=GREY, linewidth=0.8)
         each.set(xlabel=trial.design.visual[kind].name, ylabel=f"mapped {titles[kind]}")
         if kind == "percent":
-            each.plot(pairs["visual"], pairs["ours"], ".", color=GREEN, alpha=0.7)
+            each.plot(pairs["visual"], pairs["ours"], ".", color=BLUE, alpha=0.7)
             continue
         counts = pairs.groupby(["visual", "ours"]).size().reset_index(name="count")
         areas = 170 + 500 * counts["count"] / counts["count"].max()
-        each.scatter(counts["visual"], counts["ours"], areas, GREEN, zorder=2)
+        each.scatter(counts["visual"], counts["ours"], areas, BLUE, zorder=2)
         for visual, ours, count in counts.itertuples(index=False):
             each.text(visual, ours, count, ha="center", va="center", color="white", fontsize=8)
         ends = (

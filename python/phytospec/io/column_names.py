@@ -45,6 +45,11 @@ def is_genetic(column: Any) -> bool:
     return _names(column, "|".join(_GENETIC_WORDS))
 
 
+def is_genotype(column: Any) -> bool:
+    """Whether its values are kinds of plant that a breeder would rank."""
+    return _names(column, "genotype|cultivar|variety|accession|line|clone|mutant|hybrid|entry")
+
+
 def is_identifier(column: Any) -> bool:
     words = *PLANT_WORDS, *PLOT_WORDS, *PART_WORDS, *PLATE_WORDS[:3], *_GENETIC_WORDS, *_OTHER_WORDS
     is_marked = re.fullmatch(r"(.*[_.])?(id|nr|code|#)\.?|id[_.].*", column_key(str(column)))

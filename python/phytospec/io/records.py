@@ -28,7 +28,7 @@ def _is_in_range(value: Any) -> bool:
     )
 
 
-def built(kind: type[Kind], fields: dict[str, Any]) -> Kind:
+def built[Kind](kind: type[Kind], fields: dict[str, Any]) -> Kind:
     made = msgspec.convert(fields, kind, dec_hook=_already_made)
     for name in fields.keys() - {"classes", "curves"}:  # Those are the user's numbers.
         if not _is_in_range(getattr(made, name)):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from functools import lru_cache
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from phytospec.engine.plan import Plan
 from phytospec.engine.stages import Stage
 
 # Takes a band count and a step's arguments, checks them, and describes the step.
-StageMaker: TypeAlias = Callable[..., list[Stage]]
+type StageMaker = Callable[..., list[Stage]]
 
 
 def whole_number(name: str, value: Any, least: int) -> int:

@@ -84,7 +84,7 @@ class _NoisyParts:
         return result
 
 
-def _over_blocks(rows: Floats, work: Callable[[slice], Result]) -> list[Result]:
+def _over_blocks[Result](rows: Floats, work: Callable[[slice], Result]) -> list[Result]:
     """A decomposition is some ten times the size of its spectra, so a cube goes block by block."""
     step = max(1, _VALUES_PER_BLOCK // rows.shape[1])
     return list(

@@ -1,7 +1,6 @@
 """Cross-validation folds that never split a group."""
 
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +9,7 @@ from phytospec.aliases import Array, Indices
 from phytospec.kernels.arrays import whole_number
 
 # A number of folds, or (training rows, held-out rows) pairs such as a splitter yields.
-Folds: TypeAlias = int | Iterable[tuple[ArrayLike, ArrayLike]]
+type Folds = int | Iterable[tuple[ArrayLike, ArrayLike]]
 
 
 def deal_folds(

@@ -30,7 +30,9 @@ def _evened(image: Floats, sigma: float) -> Array:
     """As bytes, with the same contrast in sun and in shade."""
     detail = image - blurred(image, sigma)
     spread = np.sqrt(blurred(detail**2, 2 * sigma))
-    return (128 + 45 * detail / (spread + 0.3 * spread.mean() + 1e-12)).clip(0, 255).astype(np.uint8)
+    return (
+        (128 + 45 * detail / (spread + 0.3 * spread.mean() + 1e-12)).clip(0, 255).astype(np.uint8)
+    )
 
 
 class Texture(NamedTuple):
@@ -45,7 +47,9 @@ class Texture(NamedTuple):
             low, high = np.quantile(band[::3, ::3], [0.01, 0.99])
             logs.append(np.log(np.maximum(band - low, 0) / (high - low or 1) + 0.1))
         smooth = [blurred(each, 1) for each in logs]
-        slopes = sum(cv2.Sobel(each, -1, *axis) ** 2 for each in smooth for axis in ((0, 1), (1, 0)))
+        slopes = sum(
+            cv2.Sobel(each, -1, *axis) ** 2 for each in smooth for axis in ((0, 1), (1, 0))
+        )
         sigma = max(3, max(light.shape[1:]) / 80)
         grey = blurred(np.mean(logs, axis=0), 0.6)
         return cls(_evened(grey, sigma), _evened(np.sqrt(np.sqrt(slopes)), sigma))
@@ -67,7 +71,9 @@ def is_inside(warp: Floats, shape: tuple[int, ...]) -> Mask:
 
 def picked(image: Array, warp: Floats) -> Array:
     """The nearest pixels, and 0 beyond the edges."""
-    x, y = (np.rint(warp[..., at]).astype(np.intp).clip(0, image.shape[1 - at] - 1) for at in (0, 1))
+    x, y = (
+        np.rint(warp[..., at]).astype(np.intp).clip(0, image.shape[1 - at] - 1) for at in (0, 1)
+    )
     found: Array = image[y, x]
     found[~is_inside(warp, image.shape)] = 0
     return found
@@ -101,7 +107,9 @@ def refined(
         laid = sampled(moving, warp)
         flow = _flow(fixed, laid)
         miss = np.square(flow + sampled(_flow(laid, fixed), places + flow)).sum(axis=2)
-        weights = likeness(moving, fixed, sampled(warp, places + flow)).clip(0) ** 3 / (1 + miss) ** 2
+        weights = (
+            likeness(moving, fixed, sampled(warp, places + flow)).clip(0) ** 3 / (1 + miss) ** 2
+        )
         weights *= True if trusted is None else trusted
         weights = weights[..., None]
         mean = blurred(flow * weights, width) / (blurred(weights[..., 0], width)[..., None] + 2e-3)
@@ -111,7 +119,9 @@ def refined(
 
 def _by_keypoints(moving: Array, fixed: Array, trusted: Mask | None) -> Iterator[Floats]:
     finder = cv2.SIFT.create(_MOST_KEYPOINTS)
-    ours, our_looks = finder.detectAndCompute(fixed, None if trusted is None else trusted.view(np.uint8))
+    ours, our_looks = finder.detectAndCompute(
+        fixed, None if trusted is None else trusted.view(np.uint8)
+    )
     theirs, their_looks = finder.detectAndCompute(moving, None)
     if min(len(ours), len(theirs)) < _FEWEST_MATCHES:
         return
@@ -137,7 +147,9 @@ def scene_warp(
         guesses += _by_keypoints(moving.edges, fixed.edges, trusted)
     ours, theirs = (each.shades if are_alike else each.edges for each in (fixed, moving))
     if ours.shape == theirs.shape and min(ours.shape) >= _SMALLEST_SIDE:
-        shift, _ = cv2.phaseCorrelate(fixed.edges.astype(np.float32), moving.edges.astype(np.float32))
+        shift, _ = cv2.phaseCorrelate(
+            fixed.edges.astype(np.float32), moving.edges.astype(np.float32)
+        )
         guesses.append(np.column_stack([np.eye(2), shift]))
     side, warps = max(ours.shape), list[Floats]()
     for guess in guesses:

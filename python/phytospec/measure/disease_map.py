@@ -57,7 +57,9 @@ class DiseaseMap:
         tables = {name: pd.DataFrame(columns) for name, columns in measured.tables().items()}
         if (layout := self.info.regions.layout) is None:
             return tables
-        return {k: with_places(v, layout.columns_of(v["leaf"].to_numpy())) for k, v in tables.items()}
+        return {
+            k: with_places(v, layout.columns_of(v["leaf"].to_numpy())) for k, v in tables.items()
+        }
 
     @property
     def leaves(self) -> "pd.DataFrame":

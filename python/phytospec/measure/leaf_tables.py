@@ -83,5 +83,11 @@ class LeafTables:
             for name, bits in {"flagged": sum(FLAGS.values()), **FLAGS}.items()
         }
         no_data = self._by_label[numbers, 0] - flagged["flagged_px"] + doubtful_sick
-        centres = dict(zip(("line_px", "sample_px"), regions.extents.centres[numbers - 1].T.round(1), strict=True))
+        centres = dict(
+            zip(
+                ("line_px", "sample_px"),
+                regions.extents.centres[numbers - 1].T.round(1),
+                strict=True,
+            )
+        )
         return columns | {"no_data_px": no_data} | flagged | details | centres

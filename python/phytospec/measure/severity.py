@@ -1,14 +1,14 @@
 """Which classes count as disease."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from phytospec.aliases import Array
 
 # One class, or several: as a list, or as text with commas.
-ClassNames: TypeAlias = str | int | float | Iterable[str | int | float] | None
+type ClassNames = str | int | float | Iterable[str | int | float] | None
 
 _HEALTHY_NAMES: tuple[str, ...] = ("healthy", "control", "0", "0.0")
 _NOT_BLADE = "background", "glare", "panel", "pot", "shade", "shadow", "soil", "stem", "vein"

@@ -1,7 +1,7 @@
 """The blocks that the deep networks are made of, in 1-D and 2-D."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,7 +12,7 @@ from phytospec.nn.catalogue import Shape
 from phytospec.nn.layers import BatchNorm, Convolution, DepthwiseConvolution, Function
 
 # Sees each of a tower's feature maps, and returns what goes on. Grad-CAM uses it.
-Watcher: TypeAlias = Function | None
+type Watcher = Function | None
 
 
 class Tower(nnx.Module):

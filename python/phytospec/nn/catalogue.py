@@ -2,9 +2,9 @@
 
 from enum import Flag, auto
 from math import prod
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-Shape: TypeAlias = tuple[int, ...]  # One sample's positions, then its channels.
+type Shape = tuple[int, ...]  # One sample's positions, then its channels.
 
 
 class Takes(Flag):

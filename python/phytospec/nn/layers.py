@@ -7,7 +7,7 @@ zeros until `initialise` draws them, so building a network compiles nothing.
 from collections.abc import Callable
 from functools import reduce
 from math import prod, sqrt
-from typing import Any, TypeAlias
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -18,7 +18,7 @@ from phytospec.engine.jax_ops import EXACT
 from phytospec.nn.catalogue import Shape
 from phytospec.nn.gradients import NORM_EPSILON, convolve, normalise
 
-Function: TypeAlias = Callable[[jax.Array], jax.Array]
+type Function = Callable[[jax.Array], jax.Array]
 
 _LEAST_FOR_XLA = 100  # Positions in an image.
 

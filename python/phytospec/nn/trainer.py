@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import jax
 import numpy as np
@@ -21,7 +21,7 @@ from phytospec.nn.steps import Batches, State, first_state, measure, take_steps
 from phytospec.nn.variables import LEARNED, Variables, values_of
 from phytospec.progress import track
 
-Curves: TypeAlias = dict[str, list[float]]
+type Curves = dict[str, list[float]]
 
 _log = logging.getLogger("phytospec")
 _VALUES_PER_CALL = 1 << 24

@@ -1,13 +1,13 @@
 """A network's variables as flat dictionaries, which JAX and model files both take as they are."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from flax import nnx
 
 from phytospec.nn.catalogue import Architecture
 from phytospec.nn.networks import build
 
-Variables: TypeAlias = dict[str, Any]  # Arrays by attribute path, such as "output.bias".
+type Variables = dict[str, Any]  # Arrays by attribute path, such as "output.bias".
 LEARNED = nnx.Any(nnx.Param, nnx.BatchStat)  # What a model file keeps.
 
 

@@ -104,7 +104,9 @@ def _documented(docstring: str, kind: type[Options]) -> str:
     return f"{text}\n\n{section}{returns}{rest}"
 
 
-def takes(make_options: Callable[Keywords, Chosen]) -> _Expander[Keywords, Chosen]:
+def takes[**Keywords, Chosen: "Options"](
+    make_options: Callable[Keywords, Chosen],
+) -> _Expander[Keywords, Chosen]:
     """Put the fields of some options in the place of a function's last parameter.
 
     Callers then see explicit keywords, and the function gets them checked, as one object.

@@ -114,6 +114,15 @@ class TrialOptions(Options):
     by: str | Iterable[str] | None = option(
         None, list[str], "The columns to sum up by. By default, treatment and genotype."
     )
+    block: str | Iterable[str] | None = option(
+        None, list[str], "The columns that name a block. By default, plate, block and the like."
+    )
+    control: str | None = option(
+        None,
+        str,
+        "The genotype or treatment to compare the others with. By default, control or WT.",
+    )
+    cotton: bool = option(False, bool, "Show the cotton disease index in the report.")
     grades: str | Iterable[float] | None = option(
         None,
         str,

@@ -18,6 +18,7 @@ FLAGGED = (205, 215, 255)
 # Blue-green against orange stays apart for colour-blind readers.
 _HEALTHY = [(27, 138, 120), (102, 194, 165), (14, 88, 80)]
 _DISEASED = [(255, 140, 26), (220, 50, 70), (250, 220, 70), (200, 110, 200), (150, 85, 40)]
+LESION = _DISEASED[0]
 _IGNORED = [(130, 134, 140), (185, 188, 192), (85, 88, 94)]
 
 

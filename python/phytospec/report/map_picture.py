@@ -1,7 +1,7 @@
 """A cube beside its map, with a legend. Drawn with Pillow, which is quick to load and to run."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,11 +12,13 @@ from phytospec.aliases import Array, Mask
 from phytospec.io.images import png_bytes
 from phytospec.report import colours
 from phytospec.report.overview import LONGEST_SIDE, Overview
+from phytospec.segment.morphology import grown
 
 _GAP = 10
 _ROW = 22
+_TOP = _ROW + _GAP // 2
 _SHORTEST_SIDE = 300  # Small cubes are enlarged to it.
-_MOST_NUMBERED_LEAVES = 60
+_MOST_NUMBERED_LEAVES = 200
 _THUMBNAIL = (980, 700)
 
 
@@ -59,31 +61,67 @@ def draw_map(found: Overview, truth: Array | None = None) -> Image.Image:
     if ((steps == 0) & mask).any():
         legend.append(("no data", np.array([colours.NO_DATA] * 14, np.uint8)))
 
-    lines, samples = steps.shape
-    side = max(lines, samples)
-    zoom = min(-(-_SHORTEST_SIDE // side), LONGEST_SIDE / side)
+    (lines, samples), zoom = steps.shape, _zoom(steps.shape)
     size = max(1, round(samples * zoom)), max(1, round(lines * zoom))
     pitch = max(size[0], 100) + _GAP
     width = max(len(panels) * pitch + _GAP, 480)
-    top = _ROW + _GAP // 2
     places = _flow([len(swatch) + 24 + _font().getlength(name) for name, swatch in legend], width)
-    canvas = Image.new("RGB", (width, top + size[1] + _GAP + places[-1][1] + _ROW), "white")
+    canvas = Image.new("RGB", (width, _TOP + size[1] + _GAP + places[-1][1] + _ROW), "white")
     pen = ImageDraw.Draw(canvas)
     for index, (title, panel) in enumerate(panels.items()):
         pen.text((_GAP + index * pitch, _GAP // 2), title, "black", _font())
-        canvas.paste(
-            Image.fromarray(panel).resize(size, Image.Resampling.NEAREST),
-            (_GAP + index * pitch, top),
-        )
+        canvas.paste(_resized(panel, size), (_GAP + index * pitch, _TOP))
+    if found.info.severity.healthy:
+        diseased = found.info.severity.diseased(len(table))
+        is_diseased = np.isin(np.arange(-1, len(table)), diseased).take(steps)
+        rims = _rims(np.asarray(_resized(is_diseased, size)))
+        canvas.paste(colours.LESION, (_GAP, _TOP), Image.fromarray(rims))
     for (name, swatch), (left, offset) in zip(legend, places, strict=True):
-        level = top + size[1] + _GAP + offset
+        level = _TOP + size[1] + _GAP + offset
         canvas.paste(Image.fromarray(np.tile(swatch, (14, 1, 1))), (left, level))
         pen.rectangle((left, level, left + len(swatch), level + 14), outline="grey")
         pen.text((left + len(swatch) + 6, level - 1), name, "black", _font())
+    layout = found.info.regions.layout
+    names = dict(enumerate(layout.positions, 1)) if layout else {}
     for number, (line, sample) in _leaf_centres(leaves).items() if leaves.max() > 1 else ():
-        place = _GAP + sample * zoom, top + line * zoom
-        pen.text(place, str(number), "white", _font(), "mm", stroke_width=2, stroke_fill="black")
+        tag = _tag(names.get(number, "?")[:12] if layout else str(number))
+        left, top = (
+            _GAP + pitch + sample * zoom - tag.width / 2,
+            _TOP + line * zoom - tag.height / 2,
+        )
+        canvas.paste(tag, (round(left), round(top)), tag)
     return canvas
+
+
+@lru_cache(maxsize=2 * _MOST_NUMBERED_LEAVES)
+def _tag(text: str) -> Image.Image:
+    """Every plate of a batch has the same ones, and outlined text is slow to draw."""
+    tag = Image.new("RGBA", (round(_font().getlength(text)) + 6, _ROW))
+    middle = tag.width / 2, tag.height / 2
+    ImageDraw.Draw(tag).text(
+        middle, text, "white", _font(), "mm", stroke_width=2, stroke_fill="black"
+    )
+    return tag
+
+
+def _zoom(shape: tuple[int, ...]) -> float:
+    return min(-(-_SHORTEST_SIDE // max(shape)), LONGEST_SIDE / max(shape))
+
+
+def _resized(image: Array, size: tuple[int, int]) -> Image.Image:
+    return Image.fromarray(image).resize(size, Image.Resampling.NEAREST)
+
+
+def _rims(inside: Mask) -> Mask:
+    """Just outside, so that they hide nothing of a lesion."""
+    return grown(inside, 1) & ~inside
+
+
+def boxes_in_picture(found: Overview, boxes: Array) -> Array:
+    """From the cube's top, left, bottom and right to those on the picture's photograph."""
+    shape = found["leaves"].shape
+    scale = _zoom(shape) * shape[1] / found.cube.shape[1]
+    return (boxes * scale + [_TOP, _GAP] * 2).round().astype(np.int32)
 
 
 def _flow(lengths: Sequence[float], width: int) -> list[tuple[int, int]]:

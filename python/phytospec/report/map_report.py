@@ -18,13 +18,18 @@ from phytospec.measure.flags import FLAGS
 from phytospec.model.model import Model
 from phytospec.notices import warn
 from phytospec.report import page
+from phytospec.report.contact_sheet import write_contact_sheet
+from phytospec.report.findings import trial_methods
 from phytospec.report.folder import Folder
 from phytospec.report.map_picture import thumbnail
-from phytospec.report.trial_section import FIGURES, write_trial_section
+from phytospec.report.trial_section import FIGURES, write_findings, write_results, write_tables
 from phytospec.threads import map_on_threads
 from phytospec.trial.results import Trial
 
-_TABLES = "incidence", "groups", "plants", "progress", "agreement", "cubes", "lesions"
+_TABLES = (
+    *("ranking", "tests", "comparisons", "incidence", "groups", "plants", "progress"),
+    *("agreement", "cubes", "lesions", "lesion_growth"),
+)
 _WORKBOOK = "tables/results.xlsx"
 FILES = [
     "leaves.csv",
@@ -33,7 +38,8 @@ FILES = [
     *(f"figures/{name}.{kind}" for name in FIGURES for kind in ("png", "svg", "pdf")),
     _WORKBOOK,
 ]
-_MOST_EMBEDDED = 64  # Cubes. With more, the page links to their pictures.
+_MOST_OPEN = 3  # Cubes whose maps are not folded away.
+_MOST_EMBEDDED, _MOST_EMBEDDED_BYTES = 64, 40 << 20  # Beyond these, the page links to the pictures.
 _MOST_LEAVES_SHOWN, _MOST_NOTICES, _CUBES_PER_FOLD = 20, 8, 100
 
 
@@ -41,6 +47,7 @@ class Shown(NamedTuple):
     capture: Capture
     picture: Path
     leaves: dict[str, Array] | None  # None if it has no map.
+    boxes: Array | None  # Where they lie in the picture.
     failure: str | None
     warnings: list[str]
 
@@ -59,7 +66,14 @@ def write_map_report(
     mapped = [cube for cube in cubes if cube.leaves]
     if note:
         folder.parts.append(page.notice(note))
-    _describe(folder, model, tables["leaves"], f"{len(mapped):,} of {len(cubes):,}", least_lesion)
+    leaves = tables["leaves"]
+    folder.heading("Findings")
+    folder.say(
+        f"Cubes mapped: {len(mapped):,} of {len(cubes):,}. Leaves: {(leaves['area_px'] > 0).sum():,}."
+    )
+    trial = trial if trial and len(trial.design.meta) > 1 else None
+    if trial is not None:
+        write_findings(folder, trial, tables)
     if doubtful := [cube.capture.name for cube in mapped if _has_doubtful_leaf(cube)]:
         notice = (
             f"{len(doubtful)} cubes have leaves without a severity, since much of them is unlike "
@@ -74,11 +88,30 @@ def write_map_report(
         problems = [page.folded(f"{len(problems):,} warnings", problems, "notice")]
     folder.parts += problems
     written = [path for path in folder.written if path.exists()]
-    folder.parts.append(page.links("Tables:", written, folder.path))
-    if trial is not None and len(cubes) > 1:
-        write_trial_section(folder, trial, tables)
+    if trial is not None:
+        write_results(folder, trial)
     folder.heading("Leaves")
-    folder.parts += _embedded(mapped) if len(mapped) <= _MOST_EMBEDDED else _linked(mapped)
+    if len(leaves) > _MOST_OPEN and leaves["area_px"].any():
+        pictures = [(cube.picture, cube.boxes) for cube in mapped if cube.boxes is not None]
+        named_by, plant = (trial.design.by, trial.design.plant) if trial else ([], [])
+        write_contact_sheet(folder, leaves, pictures, named_by, plant)
+    if len(mapped) <= _MOST_OPEN:
+        folder.parts += _embedded(mapped, len(leaves) <= _MOST_LEAVES_SHOWN)
+    elif (
+        len(mapped) <= _MOST_EMBEDDED
+        and sum(cube.picture.stat().st_size for cube in mapped) <= _MOST_EMBEDDED_BYTES
+    ):
+        folder.parts.append(
+            page.folded(f"The maps of all {len(mapped)} cubes", _embedded(mapped, True))
+        )
+    else:
+        folder.parts += _linked(mapped)
+    if trial is not None:
+        write_tables(folder, trial, tables)
+    folder.parts.append(page.links("Files:", written, folder.path))
+    folder.heading("Methods")
+    _describe(folder, model, leaves, least_lesion)
+    folder.parts += map(page.paragraph, [*(trial_methods(trial) if trial else []), model.methods])
     folder.finish("Disease maps")
 
 
@@ -101,19 +134,16 @@ def _write_tables(
         for number, table in enumerate(spectra, 1):
             name = "leaf_spectra" if number == 1 else f"leaf_spectra_{number}"
             table.save(folder.file(f"tables/{name}.csv"))
-    names = [name for name in (*_TABLES, "leaves") if name in tables and name != "lesions"]
+    names = [
+        name for name in (*_TABLES, "leaves") if name in tables and not name.startswith("lesion")
+    ]
     with _if_installed("results.xlsx"):
         sheets = {name: tables[name] for name in names if len(tables[name]) <= MOST_ROWS}
         write_workbook(folder.file(_WORKBOOK), sheets)
 
 
-def _describe(
-    folder: Folder, model: Model, leaves: pd.DataFrame, mapped: str, least_lesion: int
-) -> None:
-    folder.say(
-        f"Cubes mapped: {mapped}. Leaves: {len(leaves):,}. The model predicts {model.target}, by "
-        f"the recipe {model.recipe}."
-    )
+def _describe(folder: Folder, model: Model, leaves: pd.DataFrame, least_lesion: int) -> None:
+    folder.say(f"The model predicts {model.target}, by the recipe {model.recipe}.")
     if model.classes is not None:
         counted = model.severity.describe(model.classes)
         if model.severity.healthy:
@@ -134,12 +164,16 @@ def _has_doubtful_leaf(cube: Shown) -> bool:
     )
 
 
-def _embedded(cubes: Sequence[Shown]) -> Iterator[str]:
+def _embedded(cubes: Sequence[Shown], with_tables: bool) -> Iterator[str]:
     pictures = map_on_threads(thumbnail, [cube.picture for cube in cubes], "Writing the report")
     for cube, png in zip(cubes, pictures, strict=True):
         yield from (page.heading(cube.capture.name, 3), page.paragraph(cube.capture.details))
         yield page.picture(png, f"{cube.capture.name} beside its map")
-        yield from _leaf_table(pd.DataFrame(cube.leaves))
+        leaves, layout = pd.DataFrame(cube.leaves), cube.capture.layout
+        if layout:
+            leaves["leaf"] = layout.columns_of(leaves["leaf"].to_numpy())["position"]
+        table = _leaf_table(leaves)
+        yield from table if with_tables else [page.folded("Its leaves", table)]
 
 
 def _linked(cubes: Sequence[Shown]) -> Iterator[str]:

@@ -41,6 +41,21 @@ def linked_figure(name: str, caption: str) -> str:
     return f'<figure class="small">{image}<figcaption>{escape(caption)}</figcaption></figure>'
 
 
+def tile(png: bytes, link: str, lead: str, lines: Iterable[str], is_doubtful: bool) -> str:
+    """A small picture that leads to a file beside the page."""
+    caption = "<br>".join([f"<b>{escape(lead)}</b>", *map(escape, lines)])
+    image = f'<a href="{quote(link, errors="replace")}">{picture(png, lead)}</a>'
+    return f'<figure class="{"doubtful" * is_doubtful}">{image}<figcaption>{caption}</figcaption></figure>'
+
+
+def sheet(tiles: Iterable[str]) -> str:
+    return f'<div class="sheet">{"".join(tiles)}</div>'
+
+
+def bullets(items: Iterable[str]) -> str:
+    return f"<ul>{''.join(f'<li>{escape(item)}</li>' for item in items)}</ul>"
+
+
 def links(lead: str, files: Iterable[Path], folder: Path) -> str:
     items = (
         f'<a href="{quote(path.relative_to(folder).as_posix())}">{escape(path.name)}</a>'

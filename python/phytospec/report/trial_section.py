@@ -1,25 +1,18 @@
 """The part of a map report that is about plants and treatments."""
 
-from typing import Any
-
 import pandas as pd
 
+from phytospec.data.columns import CONTROL_NAMES
 from phytospec.report import page
+from phytospec.report.findings import findings, p_text
 from phytospec.report.folder import Folder
+from phytospec.trial.places import MOST_PLATES
+from phytospec.trial.ranking import Ranking
 from phytospec.trial.results import Trial
 
-_MOST_OPEN_ROWS, _MOST_ROWS = 20, 500
-_CONTROLS = "control", "mock", "healthy", "uninoculated", "non-inoculated"
-FIGURES = "progress-curves", "audpc", "agreement"
-
-
-def _table(tables: dict[str, pd.DataFrame], name: str, style: str = ".1f") -> list[str]:
-    table = tables[name]
-    parts = [page.table(table.head(_MOST_ROWS).rename(columns=page.with_unit), style)]
-    if len(table) > _MOST_ROWS:
-        parts.append(page.paragraph(f"These are the first of {len(table):,} rows in {name}.csv."))
-    is_short = len(table) <= _MOST_OPEN_ROWS
-    return parts if is_short else [page.folded(f"{name}.csv, {len(table):,} rows", parts)]
+_MOST_RANKINGS, _MOST_ROWS = 20, 500
+FIGURES = "heat-maps", "ranking", "progress-curves", "audpc", "severities", "agreement"
+_NO_PLATE = "Places are not followed through time, since no column names the plate. Add one."
 
 
 def _design_notes(trial: Trial) -> list[str]:
@@ -31,6 +24,8 @@ def _design_notes(trial: Trial) -> list[str]:
             f"In {pooled} cases a plant has several cubes {when}, and their leaves are pooled. If "
             "that is wrong, name the columns with --plant and --time."
         )
+    if design.plant[-2:] == ["cube", "position"]:
+        notes += [_NO_PLATE] * (visits["time"].nunique() > 1)
     if design.plant and (unnamed := (~design.is_named).sum()):
         notes.append(f"{unnamed} cubes name no plant. Each counts as one, and has no curve.")
     if design.time and (undated := visits["time"].isna().sum()):
@@ -42,7 +37,7 @@ def _design_notes(trial: Trial) -> list[str]:
         )
     names = design.meta.iloc[visits["row"]][design.by].astype(str)
     controls = visits[
-        names.map(lambda name: str(name).casefold() in _CONTROLS).any(axis=1).to_numpy()
+        names.map(lambda name: str(name).casefold() in CONTROL_NAMES).any(axis=1).to_numpy()
     ]
     if sick := (controls["leaves_with_symptoms"] > 0).sum():
         notes.append(
@@ -53,40 +48,84 @@ def _design_notes(trial: Trial) -> list[str]:
     return notes
 
 
-def write_trial_section(folder: Folder, trial: Trial, tables: dict[str, pd.DataFrame]) -> None:
-    design = trial.design
-    has_course = design.time and trial.course["time"].nunique() > 1
-
-    def figure(name: str, caption: str) -> None:
-        from phytospec.figures import trials  # A few cubes map in less time than it takes to load.
-
-        draw: Any = getattr(trials, name.replace("-", "_"))
-        folder.figure(name, draw(trial), caption)
-
-    folder.heading("Incidence and severity")
-    plant = f"named by {', '.join(design.plant)}" if design.plant else "a cube (see --plant)"
-    folder.say(
-        f"A plant is {plant}. Its severity pools its leaves' pixels, and it has symptoms if any "
-        f"leaf has. {design.scale.describe()} The disease index is the leaves' mean grade, as a "
-        "percentage of the scale. The cotton index is the same for plants, graded by their share "
-        "of leaves with symptoms."
-    )
+def write_findings(folder: Folder, trial: Trial, tables: dict[str, pd.DataFrame]) -> None:
+    folder.parts.append(page.bullets(findings(trial, tables)))
     folder.parts += map(page.notice, _design_notes(trial))
-    if has_course:
-        figure("progress-curves", f"Disease progress by {', '.join(design.by) or design.time}.")
-    folder.parts += _table(tables, "incidence")
-    if has_course and "plants" in tables:
-        folder.heading("Progress")
-        folder.say(
-            "AUDPC is the area under a plant's severity curve, by trapezoids from its first "
-            "image to its last. First detection is the first time at which it had symptoms."
+
+
+def _figure(folder: Folder, trial: Trial, name: str, caption: str) -> None:
+    from phytospec import figures  # A few cubes map in less time than it takes to load.
+
+    folder.figure(name, getattr(figures, name.replace("-", "_"))(trial), caption)
+
+
+def _ranking_table(ranking: Ranking) -> list[str]:
+    means = ranking.means.reset_index(names=ranking.factor, allow_duplicates=True)
+    shown = means.drop(columns=["se", "from_control_se"], errors="ignore")
+    if "p_control" in shown:
+        shown["p_control"] = shown["p_control"].map(p_text, na_action="ignore")
+    titles = {
+        "units": f"{ranking.unit}s",
+        "from_control": f"less {ranking.control}",
+        "p_control": "Dunnett",
+    }
+    parts = [page.table(shown.head(_MOST_ROWS).rename(columns=titles), ".1f")]
+    return [
+        page.folded(
+            f"The means of {ranking.response}{ranking.title and ', '}{ranking.title}", parts
         )
-        if trial.curves["is_whole"].any():
-            figure("audpc", "Each plant, and the means of up to 60 groups, lowest first.")
-        folder.parts += _table(tables, "groups")
-        folder.parts += _table(tables, "plants")
+    ]
+
+
+def write_results(folder: Folder, trial: Trial) -> None:
+    design, plates = trial.design, trial.places.plates if trial.places else []
+    if plates:
+        folder.heading("Plates and plots")
+        caption = "The severity of each place when it was last seen. Grey ones have none."
+        _figure(
+            folder,
+            trial,
+            "heat-maps",
+            caption + (f" These are the first {MOST_PLATES}." * (len(plates) > MOST_PLATES)),
+        )
+    if trial.rankings:
+        folder.heading("Ranking")
+        caption = "Means with 95% intervals, lowest first. Those that share a letter are not shown to differ."
+        _figure(folder, trial, "ranking", caption)
+        folder.parts += [
+            part for each in trial.rankings[:_MOST_RANKINGS] for part in _ranking_table(each)
+        ]
+    if design.time and trial.course["time"].nunique() > 1:
+        folder.heading("Progress")
+        _figure(
+            folder,
+            trial,
+            "progress-curves",
+            f"Disease progress by {', '.join(design.by) or design.time}.",
+        )
+    if not trial.rankings and trial.curves["is_whole"].any():
+        _figure(
+            folder, trial, "audpc", "Each plant, and the means of up to 60 groups, lowest first."
+        )
+    elif not trial.rankings and len(trial.visits) > 2:
+        _figure(folder, trial, "severities", "The severity of each plant when it was last seen.")
+
+
+def write_tables(folder: Folder, trial: Trial, tables: dict[str, pd.DataFrame]) -> None:
     if "agreement" in tables:
         folder.heading("Agreement with visual scores")
-        figure("agreement", "The line marks perfect agreement.")
-        folder.parts += _table(tables, "agreement", ".3f")
+        _figure(folder, trial, "agreement", "The line marks perfect agreement.")
+        folder.parts.append(page.table(tables["agreement"], ".3f"))
         folder.say("Low and high bound the central 95% of a bootstrap over plants.")
+    folder.heading("Tables")
+    for name in filter(tables.__contains__, ("incidence", "groups", "plants")):
+        table = tables[name]
+        table = (
+            table
+            if trial.design.shows_cotton
+            else table.drop(columns="cotton_disease_index", errors="ignore")
+        )
+        parts = [page.table(table.head(_MOST_ROWS).rename(columns=page.with_unit), ".1f")]
+        if len(table) > _MOST_ROWS:
+            parts.append(page.paragraph(f"These are the first {_MOST_ROWS}."))
+        folder.parts.append(page.folded(f"{name}.csv, {len(table):,} rows", parts))

@@ -89,6 +89,8 @@ def identities(visits: Sequence[Spots]) -> list[Indices]:
             areas[match.before] = spots.areas[match.after]
         is_new = own < 0
         own[is_new] = len(areas) + np.arange(is_new.sum())
-        known = Spots(np.append(places, spots.places[is_new]), np.append(areas, spots.areas[is_new]))
+        known = Spots(
+            np.append(places, spots.places[is_new]), np.append(areas, spots.areas[is_new])
+        )
         numbers.append(own + 1)
     return numbers

@@ -128,14 +128,18 @@ def _chosen(placements: list[_Placement], weights: Floats, in_frame: list[bool])
         lost = weights @ (best.is_named & ~each.is_named)
         return bool(best.score - each.score <= max(slack, _CLEAR_LEAD * lost))
 
-    rivals = [(each, fits) for each, fits in zip(placements, in_frame, strict=True) if is_rival(each)]
+    rivals = [
+        (each, fits) for each, fits in zip(placements, in_frame, strict=True) if is_rival(each)
+    ]
     likely = [each for each, fits in rivals if fits] or [each for each, _ in rivals]
     first = min(likely, key=lambda each: each.turn)
     alike = [each for each in likely if abs(each.turn - first.turn) < 1e-6]
     others = [each.turn for each in likely if each.turn > first.turn + 1e-6]
     limit = _UPRIGHT if min(others, default=0) < np.pi - _LEANING else _LEANING
     if first.turn > limit and len({round(each.turn, 6) for each in likely}) > 1:
-        raise UnclearGridError("the plate is turned so far that its first well could be in two corners")
+        raise UnclearGridError(
+            "the plate is turned so far that its first well could be in two corners"
+        )
     if len(alike) > 1:
         raise UnclearGridError(
             "the wells fit its leaves in more than one way, as when an outer row or column is "
@@ -161,7 +165,9 @@ def find_grid(
         raise UnclearGridError(f"it has over {_MOST_LEAVES:,} leaves")
     is_cut = (leaves.boxes[:, :2] == 0).any(axis=1) | (leaves.boxes[:, 2:] == shape).any(axis=1)
     is_whole = ~is_cut & (leaves.areas >= 0.35 * usual)
-    is_whole = is_whole if 2 * is_whole.sum() > (leaves.areas >= 0.7 * usual).sum() else leaves.areas > 0
+    is_whole = (
+        is_whole if 2 * is_whole.sum() > (leaves.areas >= 0.7 * usual).sum() else leaves.areas > 0
+    )
     lattice = _lattice(leaves.centres[is_whole], np.sqrt(usual))
 
     nodes = leaves.centres @ lattice[:2] + lattice[2]

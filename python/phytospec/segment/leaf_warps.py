@@ -51,7 +51,9 @@ class Leaf:
     @cached_property
     def outline(self) -> tuple[Array, Array]:
         """Points along it, and their normals."""
-        rings, _ = cv2.findContours(self.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+        rings, _ = cv2.findContours(
+            self.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+        )
         points = np.vstack(rings)[:, 0] @ np.array([1, 1j])
         step = 1 + len(points) // _OUTLINE_POINTS
         along = np.roll(points, -step - 1) - np.roll(points, step + 1)
@@ -64,7 +66,8 @@ class Leaf:
     @cached_property
     def _distances(self) -> Floats:
         inside, outside = (
-            cv2.distanceTransform(each.view(np.uint8), cv2.DIST_L2, 3) for each in (self.mask, ~self.mask)
+            cv2.distanceTransform(each.view(np.uint8), cv2.DIST_L2, 3)
+            for each in (self.mask, ~self.mask)
         )
         return np.maximum(inside - 1, outside)
 

@@ -4,7 +4,6 @@ Only the pieces on a window's first or last line can go on in another, so only t
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,8 +12,8 @@ from phytospec.engine.windows import Windows
 from phytospec.segment.runs import Runs
 
 # Whole numbers for each piece, by name. They add up, unless `_EXTREMES` names them.
-Totals: TypeAlias = dict[str, Indices]
-Measure: TypeAlias = Callable[[slice, Runs], Totals]  # For each run of a window's lines.
+type Totals = dict[str, Indices]
+type Measure = Callable[[slice, Runs], Totals]  # For each run of a window's lines.
 _EXTREMES: dict[str, np.ufunc] = {
     "first": np.minimum,
     "left": np.minimum,

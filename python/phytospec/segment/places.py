@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +27,7 @@ _MOSTLY = 0.7  # A leaf with this share in one place belongs to it whole.
 _SEVERAL = 1.5  # A piece this many times the usual area may be several leaves.
 
 # Each pixel's place from 1, in some lines. It need be right only where there are leaves.
-Zones: TypeAlias = Callable[[slice, Array], Array]
+type Zones = Callable[[slice, Array], Array]
 
 
 class PlacedRegions(Regions):
@@ -56,7 +56,8 @@ def _box_zones(boxes: Boxes, cube: Cube, name: str) -> Zones:
             top, left, bottom, right = edges[place]
             down, across = np.ogrid[max(top, lines.start) : min(bottom, lines.stop), left:right]
             depth = np.minimum(
-                np.minimum(down - top + 1, bottom - down), np.minimum(across - left + 1, right - across)
+                np.minimum(down - top + 1, bottom - down),
+                np.minimum(across - left + 1, right - across),
             )
             box = slice(max(top - lines.start, 0), bottom - lines.start), slice(left, right)
             found[box][depth > depths[box]] = place + 1
@@ -152,7 +153,9 @@ def _on_grid(regions: Regions, cube: Cube, layout: Layout, anchor: Anchor | None
     owners[is_between] = 0
     if len(between := np.flatnonzero(is_between & (areas > usual / 3))):
         near = first_few(layout.positions[place - 1] for place in nearest[between])
-        warn(f"In {cube.name}, leaves near {near} lie between wells, and have no position. {remedy}")
+        warn(
+            f"In {cube.name}, leaves near {near} lie between wells, and have no position. {remedy}"
+        )
         owners[between] = unnamed[1 : len(between) + 1]
     return _by_owners(regions, zones, owners)
 

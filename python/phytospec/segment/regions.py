@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from phytospec.data.layout import Layout
 
 # "auto", "none" or None, an image whose non-zero pixels are wanted, or a function that gives one.
-MaskChoice: TypeAlias = ArrayLike | PathLike | Callable[[Cube], ArrayLike] | None
+type MaskChoice = ArrayLike | PathLike | Callable[[Cube], ArrayLike] | None
 
 
 class Regions:

@@ -117,7 +117,11 @@ def _leaf_by_leaf(
         for each, rows in ((fixed, ours), (moving, theirs))
     )
     match = match_leaves(*spots)
-    pairs = (np.intersect1d(ours, theirs),) * 2 if are_named else (ours[match.before], theirs[match.after])
+    pairs = (
+        (np.intersect1d(ours, theirs),) * 2
+        if are_named
+        else (ours[match.before], theirs[match.after])
+    )
     zones = nearest_leaves(fixed.leaves)
     for own, other in zip(*pairs, strict=True):
         first, second = (
@@ -125,7 +129,9 @@ def _leaf_by_leaf(
             for each, at in ((moving, other), (fixed, own))
         )
         reach = int(second.radius / 3) + 3
-        top, left, bottom, right = (fixed.extents.boxes[own] + reach * np.array([-1, -1, 1, 1])).clip(0)
+        top, left, bottom, right = (
+            fixed.extents.boxes[own] + reach * np.array([-1, -1, 1, 1])
+        ).clip(0)
         down, across = np.nonzero(zones[top:bottom, left:right] == own + 1)
         down, across = down + top, across + left
         points = warp_leaf(first, second, match.factor)(across + 1j * down)
@@ -183,7 +189,8 @@ def find_registration(
         warp = warps.refined(first, second, warp, sigma, trusted)
         merits = [
             _mean_by_leaf(warps.likeness(first, second, each), ours.leaves)
-            + 2 * outline_dice(warps.picked(theirs.leaves, each), ours.leaves).clip(_GOOD_OUTLINE - 0.1)
+            + 2
+            * outline_dice(warps.picked(theirs.leaves, each), ours.leaves).clip(_GOOD_OUTLINE - 0.1)
             for each in (warp, scene)
         ]
         # The scene's warp may have squeezed a lesion that has grown, and then only looks better.

@@ -10,10 +10,10 @@ from phytospec.simulate import optics
 
 HEALTHY, DISEASED = 1, 2
 PANEL_REFLECTANCE = 0.5
-_CLOTH = 0.035
-_GROUNDS = _CLOTH, 0.25, 0.75  # Cloth, a grey bench and paper.
+CLOTH = 0.035
+_GROUNDS = CLOTH, 0.25, 0.75  # Cloth, a grey bench and paper.
 # Days from the infection of a piece of tissue to its yellowing, and to its death.
-_YELLOWING, _DEATH = 2.5, 4.0
+YELLOWING, _DEATH = 2.5, 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +32,13 @@ class Leaf:
         return out
 
 
-def _texture(rng: np.random.Generator, shape: tuple[int, int], cells: int) -> Floats:
+def texture(rng: np.random.Generator, shape: tuple[int, ...], cells: int) -> Floats:
     """A smooth random field of about unit spread, with `cells` bumps across."""
     grid = np.meshgrid(*(np.linspace(0, cells, size) for size in shape), indexing="ij")
     return ndimage.map_coordinates(rng.standard_normal((cells + 1, cells + 1)), grid)
 
 
-def _ramp(value: Floats, start: float, end: float) -> Floats:
+def ramp(value: Floats, start: float, end: float) -> Floats:
     share = np.clip((value - start) / (end - start), 0, 1)
     return share * share * (3 - 2 * share)
 
@@ -50,7 +50,7 @@ def _days_infected(
 
     Given the blade's `half_width`, every second one starts at its margin.
     """
-    ragged = 1 + 0.13 * _texture(rng, along.shape, 22)
+    ragged = 1 + 0.13 * texture(rng, along.shape, 22)
     days = np.full(along.shape, -np.inf)
     for lesion in range(rng.integers(4, 8)):
         x = rng.uniform(-0.7, 0.7)
@@ -63,6 +63,54 @@ def _days_infected(
     return days
 
 
+def healthy_tissue(traits: np.random.Generator, veins: Floats) -> Floats:
+    """The (lines, samples, properties) of one plant."""
+    shape = veins.shape
+    properties = np.zeros((*shape, optics.PROPERTIES))
+    layers = np.moveaxis(properties, -1, 0)
+    # Each trait's spread between plants, its spread within a leaf, and its change on a vein.
+    for trait, between, within, on_veins in (
+        (optics.CHLOROPHYLL, 0.12, 0.05, -0.45),
+        (optics.CAROTENOIDS, 0.12, 0.05, -0.3),
+        (optics.WATER, 0.10, 0.04, 0.4),
+        (optics.DRY_MATTER, 0.10, 0.04, 0.3),
+        (optics.STRUCTURE, 0.06, 0.025, 0.12),
+    ):
+        variation = traits.normal(0, between) + within * texture(traits, shape, 12)
+        layers[trait] = np.exp(variation) * (1 + on_veins * veins)
+    layers[optics.BROWN] = 0.02 * np.exp(traits.normal(0, 0.2) + 0.2 * texture(traits, shape, 12))
+    return properties
+
+
+def infect(layers: Floats, days: Floats) -> None:
+    """`layers` are the properties, along the first axis."""
+    latent, yellow, dead = (
+        ramp(days, -1, 2),
+        ramp(days, YELLOWING, _DEATH),
+        ramp(days, _DEATH - 0.5, _DEATH + 1),
+    )
+    latent *= days > 0
+    layers[optics.CHLOROPHYLL] *= (1 - 0.08 * latent) * (1 - 0.7 * yellow) * (1 - 0.93 * dead)
+    layers[optics.CAROTENOIDS] *= 1 - 0.75 * dead
+    layers[optics.BROWN] += 0.08 * latent + 0.08 * yellow + 3 * dead
+    layers[optics.WATER] *= (1 - 0.1 * latent) * (1 - 0.8 * dead)
+    layers[optics.STRUCTURE] *= (1 - 0.04 * latent) * (1 - 0.2 * dead)
+
+
+def _moved(images: list[Array], rng: np.random.Generator) -> list[Array]:
+    lines, samples = images[0].shape[:2]
+    down, across = np.indices((lines, samples))
+    points = (across - samples / 2 + 1j * (down - lines / 2)) / samples
+    points = points * 1.2 * np.exp(1j * rng.uniform(-0.44, 0.44)) + rng.uniform(-0.03, 0.03, 2) @ [
+        1,
+        1j,
+    ]
+    points = (points + 1j * rng.uniform(-0.2, 0.2) * points.real**2) * samples
+    down = (points.imag + lines / 2).round().astype(int).clip(0, lines - 1)
+    across = (points.real + samples / 2).round().astype(int).clip(0, samples - 1)
+    return [image[down, across] for image in images]
+
+
 def grow_leaf(
     plant: int,
     day: float,
@@ -71,11 +119,13 @@ def grow_leaf(
     infected: bool = True,
     seed: int = 0,
     hard: bool = False,
+    moves: bool = False,
 ) -> Leaf:
     """The leaf of `plant`, `day` days after inoculation.
 
     A plant keeps its traits and lesions from day to day. Its pose and lighting change. A `hard`
     leaf has a pale midrib, lesions that reach its margin and turn black, and any of three grounds.
+    One that `moves` is also shifted, turned by up to 25 degrees and bent, anew on each day.
     """
     traits = np.random.default_rng([seed, plant])
     sitting = np.random.default_rng([seed, plant, 1 + round(24 * day)])
@@ -92,52 +142,33 @@ def grow_leaf(
     ribs = np.sin(np.pi * 4.5 * (along - 1.1 * np.abs(across)))
     veins = np.maximum(np.exp(-((across / 0.018) ** 2)), 0.55 * np.exp(-((ribs / 0.16) ** 2)))
 
-    properties = np.zeros((*shape, optics.PROPERTIES))
+    properties = healthy_tissue(traits, veins)
     layers = np.moveaxis(properties, -1, 0)
-    # Each trait's spread between plants, its spread within a leaf, and its change on a vein.
-    for trait, between, within, on_veins in (
-        (optics.CHLOROPHYLL, 0.12, 0.05, -0.45),
-        (optics.CAROTENOIDS, 0.12, 0.05, -0.3),
-        (optics.WATER, 0.10, 0.04, 0.4),
-        (optics.DRY_MATTER, 0.10, 0.04, 0.3),
-        (optics.STRUCTURE, 0.06, 0.025, 0.12),
-    ):
-        variation = traits.normal(0, between) + within * _texture(traits, shape, 12)
-        layers[trait] = np.exp(variation) * (1 + on_veins * veins)
-    layers[optics.BROWN] = 0.02 * np.exp(traits.normal(0, 0.2) + 0.2 * _texture(traits, shape, 12))
-
     if hard:
         layers[optics.CHLOROPHYLL] *= 1 - 0.7 * np.exp(-((across / 0.025) ** 2))
 
     days = _days_infected(
         traits, along, across, day if infected else 0, half_width if hard else None
     )
-    latent, yellow, dead = (
-        _ramp(days, -1, 2),
-        _ramp(days, _YELLOWING, _DEATH),
-        _ramp(days, _DEATH - 0.5, _DEATH + 1),
-    )
-    latent *= days > 0
-    layers[optics.CHLOROPHYLL] *= (1 - 0.08 * latent) * (1 - 0.7 * yellow) * (1 - 0.93 * dead)
-    layers[optics.CAROTENOIDS] *= 1 - 0.75 * dead
-    layers[optics.BROWN] += 0.08 * latent + 0.08 * yellow + 3 * dead
-    layers[optics.WATER] *= (1 - 0.1 * latent) * (1 - 0.8 * dead)
-    layers[optics.STRUCTURE] *= (1 - 0.04 * latent) * (1 - 0.2 * dead)
+    infect(layers, days)
 
     heading = sitting.uniform(0, 2 * np.pi)
-    shade = _ramp(x * np.cos(heading) + y * np.sin(heading), 0.25, 0.5)
-    light = (1 + 0.06 * _texture(sitting, shape, 4)) * (1 - sitting.uniform(0.2, 0.55) * shade)
-    layers[optics.LIGHT] = light * np.where(on_leaf, 1, _CLOTH)
-    layers[optics.GLARE] = 0.12 * _ramp(_texture(sitting, shape, 14), 1.9, 3.0) * (1 - shade)
+    shade = ramp(x * np.cos(heading) + y * np.sin(heading), 0.25, 0.5)
+    light = (1 + 0.06 * texture(sitting, shape, 4)) * (1 - sitting.uniform(0.2, 0.55) * shade)
+    layers[optics.LIGHT] = light * np.where(on_leaf, 1, CLOTH)
+    layers[optics.GLARE] = 0.12 * ramp(texture(sitting, shape, 14), 1.9, 3.0) * (1 - shade)
     layers[optics.STRUCTURE] *= on_leaf
     if hard:
-        layers[optics.BROWN] += 12 * traits.random() * _ramp(days, _DEATH, _DEATH + 2)
-        ground = sitting.choice(_GROUNDS) * np.exp(0.08 * _texture(sitting, shape, 20))
+        layers[optics.BROWN] += 12 * traits.random() * ramp(days, _DEATH, _DEATH + 2)
+        ground = sitting.choice(_GROUNDS) * np.exp(0.08 * texture(sitting, shape, 20))
         shadow = ndimage.gaussian_filter(
             1.0 * np.roll(on_leaf, shape[0] // 30, (0, 1)), shape[0] / 50
         )
         layers[optics.LIGHT] = light * np.where(on_leaf, 1, ground * (1 - 0.5 * shadow))
 
+    if moves:
+        properties, on_leaf, days = _moved([properties, on_leaf, days], sitting)
+        layers = np.moveaxis(properties, -1, 0)
     left, top, width, height = panel = (
         shape[1] // 40,
         shape[0] // 40,
@@ -146,4 +177,4 @@ def grow_leaf(
     )
     layers[optics.LIGHT, top : top + height, left : left + width] = PANEL_REFLECTANCE
     truth = (on_leaf * np.where(days > 0, DISEASED, HEALTHY)).astype(np.uint8)
-    return Leaf(properties, truth, on_leaf & (days > _YELLOWING), panel)
+    return Leaf(properties, truth, on_leaf & (days > YELLOWING), panel)

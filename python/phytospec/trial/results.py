@@ -12,27 +12,47 @@ from phytospec.evaluation.agreement import concordance, weighted_kappa
 from phytospec.measure.flags import severity_columns
 from phytospec.trial.design import Design
 from phytospec.trial.grades import TOP_COTTON_GRADE, cotton_grade
+from phytospec.trial.places import Places
+from phytospec.trial.ranking import Ranking, ranking_tables, rankings
 
 _PIXELS = ["diseased_px", "counted_px", "doubtful_px", "doubtful_diseased_px"]
 _POOLED = ["leaves", "leaves_with_symptoms", "severity_percent", "severity_grade", "cotton_grade"]
 
 
-class Trial:
-    """`leaves` has a row for each leaf, and `rows` gives each one's cube.
+def _pooled(counts: pd.DataFrame, rows: Indices, length: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The sums of the leaves of each row, and the bounds of its severity."""
+    sums = counts.groupby(rows).sum().reindex(range(length), fill_value=0)
+    bounds = pd.DataFrame(severity_columns(*sums[_PIXELS].to_numpy().T), sums.index)
+    # A row with too much in doubt is missing, and not as healthy as the rest of it.
+    return sums.mul(bounds.pop("severity_percent").notna(), axis=0), bounds
 
-    A leaf's number does not identify it from day to day, so only plants are followed.
+
+class Trial:
+    """`leaves` has a row for each leaf, and `rows` gives each one's row of the design, or -1.
+
+    Without `places`, the design's rows are cubes.
     """
 
-    def __init__(self, design: Design, leaves: pd.DataFrame, rows: Indices) -> None:
-        self.design = design
+    def __init__(
+        self, design: Design, leaves: pd.DataFrame, rows: Indices, places: Places | None = None
+    ) -> None:
+        self.design, self.places, length = design, places, len(design.meta)
         steps = design.scale.grade(leaves["severity_percent"]) - design.scale.first
         counts = leaves[[*_PIXELS, "lesions"]].assign(
             leaves=1 * (steps >= 0), leaves_with_symptoms=1 * (steps > 0), steps=steps
         )
-        cubes = counts.groupby(rows).sum().reindex(design.meta.index, fill_value=0)
-        self._bounds = pd.DataFrame(severity_columns(*cubes[_PIXELS].to_numpy().T), cubes.index)
-        # A cube with too much in doubt is missing, and not as healthy as the rest of it.
-        self._cubes = cubes.mul(self._bounds.pop("severity_percent").notna(), axis=0)
+        self._cube_of = np.arange(length) if places is None else places.cubes
+        self._sums = _pooled(counts, rows, length)[0]
+        self._cubes = _pooled(counts, np.append(self._cube_of, -1)[rows], self._cube_of[-1] + 1)
+
+    @property
+    def severities(self) -> Array:
+        """Of each row of the design."""
+        return self._graded(self._sums)["severity_percent"].to_numpy()
+
+    @cached_property
+    def rankings(self) -> list[Ranking]:
+        return list(rankings(self))
 
     def _graded(self, sums: pd.DataFrame) -> pd.DataFrame:
         severity = 100 * sums["diseased_px"] / sums["counted_px"]
@@ -43,26 +63,27 @@ class Trial:
         )
 
     def _labelled(self, rows: Array, columns: list[str], ours: pd.DataFrame) -> pd.DataFrame:
-        """`ours`, after the study's `columns` for the cubes `rows`."""
+        """`ours`, after the study's `columns` for its `rows`."""
         own = self.design.meta.iloc[rows][list(dict.fromkeys(columns))]
         whole = dict.fromkeys(ours.filter(like="_grade"), "Int64")
         return beside(own.reset_index(drop=True), ours.astype(whole).reset_index(drop=True))
 
     @cached_property
     def visits(self) -> pd.DataFrame:
-        """A row for each plant at each time. `row` is the first of its cubes."""
+        """A row for each plant at each time. `row` is the first of its rows of the design."""
         design = self.design
-        cubes = self._cubes.assign(
+        cubes = self._sums.assign(
             plant=design.plants,
             group=design.numbered(design.by),
             time=0.0 if design.times is None else design.times,
             row=design.meta.index,
-            cubes=1,
+            cube=self._cube_of,
         )
         # A cube of unknown time is not pooled with the plant's others.
         cubes["undated"] = cubes["time"].isna() * (1 + cubes["row"])
         grouped = cubes[cubes["leaves"] > 0].groupby(["plant", "time", "undated"], dropna=False)
-        sums = grouped[[*self._cubes, "cubes"]].sum().join(grouped[["group", "row"]].first())
+        sums = grouped[list(self._sums)].sum().join(grouped[["group", "row"]].first())
+        sums["cubes"] = grouped["cube"].nunique()
         return self._graded(sums.reset_index())
 
     @cached_property
@@ -119,7 +140,7 @@ class Trial:
     @cached_property
     def pairs(self) -> dict[str, pd.DataFrame]:
         """For each kind of visual score: it, ours, and the plant, wherever there are both."""
-        found, cubes = {}, self._graded(self._cubes)
+        found, cubes = {}, self._graded(self._sums)
         for kind, scores in self.design.visual.items():
             pairs = pd.DataFrame({"visual": scores, "plant": self.design.plants})
             if kind == "cotton":  # It grades a plant, whichever of its cubes the score is beside.
@@ -144,7 +165,7 @@ class Trial:
             rows += [(column, name, *values, len(x)) for name, values in found.items()]
         return pd.DataFrame(rows, columns=["scores", "measure", "value", "low", "high", "pairs"])
 
-    def _time_of(self, rows: "pd.Series[float]") -> "pd.Series[Any]":
+    def time_of(self, rows: "pd.Series[float]") -> "pd.Series[Any]":
         """As the study writes it."""
         written = self.design.meta[self.design.time].convert_dtypes()
         return written.reindex(rows).set_axis(rows.index)
@@ -153,9 +174,9 @@ class Trial:
         curves = self.curves
         columns = {
             "times": curves["times"],
-            "first_time": self._time_of(curves["row"]),
-            "last_time": self._time_of(curves["last_row"]),
-            "first_detection": self._time_of(curves["detected_row"]),
+            "first_time": self.time_of(curves["row"]),
+            "last_time": self.time_of(curves["last_row"]),
+            "first_detection": self.time_of(curves["detected_row"]),
             "audpc": curves["audpc"],
             "standardised_audpc": curves["audpc"] / (curves["end"] - curves["start"]),
             "final_severity_percent": curves["final_severity_percent"],
@@ -169,12 +190,12 @@ class Trial:
         columns = {
             "plants": grouped.size(),
             "plants_detected": grouped["detected"].count(),
-            "first_detection": self._time_of(detected.first()),
+            "first_detection": self.time_of(detected.first()),
             "audpc": whole["audpc"].mean(),
             "audpc_se": whole["audpc"].sem(),
             "audpc_plants": grouped["is_whole"].sum(),
-            "audpc_from": self._time_of(whole["row"].first()),
-            "audpc_to": self._time_of(whole["last_row"].first()),
+            "audpc_from": self.time_of(whole["row"].first()),
+            "audpc_to": self.time_of(whole["last_row"].first()),
         }
         rows = grouped["row"].first().to_numpy()
         return self._labelled(rows, self.design.by, pd.DataFrame(columns))
@@ -184,16 +205,20 @@ class Trial:
         design, visits, course = self.design, self.visits, self.course
         time = [design.time] if design.time else []
         names = design.plant if design.is_named.all() else ["cube", *design.by, *design.plant]
-        cubes = self._graded(self._cubes)[[*_POOLED, "lesions"]].join(self._bounds)
+        cubes = self._graded(self._cubes[0])[[*_POOLED, "lesions"]].join(self._cubes[1])
+        of_cubes = list(design.meta if self.places is None else self.places.cube_columns)
         tables = {
             "incidence": self._labelled(
                 course["row"].to_numpy(), design.by + time, course.loc[:, "plants":]
             ),
-            "cubes": self._labelled(design.meta.index.to_numpy(), list(design.meta.columns), cubes),
+            "cubes": self._labelled(
+                np.unique(self._cube_of, return_index=True)[1], of_cubes, cubes
+            ),
         }
         if design.plant:
             ours = visits[["cubes", *_POOLED]]
             tables["progress"] = self._labelled(visits["row"].to_numpy(), names + time, ours)
         if len(self.curves):
             tables |= {"plants": self._plants(design.plant), "groups": self._groups()}
+        tables |= ranking_tables(self.rankings)
         return tables | ({"agreement": self._agreement()} if self.pairs else {})

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from html import escape
 from math import prod
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from phytospec.io.cubes.raster import Raster
 from phytospec.io.cubes.raw import axes_of
 from phytospec.io.geography import to_map_info
 
-Write: TypeAlias = Callable[[Array], None]  # Takes (lines, samples, bands), from the top down.
+type Write = Callable[[Array], None]  # Takes (lines, samples, bands), from the top down.
 _GDAL_METADATA = 42112
 
 

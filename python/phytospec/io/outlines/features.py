@@ -153,7 +153,9 @@ def read_shapefile(path: Path) -> Features:
 def _package_geometry(blob: bytes | None) -> Any:
     import shapely
 
-    return blob and shapely.from_wkb(blob[8 + _ENVELOPE_BYTES[blob[3] >> 1 & 7] :]).__geo_interface__
+    return (
+        blob and shapely.from_wkb(blob[8 + _ENVELOPE_BYTES[blob[3] >> 1 & 7] :]).__geo_interface__
+    )
 
 
 def read_geopackage(path: Path) -> Features:

@@ -95,7 +95,7 @@ def seeded(step: Any, task: str, seed: int) -> Any:
     return step
 
 
-def read_toml(path: Path, parse: Callable[[dict[str, Any]], Parsed]) -> Parsed:
+def read_toml[Parsed](path: Path, parse: Callable[[dict[str, Any]], Parsed]) -> Parsed:
     try:
         return parse(tomllib.loads(read_text(path)))
     except (ValueError, TypeError, AttributeError) as error:

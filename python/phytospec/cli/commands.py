@@ -34,11 +34,11 @@ def train(data: flags.Data, out: flags.OutFile, options: TrainOptions) -> None:
     """Fit a recipe, and save the model and a report. Run it again to resume a network."""
     from phytospec.report.training_page import training_page_of, write_training_page
     from phytospec.training.recipes import load_recipe
-    from phytospec.training.samples import load_samples
+    from phytospec.training.samples import samples_to_fit
     from phytospec.training.train import train_on
 
     loaded = load_recipe(options.recipe)
-    samples = load_samples(data, loaded, options, options.leaf_scores)
+    samples = samples_to_fit(data, loaded, options)
     loaded.require_saving(samples.fitted_task)
     report = training_page_of(out)
     refuse_to_overwrite([out, report], [*samples.spectra.files, *loaded.files])
@@ -67,10 +67,10 @@ def evaluate(
     from phytospec.report.evaluation_folder import FILES, write_evaluation
     from phytospec.report.folder import results_folder
     from phytospec.training.recipes import load_recipe
-    from phytospec.training.samples import load_samples
+    from phytospec.training.samples import samples_to_fit
 
     loaded = load_recipe(options.recipe)
-    samples = load_samples(data, loaded, options, options.leaf_scores)
+    samples = samples_to_fit(data, loaded, options)
     inputs = [*samples.spectra.files, *loaded.files]
     with results_folder(out, "evaluate", inputs, saving.figures) as folder:
         folder.reserve(FILES)

@@ -7,9 +7,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from phytospec.aliases import Floats, PathLike
+from phytospec.aliases import Floats, Indices, PathLike
 from phytospec.data.cube import Cube, only_scene, open_file, scene_settings
 from phytospec.data.drawn import Drawn
 from phytospec.io.cubes.capture_folder import Scene, scene_of
@@ -108,15 +109,19 @@ class Capture:
             return open_file(self._scene().path, wavelengths=wavelengths)
         return self.cube if wavelengths is None else self.cube.with_wavelengths(wavelengths)
 
-    def describe(self, values: Floats, cube: Cube, columns: Mapping[str, Any]) -> "Spectra":
-        """Spectra from its `cube`, with the study's columns and then `columns`."""
+    def describe(
+        self, values: Floats, cube: Cube, columns: Mapping[str, Any], places: Indices | None = None
+    ) -> "Spectra":
+        """Spectra from its `cube`, with the columns of the study and of any `places`, and `columns`."""
         import pandas as pd  # Mapping does without it.
 
         from phytospec.data.spectra import Spectra
 
-        own = {
-            f"study_{key}" if key in columns else key: cell for key, cell in self.columns.items()
-        }
+        cells = dict(self.columns)
+        if self.layout and places is not None:
+            for key, own_cells in self.layout.columns_of(places).items():
+                cells[str(key)] = own_cells.where(own_cells.notna(), cells.get(str(key), np.nan))
+        own = {f"study_{key}" if key in columns else key: cell for key, cell in cells.items()}
         meta = pd.DataFrame({"cube": self.name, **own, **columns}, index=range(len(values)))
         if cube.bad_bands:
             meta[BAD_BANDS] = " ".join(str(band + 1) for band in cube.bad_bands)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -139,6 +139,12 @@ def read_roles(path: Path) -> dict[str, str]:
         return {}
     cells = (map(str.casefold, map(str, sheet[name])) for name in ("name", column))
     return {name: role for name, role in zip(*cells, strict=True) if role in ROLES}
+
+
+def roles_in(files: Iterable[Path]) -> dict[str, str]:
+    """Those that any legends among `files` give."""
+    legends = dict.fromkeys(path for path in files if path.name == LEGEND)
+    return {name: role for path in legends for name, role in read_roles(path).items()}
 
 
 def read_class_names(path: Path) -> dict[int, str]:

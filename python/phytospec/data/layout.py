@@ -123,4 +123,4 @@ class Layout:
 
     def columns_of(self, leaves: Indices) -> "pd.DataFrame":
         """A row for each leaf number. Those that have no place get empty cells."""
-        return self.table.convert_dtypes().reindex(leaves - 1).reset_index(drop=True)
+        return self.table.reindex(leaves - 1).reset_index(drop=True)

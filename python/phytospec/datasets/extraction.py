@@ -36,6 +36,7 @@ from phytospec.notices import warn
 from phytospec.options.data import ExtractOptions
 from phytospec.options.declaring import takes
 from phytospec.progress import track
+from phytospec.segment.places import leaves_of
 from phytospec.segment.regions import MaskChoice, find_regions, is_auto, is_unmasked, mask_files
 
 _NOISE_PIXELS, _FEWEST_NOISE_PIXELS = 6000, 32  # In all, and from each cube.
@@ -99,10 +100,11 @@ def extract_dataset(cube: Any, options: ExtractOptions) -> tuple[Spectra, Labell
     parts, sources, calibrated = [], [], 0
     for capture, opened, labels in _marked_cubes(study, captures, options.mask):
         calibrated += opened.calibrated
+        places = _places_of(opened, capture, labels, options.mask)
         if per == "pixel":
-            part = _pixels(opened, capture, labels, plans.get(capture), drawing.rng)
+            part = _pixels(opened, capture, labels, places, plans.get(capture), drawing.rng)
         else:
-            part = _from_areas(opened, capture, labels, per, drawing)
+            part = _from_areas(opened, capture, labels, places, per, drawing)
         part.files += labels.files
         parts.append(part)
         wanted = partial(_wanted, capture=capture, mask=options.mask)
@@ -147,6 +149,11 @@ def _history(
 
 
 def _wanted(cube: Cube, capture: Capture, mask: MaskChoice, check_fit: bool = False) -> Labels:
+    if "labels" not in capture.settings and capture.layout:
+        regions = leaves_of(capture, cube, mask)
+        leaves = regions.image
+        placed = regions.windows.image(lambda at: leaves[at] * (leaves[at] <= regions.places))
+        return Labels(placed, {}, ())
     if "labels" not in capture.settings:
         inside = find_regions(cube, mask).mask
         return Labels(np.broadcast_to(True, cube.shape[:2]) if inside is None else inside, {}, ())
@@ -158,6 +165,13 @@ def _wanted(cube: Cube, capture: Capture, mask: MaskChoice, check_fit: bool = Fa
         return labels
     own = find_regions(cube, mask)
     return labels._replace(image=own.windows.image(lambda at: labels.image[at] * own.mask_of(at)))
+
+
+def _places_of(cube: Cube, capture: Capture, labels: Labels, mask: MaskChoice) -> Image | None:
+    """Each pixel's place in the cube's layout, if it has one."""
+    if not capture.layout:
+        return None
+    return leaves_of(capture, cube, mask).image if "labels" in capture.settings else labels.image
 
 
 def _marked_cubes(
@@ -202,22 +216,30 @@ def _pixels(
     cube: Cube,
     capture: Capture,
     labels: Labels,
+    places: Image | None,
     plan: tuple[Marked, Indices] | None,
     rng: np.random.Generator,
 ) -> Spectra:
     windows = Windows.of(cube.shape)
     image = labels.image if plan is None else draw_pixels(labels.image, windows, *plan, rng)
-    lines, samples, values = _places(image, windows)
+    lines, samples, values = _marked_pixels(image, windows)
     columns = {"label": labels.named(values)} if "labels" in capture.settings else {}
     columns |= {"line_px": lines, "sample_px": samples}
     if plan is not None:
         marked, quotas = plan
         which = np.searchsorted(marked.values, values)
         columns[WEIGHT_COLUMN] = marked.counts[which] / quotas[which]
-    return capture.describe(area_pixels(cube, lines, samples), cube, columns)
+    own = None if places is None else _values_at(places, windows, lines, samples)
+    return capture.describe(area_pixels(cube, lines, samples), cube, columns, own)
 
 
-def _places(image: Image, windows: Windows) -> Sequence[Array]:
+def _values_at(image: Image, windows: Windows, lines: Indices, samples: Indices) -> Array:
+    """The pixels are in reading order."""
+    spans = ((at, slice(*np.searchsorted(lines, [at.start, at.stop]))) for at in windows)
+    return np.concatenate([image[at][lines[own] - at.start, samples[own]] for at, own in spans])
+
+
+def _marked_pixels(image: Image, windows: Windows) -> Sequence[Array]:
     """The lines, samples and values of the pixels that are not 0, in reading order."""
     found = []
     for lines in windows:
@@ -268,12 +290,15 @@ def _means_and_noise(
 
 
 def _from_areas(
-    cube: Cube, capture: Capture, labels: Labels, per: str, drawing: _Drawing
+    cube: Cube, capture: Capture, labels: Labels, places: Image | None, per: str, drawing: _Drawing
 ) -> Spectra:
     is_labelled, image = "labels" in capture.settings, labels.image[:].astype(np.int64, copy=False)
-    areas = _areas(cube, image, per, is_labelled, drawing)
+    parted = image if places is None else (image > 0) * (image << 24 | places[:])
+    areas = _areas(cube, parted, per, is_labelled or places is not None, drawing)
     if per == "sample":
-        return _pixels(cube, capture, labels._replace(image=image * areas), None, drawing.rng)
+        return _pixels(
+            cube, capture, labels._replace(image=image * areas), places, None, drawing.rng
+        )
     lines, samples = np.nonzero(areas)
     _, first, member = np.unique(areas[lines, samples], return_index=True, return_inverse=True)
     sizes = np.bincount(member)
@@ -288,4 +313,5 @@ def _from_areas(
         "sample_px": (np.bincount(member, samples) / sizes).round().astype(int),
         pixel_noise.COLUMN: noise,
     }
-    return capture.describe(means, cube, columns)
+    own = None if places is None else places[:][lines[first], samples[first]]
+    return capture.describe(means, cube, columns, own)

@@ -26,7 +26,7 @@ from phytospec.training.label_tiles import LabelStyle
 from phytospec.training.maps import for_samples, severity_of, shares_text
 from phytospec.training.methods_text import IN_CONTEXT, scoring_methods, training_methods
 from phytospec.training.recipes import Recipe, load_recipe
-from phytospec.training.samples import Samples, load_samples
+from phytospec.training.samples import Samples, samples_to_fit
 
 
 @dataclass(eq=False, repr=False)
@@ -55,6 +55,7 @@ class Evaluation:
     permuted: Floats | None = None  # The main score, for each permutation of the target.
     methods: str = ""
     lesions: LesionScores | None = None  # If the labels outline lesions.
+    detection: pd.DataFrame | None = None  # By days before symptoms, with `trace_back`.
 
     @classmethod
     def of(cls, held: HeldOut, curves: list[Any], recipe: Recipe, seed: int) -> "Evaluation":
@@ -171,6 +172,17 @@ def _outlines_lesions(samples: Samples) -> bool:
     )
 
 
+def _detection(samples: Samples, result: Evaluation) -> pd.DataFrame:
+    from phytospec.evaluation.early_detection import detection_by_lead
+
+    assert result.classes is not None
+    diseased = severity_of(samples, result.classes).diseased(len(result.classes))
+    is_alarm = np.isin(result.probabilities.argmax(axis=1), diseased)
+    return detection_by_lead(
+        samples, np.searchsorted(samples.rows, result.predictions.index), is_alarm
+    )
+
+
 @takes(EvaluateOptions)
 def evaluate(data: Any, options: EvaluateOptions) -> Evaluation:
     """Cross-validate `recipe`, band selection included. The arguments are mostly those of `train`.
@@ -179,7 +191,7 @@ def evaluate(data: Any, options: EvaluateOptions) -> Evaluation:
     is also tested by models that never saw it. `permutations` adds `p_value` to the metrics.
     """
     recipe = load_recipe(options.recipe)
-    return evaluate_on(load_samples(data, recipe, options, options.leaf_scores), recipe, options)
+    return evaluate_on(samples_to_fit(data, recipe, options), recipe, options)
 
 
 def evaluate_on(samples: Samples, recipe: Recipe, options: EvaluateOptions) -> Evaluation:
@@ -190,7 +202,10 @@ def evaluate_on(samples: Samples, recipe: Recipe, options: EvaluateOptions) -> E
     splits = make_folds(samples, folds, seed)
     recipe, network = for_samples(recipe, samples, options)
     scorer = _Scorer(recipe, network)
-    result = replace(scorer, scores_maps=_outlines_lesions(samples)).score(samples, splits)
+    scores_maps = _outlines_lesions(samples) and not options.trace_back
+    result = replace(scorer, scores_maps=scores_maps).score(samples, splits)
+    if options.trace_back and samples.are_pixels:
+        result.detection = _detection(samples, result)
     result.held_out, problems = _tests_apart(scorer, samples, splits, values)
     result.cautions += tuple(problems)
     baseline = load_recipe("pls")

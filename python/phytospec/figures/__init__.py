@@ -7,6 +7,7 @@ from phytospec.figures.canvas import save
 from phytospec.figures.images import angular_fields, colour_histograms, grad_cam, polar_spectrum
 from phytospec.figures.scores import (
     confusion_matrix,
+    early_detection,
     metric_bars,
     predicted_against_true,
     reliability,
@@ -28,6 +29,7 @@ __all__ = [
     "colour_histograms",
     "confusion_matrix",
     "denoising",
+    "early_detection",
     "grad_cam",
     "heat_maps",
     "imfs",

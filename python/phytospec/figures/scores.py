@@ -137,3 +137,26 @@ def predicted_against_true(result: Any, *, ax: Any = None) -> Any:
     ax.plot(truth, predicted, ".", color=GREEN, alpha=0.7, rasterized=len(truth) > 5000)
     ax.set(xlabel=f"true {result.target}", ylabel="held-out prediction")
     return ax
+
+
+@styled
+def early_detection(table: Any, *, ax: Any = None) -> Any:
+    """The infected tissue that is found, by days before its symptoms, beside the false alarms.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The `detection` of an evaluation with `trace_back`.
+
+    Examples
+    --------
+    >>> save(early_detection(result.detection), "early.pdf")  # doctest: +SKIP
+    """
+    ax, days = panel(ax, (5, 3)), table["days_before_symptoms"]
+    found = table["detected_percent"], table["detected_se"].fillna(0)
+    ax.errorbar(days, *found, color=ORANGE, marker="o", label="infected tissue")
+    ax.plot(days, table["false_alarm_percent"], color=GREEN, label="controls")
+    ax.set(xlabel="days before symptoms", ylabel="called diseased (%)", ylim=(-3, 103))
+    ax.invert_xaxis()
+    ax.legend()
+    return ax

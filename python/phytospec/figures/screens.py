@@ -10,7 +10,9 @@ from phytospec.figures.canvas import BLUE, GREEN, ORANGE, panel, panels, styled
 from phytospec.figures.trials import group_colours
 from phytospec.trial.places import MOST_PLATES
 
-_SEVERITY = LinearSegmentedColormap.from_list("severity", [GREEN, "#f3eec2", ORANGE, "#7a2e05"])
+_SEVERITY = LinearSegmentedColormap.from_list(
+    "severity", [(0, GREEN), (0.1, "#f3eec2"), (0.6, ORANGE), (1, "#a34208")]
+)
 _MOST_NAMED_PLACES, _MOST_RANKINGS, _MOST_RANKED, _MOST_LETTERS = 150, 4, 40, 8
 
 

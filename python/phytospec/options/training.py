@@ -74,6 +74,9 @@ class FitOptions(SampleOptions, NetworkOptions, SeedOptions, RecipeOptions, Targ
     leaf_scores: bool = option(
         False, bool, "Learn diseased pixels from each cube's diseased percentage."
     )
+    trace_back: bool = option(
+        False, bool, "Let a later day's lesions label the same tissue on earlier days."
+    )
     context: bool = option(
         True, bool, "From label images, also learn from each pixel's neighbours, if the recipe can."
     )

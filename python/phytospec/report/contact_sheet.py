@@ -45,7 +45,7 @@ def _opened(path: Path, _: int) -> Image.Image:
 def _tile(picture: Path, box: Array) -> bytes:
     top, left, bottom, right = box.tolist()
     whole = _opened(picture, picture.stat().st_mtime_ns)
-    part = whole.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+    part = whole.crop((left - 2, top - 2, right + 2, bottom + 2))
     tile = ImageOps.pad(part, (_SIDE, _SIDE), Image.Resampling.BICUBIC, colours.BACKGROUND)
     return png_bytes(tile)
 

@@ -15,7 +15,7 @@ from phytospec.report.folder import Folder
 from phytospec.report.lesion_section import write_lesion_section
 from phytospec.report.provenance import closing
 
-_TABLES = "tables/scores.csv", "tables/classes.csv", "tables/cubes.csv"
+_TABLES = "tables/scores.csv", "tables/classes.csv", "tables/cubes.csv", "tables/detection.csv"
 FILES = "metrics.json", "predictions.csv", "report.html", *_TABLES
 
 
@@ -71,6 +71,17 @@ def describe_permutations(result: Evaluation) -> str:
     )
 
 
+def _write_detection(folder: Folder, table: pd.DataFrame) -> None:
+    folder.heading("Before symptoms")
+    folder.say(
+        "Of the tissue that was labelled a lesion so many days later, this share was called "
+        "diseased, as a mean over unseen plants. False alarms are the share of the tissue of "
+        "leaves that never had a lesion. The earlier labels are model-labelled, by registration."
+    )
+    folder.figure("detection", figures.early_detection(table), "Means and standard errors.")
+    folder.table("detection", table, ".3g", table.rename(columns=page.with_unit))
+
+
 def write_evaluation(folder: Folder, result: Evaluation) -> None:
     with replacing(folder.file("metrics.json")) as temporary:
         temporary.write_text(json.dumps(result.metrics, indent=1) + "\n", encoding="utf-8")
@@ -83,6 +94,8 @@ def write_evaluation(folder: Folder, result: Evaluation) -> None:
     describe_folds(folder, result.grouping, result.groups)
     if result.lesions is not None:
         write_lesion_section(folder, result.lesions)
+    if result.detection is not None:
+        _write_detection(folder, result.detection)
     folder.heading("Held-out scores")
     compared = {result.recipe: result}
     if result.baseline is not None and result.recipe != result.baseline.recipe:

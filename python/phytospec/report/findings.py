@@ -4,16 +4,20 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from phytospec.diagnostics import first_few
 from phytospec.trial.anova import LEVEL
 from phytospec.trial.ranking import Ranking
 from phytospec.trial.results import Trial
 
-_MOST_TOLD = 4  # Rankings.
+_MOST_TOLD, _MOST_NAMED = 4, 5  # Rankings, and groups.
 
 
 def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+
+
+def _some(names: pd.Index) -> str:
+    first = ", ".join(map(str, names[:_MOST_NAMED]))
+    return f"{first} and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else first
 
 
 def _of_ranking(ranking: Ranking) -> Iterator[str]:
@@ -35,9 +39,7 @@ def _of_ranking(ranking: Ranking) -> Iterator[str]:
             "lower": clear.index[clear["from_control"] < 0],
             "higher": clear.index[clear["from_control"] > 0][::-1],
         }
-        if told := [
-            f"{side} in {first_few(map(str, names))}" for side, names in sides.items() if len(names)
-        ]:
+        if told := [f"{side} in {_some(names)}" for side, names in sides.items() if len(names)]:
             yield f"Compared with {ranking.control}, it is {', and '.join(told)}."
     if "heritability" in test and test["p"] < LEVEL:
         yield (
@@ -54,7 +56,7 @@ def findings(trial: Trial, tables: dict[str, pd.DataFrame]) -> Iterator[str]:
     when = "When last seen, " if (trial.curves["times"] > 1).any() else ""
     yield (
         f"{when}{(last['leaves_with_symptoms'] > 0).sum():,} of {len(last):,} {noun} had symptoms. "
-        f"Their mean severity, with the others, was {last['severity_percent'].mean():.1f}%."
+        f"The mean severity of all was {last['severity_percent'].mean():.1f}%."
     )
     for ranking in trial.rankings[:_MOST_TOLD]:
         if sentences := list(_of_ranking(ranking)):

@@ -21,6 +21,8 @@ _FAINT = 0.045  # The least rise in warmth that counts.
 _DARK, _SHADE = 0.33, (0.12, 0.35)  # Shares of the background's light, and of the leaves' warmth.
 _SOFT = 0.035  # The edge of a shadow changes the light by less than this share in a pixel.
 _LEAST_AREA, _LEAST_WIDTH, _LEAST_SHARPNESS = 0.1, 0.3, 0.5  # Of a tray's usual leaf.
+_LEAST_GAP, _LIKE_GROUND = 0.004, 0.3  # Shares of the image, and of the background's light.
+_HOARY = 1.4  # How much brighter than a dark tray its leaves are.
 
 
 def _warmth(rgb: Floats, floor: float) -> Floats:
@@ -108,6 +110,35 @@ def _without_clutter(mask: Mask, sure: Mask, steepness: Floats) -> Mask:
     return runs.paint(is_leaf[runs.pieces])
 
 
+def _gaps(found: Mask, filled: Mask, rgb: Floats, floor: float) -> Mask:
+    """Large holes that show the background, as between the stalks of a plant."""
+    runs = Runs.of(filled & ~found, diagonally=False)
+    area = np.bincount(runs.pieces, runs.lengths)
+    if filled.all() or not (is_large := area > _LEAST_GAP * found.size).any():
+        return np.zeros_like(found)
+    ground = np.median(thinned(rgb[:, ~filled]), axis=1)[:, None, None] + floor
+    is_like = (np.abs(rgb + floor - ground) < _LIKE_GROUND * ground).all(axis=0)
+    like = np.bincount(runs.pieces, runs.sums(is_like.view(np.uint8)))
+    return runs.paint((is_large & (like > 0.7 * area))[runs.pieces])
+
+
+def _hoary(found: Mask, rgb: Floats) -> Mask:
+    """On a dark tray, a disc that is grey with hairs or spores has the size of the others."""
+    runs, light = Runs.of(found), rgb.max(axis=0)
+    area = np.bincount(runs.pieces, runs.lengths)
+    if (is_usual := usual_pieces(area)) is None or found.all():
+        return np.zeros_like(found)
+    usual = np.median(area[is_usual])
+    leaves = runs.paint(is_usual[runs.pieces])
+    ground, tissue = (np.median(light[each][::16]) for each in (~found, leaves))
+    if tissue < _HOARY * ground:
+        return np.zeros_like(found)
+    bright = ((light > (ground + tissue) / 2) | found) & ~leaves
+    runs = Runs.of(_opened(bright, max(1, int(np.sqrt(usual) / 8))))
+    sizes = np.bincount(runs.pieces, runs.lengths) / usual
+    return grown(runs.paint((np.abs(sizes - 1) < 0.3)[runs.pieces]), 2) & bright
+
+
 def by_colour(read: Callable[[slice], Floats], windows: Windows) -> Image:
     """`read(lines)` gives finite (3, lines, samples)."""
     height, width = windows.shape
@@ -131,16 +162,24 @@ def by_colour(read: Callable[[slice], Floats], windows: Windows) -> Image:
     sure = (warmth > threshold) & is_plain
     steepness = _steepness(smooth, floor)
     found = sure | _pale_or_black(smooth, steepness, sure, floor, (low, high))
-    found = _without_clutter(without_holes(found, Windows.of(found.shape))[:], sure, steepness)
+    found |= _hoary(found, smooth)
+    filled = without_holes(found, Windows.of(found.shape))[:]
+    gaps = _gaps(found, filled, smooth, floor)
+    found = _without_clutter(filled & ~gaps, sure, steepness)
     if step == 1:
         return windows.image(lambda lines: found[lines])
     inner, outer = found & ~(sure & grown(~found, 1)), grown(found, 1)
     across = np.minimum(np.arange(width) // step, found.shape[1] - 1)
 
+    def enlarged(mask: Mask, lines: slice) -> Mask:
+        return mask[np.minimum(np.arange(lines.start, lines.stop) // step, len(mask) - 1)][
+            :, across
+        ]
+
     def in_full(lines: slice) -> Mask:
         """The edges of green tissue are found again, pixel by pixel."""
-        down = np.minimum(np.arange(lines.start, lines.stop) // step, len(found) - 1)
         is_sure = _warmth(read(lines), floor) > threshold
-        return np.asarray(inner[down][:, across] | (outer[down][:, across] & is_sure))
+        return np.asarray(enlarged(inner, lines) | (enlarged(outer, lines) & is_sure))
 
-    return without_holes(windows.image(in_full), windows)
+    whole = without_holes(windows.image(in_full), windows)
+    return windows.image(lambda at: whole[at] & ~enlarged(gaps, at)) if gaps.any() else whole

@@ -36,7 +36,10 @@ class Grid(NamedTuple):
         return points @ self.matrix[:2] + self.matrix[2]
 
     def places_at(self, points: Floats) -> Indices:
-        cells = np.rint(self.cells(points)).astype(np.intp) + 1
+        return self.places_of(self.cells(points))
+
+    def places_of(self, cells: Floats) -> Indices:
+        cells = np.rint(cells).astype(np.intp) + 1
         return self.places[tuple(cells.clip(0, np.subtract(self.places.shape, 1)).T)]
 
 

@@ -92,7 +92,7 @@ class LeafWarp(NamedTuple):
 
     def terms(self, points: Array) -> Floats:
         own = (points - self.fixed.centre) / (1.5 * self.fixed.radius)
-        x, y = (np.vander(part, 4, increasing=True) for part in (own.real, own.imag))
+        x, y = (np.vander(part.clip(-2, 2), 4, increasing=True) for part in (own.real, own.imag))
         return x[:, _POWERS[:, 0]] * y[:, _POWERS[:, 1]]
 
     def turned(self, points: Array) -> Array:
@@ -141,7 +141,7 @@ def warp_leaf(moving: Leaf, fixed: Leaf, likely_turn: complex = 1, bends: bool =
     turns = likely_turn * _TURNS
     every = LeafWarp(fixed, moving, turns[:, None])  # type: ignore[arg-type]
     outline, inner = fixed.outline[0], fixed.inner
-    surprise = 0.5 * np.sqrt(abs(_TURNS - 1))
+    surprise = 0.7 * np.sqrt(abs(_TURNS - 1))
     misfits = _misfits(fixed, moving, every.turned(outline), every.turned(inner)) + surprise
     if not bends:
         return LeafWarp(fixed, moving, turns[misfits.argmin()])

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from phytospec.aliases import Array, Image, Indices
+from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube
 from phytospec.data.labels import numbers_for
 from phytospec.data.layout import Boxes, Layout, NumberImage, Polygons, Wells, as_key
@@ -19,11 +20,12 @@ from phytospec.io.images import read_png_text
 from phytospec.io.outlines.shapes import Canvas, pixels_inside
 from phytospec.notices import warn
 from phytospec.segment.grid import Anchor, Grid, UnclearGridError, find_grid
-from phytospec.segment.regions import Regions, find_regions
+from phytospec.segment.regions import MaskChoice, Regions, find_regions
 from phytospec.segment.runs import Runs
 
 PLACES_TEXT = "phytospec places"  # Corrected leaves hold their numbers' positions by this key.
 _MOSTLY = 0.7  # A leaf with this share in one place belongs to it whole.
+_CENTRAL = 0.3  # In steps of a grid.
 _SEVERAL = 1.5  # A piece this many times the usual area may be several leaves.
 
 # Each pixel's place from 1, in some lines. It need be right only where there are leaves.
@@ -144,12 +146,16 @@ def _on_grid(regions: Regions, cube: Cube, layout: Layout, anchor: Anchor | None
     zones, usual = _grid_zones(grid), extents.usual_area
     owners, centres = _owners(regions, zones), np.nan_to_num(extents.centres)
     cells, areas = grid.cells(centres), np.append(0, extents.areas)
-    is_central = np.append(False, np.abs(cells - np.rint(cells)).max(axis=1) < 0.3)
     is_single = (owners < 0) & (areas < _SEVERAL * usual)
     nearest = np.append(0, grid.places_at(centres))
+    is_taken = np.isin(np.arange(len(layout) + 1), owners[areas > usual / 3])
     owners[is_single] = nearest[is_single]
     # It is better to leave a leaf without a name than to give it its neighbour's.
-    is_between = is_single & ~is_central & (nearest > 0)
+    offsets = cells - np.rint(cells)
+    towards = np.rint(cells) + np.sign(offsets) * (np.abs(offsets) > _CENTRAL)
+    rival = np.append(0, grid.places_of(towards))
+    is_settled = (rival == nearest) | (((rival == 0) | is_taken[rival]) & ~is_taken[nearest])
+    is_between = is_single & ~is_settled & (nearest > 0)
     owners[is_between] = 0
     if len(between := np.flatnonzero(is_between & (areas > usual / 3))):
         near = first_few(layout.positions[place - 1] for place in nearest[between])
@@ -201,3 +207,11 @@ def place_leaves(
             zones = _image_zones(places, cube)
         numbers = windows.image(lambda at: zones(at, mask := regions.mask_of(at)) * mask)
     return PlacedRegions(regions.windows, numbers, layout)
+
+
+def leaves_of(capture: Capture, cube: Cube, mask: MaskChoice) -> Regions:
+    """With any corrections from the page, and any layout."""
+    corrected = capture.drawn.leaves if capture.drawn and capture.drawn.leaves.is_file() else None
+    return place_leaves(
+        find_regions(cube, mask, leaf_image=corrected), cube, capture.layout, corrected
+    )

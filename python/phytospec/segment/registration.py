@@ -13,13 +13,15 @@ from phytospec.data.bands import are_same_wavelengths
 from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube
 from phytospec.engine.windows import Windows
+from phytospec.options.maps import LeafOptions
 from phytospec.segment.arrangement import Extents
 from phytospec.segment.following import MOST_FOLLOWED, Spots, match_leaves
-from phytospec.segment.regions import find_regions
+from phytospec.segment.regions import MaskChoice, find_regions
 
 MOST_PIXELS = 60_000_000
 _SMALLEST_LEAF = 30  # Pixels.
-_GOOD_OUTLINE = 0.9  # As Dice.
+GOOD_OUTLINE = 0.9  # As Dice.
+_DOUBTFUL = 0.2  # A correlation.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,7 +108,9 @@ class Sitting(NamedTuple):
 def _leaf_by_leaf(
     moving: Sitting, fixed: Sitting, base: Floats, are_named: bool
 ) -> tuple[Floats, Indices]:
-    """`base` with each leaf's own warp in and around it, and the fixed leaves that have one."""
+    """`base` with each leaf's own warp wherever it is the nearest, and the fixed leaves that have one."""
+    from scipy.ndimage import find_objects
+
     from phytospec.segment.leaf_warps import Leaf, warp_leaf
 
     ours, theirs, warp = fixed.outlined, moving.outlined, base.copy()
@@ -122,24 +126,21 @@ def _leaf_by_leaf(
         if are_named
         else (ours[match.before], theirs[match.after])
     )
-    zones = nearest_leaves(fixed.leaves)
+    zones = _nearest_leaves(fixed.leaves)
+    boxes = find_objects(zones)
     for own, other in zip(*pairs, strict=True):
         first, second = (
             Leaf(each.leaves, at + 1, each.extents.boxes[at], each.texture.shades)
             for each, at in ((moving, other), (fixed, own))
         )
-        reach = int(second.radius / 3) + 3
-        top, left, bottom, right = (
-            fixed.extents.boxes[own] + reach * np.array([-1, -1, 1, 1])
-        ).clip(0)
-        down, across = np.nonzero(zones[top:bottom, left:right] == own + 1)
-        down, across = down + top, across + left
+        down, across = np.nonzero(zones[boxes[own]] == own + 1)
+        down, across = down + boxes[own][0].start, across + boxes[own][1].start
         points = warp_leaf(first, second, match.factor)(across + 1j * down)
         warp[down, across] = np.column_stack([points.real, points.imag])
     return warp, pairs[0] + 1
 
 
-def nearest_leaves(leaves: Array) -> Array:
+def _nearest_leaves(leaves: Array) -> Array:
     """For every pixel, the number of the nearest leaf."""
     from scipy.ndimage import distance_transform_edt
 
@@ -167,11 +168,13 @@ def find_registration(
     leaves: tuple[Array, Array],
     are_named: bool = False,
     changed: Mask | None = None,
+    trusts_outlines: bool = False,
 ) -> tuple[Registration, Floats]:
     """Also the likeness of the texture on each leaf of `fixed`, by its number.
 
     `leaves` are the two cubes' images of numbers, which agree if they `are_named`. `changed` marks
-    tissue of `moving` whose look is no guide, such as its lesions.
+    tissue of `moving` whose look is no guide, such as its lesions. Unless it `trusts_outlines`,
+    a leaf moves with the scene where that fits it better.
     """
     from phytospec.kernels import image_warps as warps
 
@@ -190,13 +193,12 @@ def find_registration(
         merits = [
             _mean_by_leaf(warps.likeness(first, second, each), ours.leaves)
             + 2
-            * outline_dice(warps.picked(theirs.leaves, each), ours.leaves).clip(_GOOD_OUTLINE - 0.1)
+            * outline_dice(warps.picked(theirs.leaves, each), ours.leaves).clip(GOOD_OUTLINE - 0.1)
             for each in (warp, scene)
         ]
-        # The scene's warp may have squeezed a lesion that has grown, and then only looks better.
-        is_own = merits[0] > merits[1] - (0.02 if changed is None else 1)
+        is_own = merits[0] > merits[1] - (1 if trusts_outlines else 0.02)
         is_own &= np.isin(np.arange(len(is_own)), numbers)
-        warp = np.where(is_own[nearest_leaves(ours.leaves)][..., None], warp, scene)
+        warp = np.where(is_own[_nearest_leaves(ours.leaves)][..., None], warp, scene)
     alike, inside = warps.likeness(first, second, warp), ours.leaves > 0
     laid = warps.picked(theirs.leaves, warp) > 0
     dice = 2 * (laid & inside).sum() / (laid.sum() + inside.sum()) if inside.any() else np.nan
@@ -222,8 +224,24 @@ def _opened(source: Any) -> Cube:
     return cube
 
 
+def _subject(leaves: Array) -> Array:
+    """The large leaf near the middle, without the stalks that join it to its plant."""
+    from scipy import ndimage
+
+    depth = ndimage.distance_transform_edt(np.pad(leaves > 0, 1))[1:-1, 1:-1]
+    offsets = np.indices(leaves.shape) / np.reshape(leaves.shape, (2, 1, 1)) - 0.5
+    middle = np.argmax(depth * np.exp(-(offsets**2).sum(axis=0) / 0.04))
+    radius = 0.6 * depth.flat[middle]
+    cores, _ = ndimage.label(depth > radius)
+    distance = ndimage.distance_transform_edt(cores != cores.flat[middle])
+    return ((distance <= 1.6 * radius) & (leaves > 0)).astype(np.int32)
+
+
 def register(
-    moving: Cube | PathLike | ArrayLike, fixed: Cube | PathLike | ArrayLike
+    moving: Cube | PathLike | ArrayLike,
+    fixed: Cube | PathLike | ArrayLike,
+    *,
+    masks: tuple[MaskChoice, MaskChoice] | None = None,
 ) -> Registration:
     """Find how the leaves of one cube have moved, turned and bent since another.
 
@@ -234,6 +252,8 @@ def register(
     ----------
     moving, fixed : Cube, path or array_like of shape (lines, samples, bands)
         They may differ in size and in their bands.
+    masks : pair of images, optional
+        The leaves to match in each, where they cannot be found or told from others.
 
     Returns
     -------
@@ -251,5 +271,13 @@ def register(
     """
     cubes = _opened(moving), _opened(fixed)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # No leaves are needed.
-        first, second = (find_regions(cube, "auto").image[:] for cube in cubes)
-    return find_registration(*cubes, (first, second))[0]
+        choices = zip(cubes, masks or ("auto", "auto"), strict=True)
+        first, second = (
+            find_regions(*each, LeafOptions(split=not masks)).image[:] for each in choices
+        )
+    found = find_registration(*cubes, (first, second), trusts_outlines=bool(masks))[0]
+    if masks or found.correlation >= _DOUBTFUL or not found.dice < GOOD_OUTLINE - 0.1:
+        return found
+    # A plant that was posed anew has little in common with itself but the leaf that is shown.
+    posed = find_registration(*cubes, (_subject(first), _subject(second)), trusts_outlines=True)[0]
+    return posed if posed.dice >= GOOD_OUTLINE else found

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from phytospec.aliases import Array, Floats
-from phytospec.data.labels import LEGEND, read_class_names, read_roles
+from phytospec.data.labels import LEGEND, read_class_names, roles_in
 from phytospec.datasets.dataset import Dataset
 from phytospec.engine.plan import Plan
 from phytospec.engine.stages import Affine
@@ -43,9 +43,7 @@ def _by_name(given: ClassNames, samples: Samples) -> ClassNames:
 
 def _roles(samples: Samples) -> dict[str, str]:
     """Those that the labels' legends give their classes."""
-    legends = dict.fromkeys(path for path in samples.spectra.files if path.name == LEGEND)
-    is_label = column_key(samples.target) == "label"
-    return {k: v for path in legends if is_label for k, v in read_roles(path).items()}
+    return roles_in(samples.spectra.files) if column_key(samples.target) == "label" else {}
 
 
 def severity_of(

@@ -12,6 +12,7 @@ from phytospec.data.capture import BAD_BANDS, PLACE_COLUMNS
 from phytospec.data.spectra import Spectra
 from phytospec.datasets.dataset import Dataset, Request
 from phytospec.datasets.groups import Grouping, find_groups, numbered
+from phytospec.datasets.inputs import as_list, as_study, spectra_source
 from phytospec.datasets.labelled_images import LabelledImages
 from phytospec.datasets.pixel_noise import COLUMN as NOISE_COLUMN
 from phytospec.datasets.reading import read_dataset
@@ -22,7 +23,7 @@ from phytospec.io.cells import are_whole, spelling_notes, unify_spellings
 from phytospec.io.column_names import is_identifier
 from phytospec.io.text import numbers_in
 from phytospec.notices import warn
-from phytospec.options.training import SampleOptions
+from phytospec.options.training import FitOptions, SampleOptions
 from phytospec.training.confounds import confounds
 from phytospec.training.leaf_scores import check_scores
 from phytospec.training.recipes import Recipe
@@ -163,6 +164,32 @@ def load_samples(
         leaf_scores,
         steps_before=tuple(history),
     )
+
+
+def samples_to_fit(data: Any, recipe: Recipe, options: FitOptions) -> Samples:
+    """As `load_samples`, with labels that are model-made where `options` ask for that."""
+    if not options.trace_back:
+        return load_samples(data, recipe, options, options.leaf_scores)
+    from phytospec.training.trace_back import TracedStudy
+
+    sources = as_list(data)
+    is_label = str(options.target).casefold() == "label" and options.labels is None
+    if (
+        options.leaf_scores
+        or not is_label
+        or any(spectra_source(each) is not None for each in sources)
+    ):
+        raise ValueError(
+            "trace_back takes a study of cubes with label images, and the target label."
+        )
+    names = (getattr(options, name, None) for name in ("healthy", "ignore"))
+    traced = TracedStudy(as_study(sources, options).with_drawn_labels(), options.mask, *names)
+    samples = load_samples(
+        traced.study, recipe, replace(options, group=options.group or traced.group)
+    )
+    if samples.are_pixels:
+        traced.describe(samples.spectra.meta)
+    return replace(samples, steps_before=(traced.methods, *samples.steps_before))
 
 
 def _usable(

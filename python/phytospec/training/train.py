@@ -17,7 +17,7 @@ from phytospec.training.fitting import FittedSteps
 from phytospec.training.maps import MapParts, for_samples, severity_of, shares_text
 from phytospec.training.methods_text import training_methods
 from phytospec.training.recipes import Recipe, load_recipe
-from phytospec.training.samples import Samples, load_samples
+from phytospec.training.samples import Samples, samples_to_fit
 
 
 @takes(TrainOptions)
@@ -32,7 +32,7 @@ def train(data: Any, options: TrainOptions) -> Model:
     its neighbours, and a class called background teaches the mask.
     """
     recipe = load_recipe(options.recipe)
-    return train_on(load_samples(data, recipe, options, options.leaf_scores), recipe, options)
+    return train_on(samples_to_fit(data, recipe, options), recipe, options)
 
 
 def train_on(samples: Samples, recipe: Recipe, options: TrainOptions) -> Model:

@@ -3,6 +3,7 @@
 Every edit goes straight to disk. The study's own label files are only read.
 """
 
+import json
 import shutil
 import threading
 from collections.abc import Callable, Sequence
@@ -20,6 +21,7 @@ from phytospec.data.labels import LEGEND, MOST_LEAVES, image_for, read_labels
 from phytospec.data.study import Study
 from phytospec.io.images import write_png
 from phytospec.io.ownership import place_to_keep
+from phytospec.segment.places import PLACES_TEXT, leaves_of
 from phytospec.viewer.classes import Classes
 
 
@@ -94,6 +96,8 @@ class Drawings:
     def read(self, layer: str, capture: Capture, cube: Cube) -> Array:
         path: Path = getattr(_files(capture), layer)
         with self.lock:
+            if path.is_file() and layer == "leaves":
+                return leaves_of(capture, cube, None).image[:].astype(np.uint16)
             if path.is_file():
                 return image_for("image", path, cube).image[:].astype(np.uint16)
         return self.original(layer, capture, cube)
@@ -118,4 +122,7 @@ class Drawings:
                 self.classes.write(self._legend)  # First, so that no value is ever without a name.
                 write_png(path, image.astype(np.uint8), self.classes.colours(), text)
             else:
+                text |= (
+                    {PLACES_TEXT: json.dumps(capture.layout.positions)} if capture.layout else {}
+                )
                 write_png(path, image, text=text)

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from phytospec.diagnostics import in_words
+from phytospec.segment.grid import Anchor
 from phytospec.viewer.workspace import Workspace
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
@@ -63,6 +64,9 @@ def _get(workspace: Workspace, parts: list[str], query: dict[str, str]) -> Any:
             return workspace.spectrum(int(row), int(query["line"]), int(query["sample"]))
         case ["cubes", row, "labels" | "leaves" as layer]:
             return workspace.layer(int(row), layer, "original" in query)
+        case ["cubes", row, "grid"]:
+            point = float(query["line"]), float(query["sample"])
+            return workspace.anchored(int(row), Anchor(int(query["leaf"]) - 1, point))
         case ["cubes", row, "map"]:
             return workspace.map(int(row))
     return None

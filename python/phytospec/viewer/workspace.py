@@ -17,6 +17,7 @@ from phytospec.data.band_images import are_fractions, band_means
 from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube
 from phytospec.data.labels import read_labels
+from phytospec.data.layout import Wells
 from phytospec.datasets.inputs import as_study
 from phytospec.diagnostics import collect_warnings
 from phytospec.io.images import png_bytes
@@ -26,6 +27,8 @@ from phytospec.model.model import Model, load_model
 from phytospec.options.cubes import ViewOptions
 from phytospec.report import colours
 from phytospec.report.page import with_unit
+from phytospec.segment.grid import Anchor
+from phytospec.segment.places import place_leaves
 from phytospec.segment.regions import find_regions, is_auto
 from phytospec.viewer import pictures
 from phytospec.viewer.drawings import Drawings, has_labels, with_own_drawings
@@ -59,8 +62,8 @@ class Workspace:
         self._flags = [
             word
             for name, value in options.given(ViewOptions).items()
-            if name != "labels" and value != "auto"
-            for word in (f"--{name.replace('_', '-')}", value)
+            if name != "labels" and value not in ("auto", False)
+            for word in (f"--{name.replace('_', '-')}", value)[: 1 if value is True else 2]
         ]
         self._source, self._mask = source, options.mask
         self._study = study = with_own_drawings(as_study([source], options))
@@ -104,7 +107,7 @@ class Workspace:
                     f"{capture.name} has {lines} x {samples} pixels. The page shows up to "
                     f"{_MOST_PIXELS:,}, and {_LONGEST_SIDE:,} along a side."
                 )
-            leaves = find_regions(cube, self._mask).image[:]
+            leaves = place_leaves(find_regions(cube, self._mask), cube, capture.layout).image[:]
         return _Opened(cube, leaves, notes)
 
     def _opened(self, capture: Capture) -> _Opened:
@@ -152,6 +155,8 @@ class Workspace:
             "wavelengths": None if cube.band_centres is None else cube.band_centres.tolist(),
             "indices": covered_indices(cube.band_centres) if has_indices else [],
             "unit": "reflectance" if has_indices else "stored value",
+            "places": capture.layout.positions if capture.layout else [],
+            "hasGrid": bool(capture.layout and isinstance(capture.layout.places, Wells)),
             "notes": self._opened(capture).notes,
         }
 
@@ -179,6 +184,19 @@ class Workspace:
     def layer(self, row: int, layer: str, original: bool = False) -> bytes:
         read = self._drawings.original if original else self._drawings.read
         return read(layer, *self._row(row)).astype("<u2").tobytes()
+
+    def anchored(self, row: int, anchor: Anchor) -> bytes:
+        """The leaves as they are named if the grid is laid by that one well."""
+        capture, cube = self._row(row)
+        if not (capture.layout and 0 <= anchor.place < len(capture.layout)):
+            raise ValueError("Choose a well in the list first, and then click its leaf.")
+        with collect_warnings() as notes:
+            regions = place_leaves(
+                find_regions(cube, self._mask), cube, capture.layout, anchor=anchor
+            )
+        if not regions.extents.areas[: regions.places].any():
+            raise ValueError(" ".join(notes) or "There are no leaves.")
+        return regions.image[:].astype("<u2").tobytes()
 
     def edit(self, tab: str, edits: list[dict[str, Any]]) -> dict[str, Any]:
         """A closing tab sends again all that it has no answer for, so each edit is numbered."""
@@ -219,7 +237,10 @@ class Workspace:
         )
         leaves = None if is_models_own else self._drawings.read("leaves", capture, cube)
         with collect_warnings() as notes:
-            found = self._model.map(cube, leaf_image=leaves, pixel_mm=capture.pixel_mm)
+            layout: Any = capture.layout if leaves is None else None
+            found = self._model.map(
+                cube, leaf_image=leaves, pixel_mm=capture.pixel_mm, layout=layout
+            )
         image, legend = pictures.map_overlay(found, self._drawings.classes)
         table = found.leaves.filter(regex="^(leaf|area_.*|severity_percent|lesions|mean_value)$")
         table = table.dropna(axis=1, how="all").head(_MOST_LEAVES_LISTED)

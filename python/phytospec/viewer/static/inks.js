@@ -33,7 +33,7 @@ export function showClasses(classes, wanted, change) {
   show([...classes.map(row), item(0, "Erase", ERASER)], wanted);
 }
 
-export function showLeaves(numbers, wanted) {
-  const leaves = numbers.map((number) => item(number, `Leaf ${number}`, leafColour(number)));
+export function showLeaves(numbers, places, wanted) {
+  const leaves = numbers.map((number) => item(number, places[number - 1] ?? `Leaf ${number}`, leafColour(number)));
   show([item(NEW_LEAF, "A new leaf", ERASER), item(0, "Not a leaf", [14, 16, 17]), ...leaves], wanted);
 }

@@ -12,6 +12,7 @@ const HINTS = {
   brush: "Drag to paint. Drag with the right button or Shift to move.",
   polygon: "Click each corner. Click the first again, or press Enter, to close it. Esc drops it.",
   fill: "Click an area to fill it. To join two leaves, choose one in the list and click the other.",
+  grid: "Choose a well in the list, and click its leaf. All the others are then named from it.",
 };
 const layerChoice = choice("layer");
 const drawing = element("canvas");
@@ -25,6 +26,7 @@ let leafCentres = new Map();
 
 const layer = () => cube.layers[layerChoice.value];
 const isLabelling = () => layerChoice.value === "labels";
+const leafName = (number) => cube.places[number - 1] ?? (cube.places.length ? `? ${number}` : number);
 const reporting = (work) => (...given) => Promise.resolve(work(...given)).catch((error) => tell(error.message, "error"));
 
 // Runs one call at a time, and then the newest that came meanwhile. `work` can ask if it is outdated.
@@ -50,11 +52,15 @@ const tools = new Tools(stage, {
     cube && x >= 0 && x < cube.samples && y >= 0 && y < cube.lines ? Math.floor(y) * cube.samples + Math.floor(x) : null,
   begin() {
     const leaves = cube.layers.leaves.values.slice();
-    const value = +ink.value === NEW_LEAF ? leaves.reduce((a, b) => Math.max(a, b)) + 1 : +ink.value;
+    const value = +ink.value === NEW_LEAF ? leaves.reduce((a, b) => Math.max(a, b), cube.places.length) + 1 : +ink.value;
     layer().begin(value, byId("within").checked && value ? (pixel) => leaves[pixel] > 0 : undefined);
     byId("show-layer").checked = true;
     return layer();
   },
+  anchor: reporting(async ({ x, y }) => {
+    const { row, layers } = cube;
+    layers.leaves.replace(await getValues(`cubes/${row}/grid?leaf=${ink.value}&line=${y}&sample=${x}`));
+  }),
   probe: reporting(async (point) => {
     const { row, wavelengths, unit } = cube;
     const [line, sample] = [Math.floor(point.y), Math.floor(point.x)];
@@ -80,12 +86,15 @@ function paint() {
     layer().isStale = false;
   }
   if (byId("show-layer").checked) stage.picture(drawing);
-  if (!isLabelling() || (map && leafCentres.size > 1)) leafCentres.forEach((point, leaf) => stage.text(point, leaf));
+  const showsNames = !isLabelling() || (map && leafCentres.size > 1) || (cube.places.length && tool.value === "spectrum");
+  if (showsNames) leafCentres.forEach((point, leaf) => stage.text(point, leafName(leaf)));
   for (const { row, point, colour } of spectra.shown) if (row === cube.row) stage.pin(point, colour);
   tools.paint();
 }
 
 function showControls() {
+  byId("grid-tool").hidden = isLabelling() || !cube?.hasGrid;
+  if (tool.value === "grid" && byId("grid-tool").hidden) tool.value = "spectrum";
   byId("hint").textContent = HINTS[tool.value];
   byId("size-name").value = `${byId("size").value} px`;
   byId("add-class").hidden = !isLabelling();
@@ -95,8 +104,10 @@ function showControls() {
 }
 
 function showInks() {
+  const places = cube?.places ?? [];
+  const numbers = new Set([...places.map((_, at) => at + 1), ...leafCentres.keys()]);
   if (isLabelling()) showClasses(study.classes, lastInk.labels, changeClass);
-  else showLeaves([...leafCentres.keys()].sort((a, b) => a - b), lastInk.leaves);
+  else showLeaves([...numbers].sort((a, b) => a - b), places, lastInk.leaves);
   if (cube) layer().isStale = true;
   showControls();
 }
@@ -143,7 +154,7 @@ const showMap = newest(async (isOutdated) => {
   map = answer.image;
   const text = (value) => value?.toLocaleString("en", { maximumFractionDigits: value < 1 ? 3 : 1 }) ?? "";
   const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
-  byId("leaves").replaceChildren(row("th", answer.columns), ...answer.rows.map((values) => row("td", values.map(text))));
+  byId("leaves").replaceChildren(row("th", answer.columns), ...answer.rows.map(([leaf, ...values]) => row("td", [`${leafName(leaf)}`, ...values.map(text)])));
   showLegend("map-legend", answer.legend);
   byId("command").textContent = study.command;
   byId("results").hidden = false;

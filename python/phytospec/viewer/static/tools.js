@@ -41,6 +41,8 @@ export class Tools {
       this.#drag.layer.stroke(point, point, this.#radius);
     } else if (tool.value === "fill" && this.editor.pixelAt(point) !== null) {
       this.#edit((layer) => layer.fill(this.editor.pixelAt(point)));
+    } else if (tool.value === "grid") {
+      this.editor.anchor(point);
     } else if (tool.value === "polygon") {
       const closes = this.corners.length > 2 && this.stage.distance(point, this.corners[0]) < SNAP;
       if (closes) this.closePolygon();

@@ -33,9 +33,9 @@ def test_windows_have_scipys_numbers_and_holes(monkeypatch, height, room):
     for mask in masks():
         windows = Windows.of(mask.shape, height)
         expected, _ = ndimage.label(mask, np.ones((3, 3)))
-        image, areas = number_leaves(windows.image(mask.__getitem__), windows, split=False)
+        image, count = number_leaves(windows.image(mask.__getitem__), windows, split=False)
         assert_array_equal(image[:], expected)
-        assert_array_equal(areas, np.bincount(expected.ravel())[1:])
+        assert count == expected.max()
         assert_array_equal(without_holes(mask, windows)[:], ndimage.binary_fill_holes(mask))
 
 

@@ -60,6 +60,10 @@ def as_key(cell: Any) -> str:
     return re.sub(r"^([a-z]{0,2})0+(?=\d+$)", r"\1", text)
 
 
+def _keys(cells: "pd.Series[Any]") -> "pd.Series[str]":
+    return cells.map({cell: as_key(cell) for cell in cells.unique()})
+
+
 @dataclass(frozen=True, eq=False)
 class Layout:
     """`table` has a row for each place: its `position`, and the user's own columns."""
@@ -94,8 +98,8 @@ class Layout:
         shared = [column for column in self.table if column_key(column) in known]
         own = self
         if cubes := [column for column in self.table if column_key(column) in ("cube", "image")]:
-            stems = self.table[cubes[0]].map(lambda cell: Path(as_key(cell)).stem)
-            is_own = self.table[cubes[0]].map(as_key) == as_key(name)
+            stems = _keys(self.table[cubes[0]]).str.replace(r".*/|\.\w+$", "", regex=True)
+            is_own = _keys(self.table[cubes[0]]) == as_key(name)
             is_own = is_own if is_own.any() else stems == Path(as_key(name)).stem
             own = self._where(is_own, f"the cube {name}")
             own = replace(own, table=own.table.drop(columns=cubes))
@@ -103,7 +107,7 @@ class Layout:
         for column in dict.fromkeys([*plates, *shared]):
             if column in plates or own._repeated():
                 wanted = known[column_key(column)]
-                is_own = own.table[column].map(as_key) == as_key(wanted)
+                is_own = _keys(own.table[column]) == as_key(wanted)
                 own = own._where(is_own, f"{column} {wanted}")
         if repeated := own._repeated():
             raise ValueError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from phytospec.trial.anova import LEVEL
@@ -66,12 +67,13 @@ def findings(trial: Trial, tables: dict[str, pd.DataFrame]) -> Iterator[str]:
     if any("set" in each.within for each in trial.rankings):
         yield "Some blocks share no group with the others, so each set of them is ranked by itself."
     if "lesion_growth" in tables:
-        rates = tables["lesion_growth"].filter(regex="^radius_rate_(px|mm)$").iloc[:, 0].dropna()
-        if len(rates):
+        grown = tables["lesion_growth"].filter(regex="^(last_area|radius_rate)_(px|mm2?)$").dropna()
+        if len(grown):
+            areas, rates = grown.iloc[:, 0], grown.iloc[:, 1]
             yield (
                 f"{len(rates):,} lesions were seen more than once before any merge. Their radius "
-                f"grew by a median of {rates.median():.2g} {str(rates.name)[-2:]} for each "
-                f"{'day' if design.are_dates else design.time}."
+                f"grew by {np.average(rates, weights=areas):.2g} {str(rates.name)[-2:]} for each "
+                f"{'day' if design.are_dates else design.time}, as a mean by their last areas."
             )
 
 

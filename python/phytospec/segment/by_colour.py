@@ -136,7 +136,13 @@ def _hoary(found: Mask, rgb: Floats) -> Mask:
     bright = ((light > (ground + tissue) / 2) | found) & ~leaves
     runs = Runs.of(_opened(bright, max(1, int(np.sqrt(usual) / 8))))
     sizes = np.bincount(runs.pieces, runs.lengths) / usual
-    return grown(runs.paint((np.abs(sizes - 1) < 0.3)[runs.pieces]), 2) & bright
+    _, line, left = runs.places(0)
+    middles = left + (runs.lengths - 1) / 2
+    sums = [runs.lengths * each for each in (line, middles, line**2 + middles**2 + runs.lengths**2 / 12)]
+    down, across, squares = (np.bincount(runs.pieces, each) / (sizes * usual) for each in sums)
+    # No shape lies closer around its centre than a disc, and a sheen is far from one.
+    is_round = 2 * np.pi * (squares - down**2 - across**2) < 1.04 * sizes * usual
+    return grown(runs.paint((is_round & (np.abs(sizes - 1) < 0.3))[runs.pieces]), 2) & bright
 
 
 def by_colour(read: Callable[[slice], Floats], windows: Windows) -> Image:

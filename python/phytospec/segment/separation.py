@@ -31,6 +31,8 @@ def part_leaves(piece: Mask) -> Array | None:
     step = max(1, radius // _WORKING_RADIUS)
     if piece.size > _LARGEST_WORKING_GRID * step**2:
         return None
+    if _is_ellipse(piece[::step, ::step]):
+        return None
     solid = _without_holes(np.pad(piece[::step, ::step], 1))
     depth = ndimage.distance_transform_edt(solid)
     seeds = _seeds(depth)
@@ -51,6 +53,14 @@ def part_leaves(piece: Mask) -> Array | None:
     parts = parts[tuple(nearest)].astype(np.min_scalar_type(len(seeds)))
     lines, samples = (1 + (np.arange(size) + step // 2) // step for size in piece.shape)
     return parts[lines][:, samples]
+
+
+def _is_ellipse(piece: Mask) -> bool:
+    """No shape of its area has smaller second moments. A plate has hundreds of such discs."""
+    pixels = np.array(np.nonzero(piece), np.float64)
+    pixels -= pixels.mean(axis=1, keepdims=True)
+    (a, b), (_, c) = pixels @ pixels.T / pixels.shape[1] + np.eye(2) / 12
+    return bool(4 * np.pi * np.sqrt(a * c - b * b) < 1.005 * pixels.shape[1])
 
 
 def _without_holes(piece: Mask) -> Mask:

@@ -16,12 +16,9 @@ from skimage.filters import threshold_otsu
 import phytospec as ps
 from bench.lesion_maps import DATA, SEEDS, SYMPTOM, read, strokes
 from phytospec.simulate import write_plates, write_trial
+from tests.segment.test_registration import dice, moved
 
 CLASSES = "class,name\n1,background\n2,healthy\n3,diseased\n"
-
-
-def dice(first, second):
-    return 2 * (first & second).sum() / (first.sum() + second.sum())
 
 
 def _stroked(labels, path, rng, count):
@@ -80,19 +77,6 @@ def lanes(folder):
         ["severity_percent", "macrobot_lane_mean_percent"]
     ].mean()
     return {"named rightly": right, "lanes": means.round(1).to_numpy().tolist()}
-
-
-def moved(image, order):
-    """Turned by 25 degrees, shrunk by 8%, and bent by 2% of its width."""
-    lines, samples = image.shape[:2]
-    down, across = np.indices((lines, samples))
-    at = (across - samples / 2 + 1j * (down - lines / 2)) * np.exp(1j * np.radians(25)) / 0.92
-    at += 0.02 * samples * (1j * np.sin(5 * at.real / samples) + np.sin(4 * at.imag / lines) / 2)
-    places = [at.imag + lines / 2, at.real + samples / 2]
-    bands = np.moveaxis(np.atleast_3d(image), 2, 0)
-    return np.dstack(
-        [ndimage.map_coordinates(b, places, order=order, mode="nearest") for b in bands]
-    ).squeeze()
 
 
 def turned(_):

@@ -35,7 +35,7 @@ def test_from_a_study_to_maps(cli, work):
     assert_array_equal(tifffile.imread("maps/plant01_day06.probability.tif"), found.probability)
     assert_array_equal(tifffile.imread("maps/plant01_day06.flags.tif"), found.flags)
     report = (work / "maps/report.html").read_text("utf-8")
-    assert [link[:15] for link in re.findall(r'src="(.*?)"', report)] == ["data:image/png;"] * 10
+    assert [link[:15] for link in re.findall(r'src="(.*?)"', report)] == ["data:image/png;"] * 18
     assert all((work / "maps" / link).is_file() for link in re.findall(r'href="(.*?)"', report))
 
 

@@ -67,7 +67,8 @@ def test_any_mask_is_numbered_whole_and_within_its_pieces(seed):
     rng = np.random.default_rng(seed)
     mask = ndimage.gaussian_filter(rng.normal(size=rng.integers(1, 220, 2)), seed) > 0
     numbers, pieces = number_leaves(mask), number_leaves(mask, split=False)
-    assert_array_equal(pieces, ndimage.label(mask, np.ones((3, 3)))[0])
+    expected, count = ndimage.label(mask, np.ones((3, 3)))
+    assert len(np.unique(np.c_[pieces[mask], expected[mask]], axis=0)) == pieces.max() == count
     assert_array_equal(numbers > 0, mask)
     assert_array_equal(np.unique(numbers[mask]), 1 + np.arange(numbers.max()))
     assert len(np.unique(np.c_[numbers[mask], pieces[mask]], axis=0)) == numbers.max()

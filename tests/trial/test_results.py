@@ -7,7 +7,6 @@ from phytospec.evaluation.agreement import concordance, weighted_kappa
 from phytospec.io.ownership import OutputFolder
 from phytospec.options.maps import TrialOptions
 from phytospec.report.folder import Folder
-from phytospec.report.trial_section import write_trial_section
 from phytospec.trial.design import Design
 from phytospec.trial.grades import Scale, cotton_grade
 from phytospec.trial.results import Trial

@@ -10,12 +10,9 @@ import numpy as np
 from phytospec.batch.job import Job, Settings
 from phytospec.batch.names import output_names
 from phytospec.data.capture import Capture
-from phytospec.data.columns import TREATMENT_COLUMNS
 from phytospec.data.cube import given_wavelengths
 from phytospec.data.layout import POSITION
 from phytospec.data.study import Study
-from phytospec.datasets.schedule import naming, present
-from phytospec.io.column_names import PLANT_WORDS
 from phytospec.io.cubes.capture_folder import Scene
 from phytospec.io.text import listed
 from phytospec.kernels.indices import check_indices, index_names
@@ -57,18 +54,6 @@ def _on_disk(capture: Capture, show_labels: bool) -> Capture:
         settings["panel_reflectance"] = _file("panel_reflectance", reflectance)
     scene = capture.scene and Scene(*(path and path.absolute() for path in capture.scene))  # type: ignore[arg-type]
     return Capture(_file("cubes", capture.cube), capture.name, settings, {}, scene)
-
-
-def refuse_mixed_cubes(study: Study) -> None:
-    """Each of such rows would get the severity of the whole cube."""
-    meta = study.meta
-    cubes = [str(each.cube) if isinstance(each.cube, Path) else id(each) for each in study]
-    for column in [*present(meta, TREATMENT_COLUMNS), *naming(meta, PLANT_WORDS)]:
-        if (is_mixed := meta[column].groupby(cubes).transform("nunique") > 1).any():
-            raise ValueError(
-                f"The study lists {meta['cube'][is_mixed].iloc[0]} several times, with a different "
-                f"{column}. Say where each lies: add a column well, or row and column, or a layout."
-            )
 
 
 def plan_jobs(

@@ -12,7 +12,7 @@ import pandas as pd
 from phytospec.aliases import PathLike
 from phytospec.batch.cluster import run_on_cluster
 from phytospec.batch.job import Job, Settings, run_job
-from phytospec.batch.planning import job_options, plan_jobs, refuse_mixed_cubes
+from phytospec.batch.planning import job_options, plan_jobs
 from phytospec.batch.records import FOLDER, CubeResult
 from phytospec.batch.tables import Gathered
 from phytospec.batch.tracking import follow_lesions
@@ -141,7 +141,6 @@ def _run(study: Study, jobs: list[Job], scheduler: Any) -> tuple[list[CubeResult
 
 def _check_design(study: Study, schedule: Schedule, options: BatchOptions, model: Model) -> None:
     """Wrong names are refused now, and not after hours of work."""
-    refuse_mixed_cubes(study)
     places = Places.of(schedule, [each.layout for each in study], [None] * len(study), {})
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # They will come again.
         design = Design.of(places.meta, options, places.columns)

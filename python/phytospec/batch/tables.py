@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from phytospec.aliases import Indices
+from phytospec.aliases import Array, Indices
 from phytospec.batch.records import CubeResult
-from phytospec.data.columns import beside, with_places
+from phytospec.data.columns import TREATMENT_COLUMNS, beside, with_places
 from phytospec.data.layout import POSITION
 from phytospec.data.spectra import Spectra
 from phytospec.data.study import Study
-from phytospec.datasets.schedule import Schedule
+from phytospec.datasets.schedule import Schedule, present
 from phytospec.trial.lesion_tracks import growth
 from phytospec.trial.places import Places, follow_leaves
 from phytospec.trial.results import Trial
@@ -37,6 +37,21 @@ def stacked(results: Sequence[CubeResult], name: str) -> tuple[pd.DataFrame, Ind
     return found, np.repeat(np.array(list(tables), np.intp), sizes)
 
 
+def _refuse_mixed_cubes(study: Study, leaves: Sequence[dict[str, Array] | None]) -> None:
+    """Each of such rows would get the severity of the whole cube."""
+    is_crowded = [
+        bool(own and len(own["leaf"]) > 1 and not c.layout)
+        for c, own in zip(study, leaves, strict=True)
+    ]
+    meta = study.meta[is_crowded]
+    for column in present(meta, TREATMENT_COLUMNS):
+        if (is_mixed := meta.groupby("cube")[column].transform("nunique") > 1).any():
+            raise ValueError(
+                f"The study lists {meta['cube'][is_mixed].iloc[0]} several times, with a different "
+                f"{column}. Say where each lies: add a column well, or row and column, or a layout."
+            )
+
+
 class Gathered:
     """Joins the cubes' tables to their places, and to the study's columns."""
 
@@ -44,6 +59,7 @@ class Gathered:
         self._schedule, self._results = schedule, results
         layouts = [capture.layout for capture in study]
         leaves = [each.tables.get("leaves") for each in results]
+        _refuse_mixed_cubes(study, leaves)
         self.followed = follow_leaves(schedule, layouts, leaves)
         self.places = Places.of(schedule, layouts, leaves, self.followed)
 

@@ -13,12 +13,13 @@ from numpy.typing import ArrayLike
 
 from phytospec.aliases import PathLike
 from phytospec.data.capture import OPTIONAL_COLUMNS, Capture
+from phytospec.data.columns import TIME_COLUMNS
 from phytospec.data.cube import Cube, open_file
 from phytospec.data.drawn import SUFFIX
 from phytospec.data.drawn_links import link_drawn
 from phytospec.data.layout import Layout
 from phytospec.data.layout_files import of_sheet, place_columns, with_columns
-from phytospec.io.column_names import find_column
+from phytospec.io.column_names import column_key, find_column
 from phytospec.io.listing import Locator
 from phytospec.io.table import read_sheet
 from phytospec.io.text import parse_number
@@ -115,9 +116,11 @@ def _places_of(rows: pd.DataFrame, name: str, given: Layout | None, sheet: Path)
 def _gathered(captures: list[Capture], sheet: Path) -> list[Capture]:
     """Rows that repeat a cube with different wells or boxes become one, with a layout."""
     columns = place_columns(list(captures[0].columns))
+    apart = [name for name in captures[0].columns if column_key(name) in (*TIME_COLUMNS, "plate")]
     by_cube: dict[Any, list[Capture]] = {}
     for capture in captures:
-        by_cube.setdefault(capture.cube, []).append(capture)
+        visit = [str(cell) for name, cell in capture.columns.items() if name in apart]
+        by_cube.setdefault((capture.cube, *visit), []).append(capture)
     places = ({str([each.columns[c] for c in columns]) for each in own} for own in by_cube.values())
     if not columns or max(map(len, places)) == 1:
         return captures

@@ -127,7 +127,7 @@ def severities(trial: Any, *, ax: Any = None) -> Any:
     """
     values = trial.visits.drop_duplicates("plant", keep="last")["severity_percent"]
     ax = panel(ax, (5, 2.6))
-    ax.hist(values, 20, (0, max(10, values.max())), color=BLUE, rwidth=0.92)
+    ax.hist(values, 20, range=(0, max(10, values.max())), color=BLUE, rwidth=0.92)
     ax.yaxis.get_major_locator().set_params(integer=True)
     ax.set(xlabel="severity (%)", ylabel="plants" if trial.design.plant else "cubes")
     return ax

@@ -43,7 +43,7 @@ def linked_figure(name: str, caption: str) -> str:
 
 def tile(png: bytes, link: str, lead: str, lines: Iterable[str], is_doubtful: bool) -> str:
     """A small picture that leads to a file beside the page."""
-    caption = "<br>".join([f"<b>{escape(lead)}</b>", *map(escape, lines)])
+    caption = "<br>".join([f"<strong>{escape(lead)}</strong>", *map(escape, lines)])
     image = f'<a href="{quote(link, errors="replace")}">{picture(png, lead)}</a>'
     return f'<figure class="{"doubtful" * is_doubtful}">{image}<figcaption>{caption}</figcaption></figure>'
 

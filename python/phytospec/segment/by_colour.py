@@ -138,7 +138,9 @@ def _hoary(found: Mask, rgb: Floats) -> Mask:
     sizes = np.bincount(runs.pieces, runs.lengths) / usual
     _, line, left = runs.places(0)
     middles = left + (runs.lengths - 1) / 2
-    sums = [runs.lengths * each for each in (line, middles, line**2 + middles**2 + runs.lengths**2 / 12)]
+    sums = [
+        runs.lengths * each for each in (line, middles, line**2 + middles**2 + runs.lengths**2 / 12)
+    ]
     down, across, squares = (np.bincount(runs.pieces, each) / (sizes * usual) for each in sums)
     # No shape lies closer around its centre than a disc, and a sheen is far from one.
     is_round = 2 * np.pi * (squares - down**2 - across**2) < 1.04 * sizes * usual

@@ -10,6 +10,7 @@ from phytospec.segment.arrangement import Extents, slant, turned
 
 _ON_NODE = 0.36  # The farthest that a leaf's centre may lie from its node, in steps of the grid.
 _FEWEST_ON_NODES = 0.7
+_FEWEST_LEAVES = 9
 _MOST_LEAVES, _SEEDS = 4000, 5
 _CLEAR_LEAD = 0.3  # Of the leaves that a rival placement leaves out.
 _UPRIGHT, _LEANING = np.radians([35, 70])
@@ -180,4 +181,12 @@ def find_grid(
     pinned = None if anchor is None else np.array([anchor.point, cells[anchor.place]])
     placements = _placements(lattice, leaves.centres, weights, filled, pinned)
     chosen = _chosen(placements, weights, [_is_in_frame(p, filled, shape) for p in placements])
+    # A few points fit some grid or other by chance.
+    fits_all = chosen.is_named[is_whole].all() and is_on[is_whole].all()
+    is_plain = chosen.turn < _UPRIGHT / 2 and is_whole.sum() >= _FEWEST_LEAVES
+    needed = (
+        0.6 if not fits_all else 0.5 if not is_plain else 0
+    )  # Of the wells that should be filled.
+    if anchor is None and chosen.score < needed * filled.sum():
+        raise UnclearGridError("too few of its wells have a leaf")
     return Grid(chosen.matrix, np.pad(places, 1))

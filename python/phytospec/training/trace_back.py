@@ -60,7 +60,7 @@ class _Visit(NamedTuple):
         depth = ndimage.distance_transform_edt(lesions)
         radii = np.append(0, ndimage.maximum(depth, pieces, np.arange(1, count + 1)))
         distance, nearest = ndimage.distance_transform_edt(~lesions, return_indices=True)
-        sure = depth > np.maximum(self.margin(), (1 - share) * radii[pieces])
+        sure = depth > self.margin() + (1 - share) * radii[pieces]
         reach = self.margin() + _HALO * share * radii[pieces[tuple(nearest)]]
         return sure & (share > 0), distance <= reach
 

@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from phytospec.aliases import Indices
-from phytospec.data.columns import CONTROL_NAMES
+from phytospec.data.columns import CONTROL_NAMES, beside
 from phytospec.datasets.schedule import numbered
 from phytospec.io.column_names import PLOT_WORDS, columns_naming, is_genotype
 from phytospec.trial.anova import Anova, NoTestError, anova
@@ -171,7 +171,7 @@ def rankings(trial: "Trial") -> Iterator[Ranking]:
 def ranking_tables(found: list[Ranking]) -> dict[str, pd.DataFrame]:
     def stacked(parts: list[pd.DataFrame]) -> pd.DataFrame:
         labelled = (
-            pd.DataFrame(each.within, part.index).join(part, lsuffix="_of_data")
+            beside(pd.DataFrame(each.within, part.index), part)
             for each, part in zip(found, parts, strict=True)
         )
         return pd.concat(labelled, ignore_index=True)

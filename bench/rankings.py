@@ -15,10 +15,12 @@ from tests.trial.simulated import null_trial
 
 SETS = {
     "Immer's barley": "with(MASS::immer, data.frame(y = Y1, g = Var, b = Loc))",
-    "the same, less four plots": "with(MASS::immer[-c(2, 9, 16, 28), ], data.frame(y = Y1, g = Var, b = Loc))",
+    "the same, less four plots": """with(
+        MASS::immer[-c(2, 9, 16, 28), ], data.frame(y = Y1, g = Var, b = Loc))""",
     "OrchardSprays": "with(OrchardSprays, data.frame(y = decrease, g = treatment, b = rowpos))",
     "chickpea-ascochyta": f"""with(
-        subset(read.csv("{DATA}/chickpea-ascochyta/spectra.csv"), grepl("^VarxFung", replicate) & treatment == "No fungicide"),
+        subset(read.csv("{DATA}/chickpea-ascochyta/spectra.csv"),
+            grepl("^VarxFung", replicate) & treatment == "No fungicide"),
         data.frame(y = severity, g = genotype, b = replicate))""",
 }
 ANALYSIS = """

@@ -1,4 +1,4 @@
-"""Layouts, following and tracing back, on real and simulated trials: `python -m bench.trials [JOB...]`."""
+"""Layouts, following and tracing back: `python -m bench.trials [JOB...]`."""
 
 import sys
 import tempfile

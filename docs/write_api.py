@@ -9,6 +9,7 @@ from phytospec.batch.run import StudyMap
 from phytospec.evaluation.evaluate import Evaluation
 from phytospec.measure.disease_map import DiseaseMap
 from phytospec.model.stream import Stream
+from phytospec.segment.registration import Registration
 
 OPENING = """# API reference
 
@@ -17,16 +18,17 @@ functions and estimators. Arguments that several functions share are under [Opti
 """
 # The members that are for users. The others are the package's own.
 MEMBERS = {
-    ps.Cube: "read __getitem__ calibrate save to_xarray",
+    ps.Cube: "read __getitem__ calibrate with_aligned_bands save to_xarray",
     ps.Spectra: "column save",
     ps.Study: "meta open",
     ps.Model: "predict predict_proba unfamiliar map stream save",
     DiseaseMap: "mask leaf_image leaves lesions leaf_spectra save to_xarray",
     Stream: "push close",
+    Registration: "apply",
     StudyMap: "",
     Evaluation: "",
 }
-MADE_FOR_YOU = ps.Model, DiseaseMap, Stream, StudyMap, Evaluation
+MADE_FOR_YOU = ps.Model, DiseaseMap, Stream, Registration, StudyMap, Evaluation
 MODULES = "kernels", "preprocess", "select", "models", "figures", "simulate"
 
 

@@ -4,12 +4,10 @@ import sys
 import threading
 from collections.abc import Collection, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.progress import Progress
-
-Item = TypeVar("Item")
 
 
 class _Worker(threading.local):

@@ -6,12 +6,9 @@ import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from operator import index
-from typing import Any, TypeVar
+from typing import Any
 
 from phytospec.progress import track, worker
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def _default() -> int:

@@ -222,8 +222,8 @@ PLACES = {
     "turned": (
         "EPSG:32611",
         rasterio.Affine.translation(257_000, 4_112_000)
-        * rasterio.Affine.rotation(25)
-        * rasterio.Affine.scale(2, -2),
+        @ rasterio.Affine.rotation(25)
+        @ rasterio.Affine.scale(2, -2),
     ),
     "national": ("EPSG:27700", rasterio.Affine(1, 0, 400_000, 0, -1, 300_000)),
 }

@@ -7,6 +7,7 @@ from phytospec.evaluation.agreement import concordance, weighted_kappa
 from phytospec.io.ownership import OutputFolder
 from phytospec.options.maps import TrialOptions
 from phytospec.report.folder import Folder
+from phytospec.report.trial_section import write_findings, write_results, write_tables
 from phytospec.trial.design import Design
 from phytospec.trial.grades import Scale, cotton_grade
 from phytospec.trial.results import Trial
@@ -168,7 +169,10 @@ def test_any_sheet_gets_its_section_of_the_report(seed, tmp_path, monkeypatch):
     counted = (leaves["counted_px"] > 0).sum()
     assert found["incidence"]["leaves"].sum() == found["cubes"]["leaves"].sum() == counted
     monkeypatch.setattr(Folder, "figure", lambda *_: None)  # They are drawn, and not rendered.
-    write_trial_section(Folder(OutputFolder(tmp_path, "map"), [], None), trial, found)
+    folder = Folder(OutputFolder(tmp_path, "map"), [], None)
+    write_findings(folder, trial, found)
+    write_results(folder, trial)
+    write_tables(folder, trial, found)
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ def fit_ensemble(
         Plan(x.shape[1], first).transform(x) if first else x, targets, _weights(strata)
     )
     searched = evenly_by_class(strata[:searchable], _MOST_SEARCHED, rng)
-    own, low, high = strata[searched], targets.min(), targets.max()
+    own, low, high = strata[searched], float(targets.min()), float(targets.max())
     rows = Rows(everything.x[searched].astype(np.float64), targets[searched], _weights(own))
     reach = (high - low) / 2 if strata.dtype.kind == "f" else 0
     folds = _inner_folds(own, None if groups is None else np.asarray(groups)[searched])

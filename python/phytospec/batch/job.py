@@ -121,7 +121,7 @@ def _labels_as_map(capture: Capture, overview: Overview) -> Array | None:
 
 
 def _map(job: Job, cube: Cube) -> dict[str, dict[str, Array]]:
-    """Write the cube's files, and return its tables. Without a leaf or a layout, there are none of either."""
+    """Write the cube's files, and return its tables. With no leaf and no layout, it has none."""
     settings, options = job.settings, job.settings.options
     model = _model(job.model, settings.model_digest, settings.version)
     mapping = CubeMapping(

@@ -77,6 +77,6 @@ def follow_lesions(
         for row, (numbers, merged) in zip(rows, found, strict=True):
             tracks[row] = numbers + highest
             merges.append(np.insert(merged + 0.0 + highest, 2, schedule.times.values[row], axis=1))
-        highest += max(each.numbers.max(initial=0) for each in found)
+        highest += max(int(each.numbers.max(initial=0)) for each in found)
     table = pd.DataFrame(np.vstack(merges), columns=["track", "heir", "time"])
     return np.concatenate(tracks), table.astype({"track": np.intp, "heir": np.intp})

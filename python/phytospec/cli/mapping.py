@@ -20,9 +20,8 @@ def map_cubes(
     result = ps.map_study(model, cubes, out, **vars(options))
     if result.counted:
         print(result.counted)
-    print(
-        f"Mapped {result.mapped} of {result.cubes} cubes. Leaves: {(result.tables['leaves']['area_px'] > 0).sum()}."
-    )
+    leaves = (result.tables["leaves"]["area_px"] > 0).sum()
+    print(f"Mapped {result.mapped} of {result.cubes} cubes. Leaves: {leaves}.")
     if result.skipped:
         print(f"Skipped {result.skipped} that an earlier run had finished.")
     print(f"Open {out / 'report.html'}.")

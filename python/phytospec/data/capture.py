@@ -112,7 +112,7 @@ class Capture:
     def describe(
         self, values: Floats, cube: Cube, columns: Mapping[str, Any], places: Indices | None = None
     ) -> "Spectra":
-        """Spectra from its `cube`, with the columns of the study and of any `places`, and `columns`."""
+        """Spectra from its `cube`, with the study's columns, any `places`' and `columns`."""
         import pandas as pd  # Mapping does without it.
 
         from phytospec.data.spectra import Spectra

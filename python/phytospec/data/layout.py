@@ -95,9 +95,11 @@ class Layout:
     def for_cube(self, name: str, columns: Mapping[str, Any]) -> Self:
         """One sheet may hold many plates. The columns that it shares with a study pick a cube's."""
         known = {column_key(key): cell for key, cell in columns.items() if cell == cell}
-        shared = [column for column in self.table if column_key(column) in known]
+        shared = [column for column in self.table.columns if column_key(column) in known]
         own = self
-        if cubes := [column for column in self.table if column_key(column) in ("cube", "image")]:
+        if cubes := [
+            column for column in self.table.columns if column_key(column) in ("cube", "image")
+        ]:
             stems = _keys(self.table[cubes[0]]).str.replace(r".*/|\.\w+$", "", regex=True)
             is_own = _keys(self.table[cubes[0]]) == as_key(name)
             is_own = is_own if is_own.any() else stems == Path(as_key(name)).stem

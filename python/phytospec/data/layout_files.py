@@ -205,9 +205,10 @@ def _read(path: Path, _: Any) -> Layout:
     if suffix in _IMAGES:
         return _number_image(path, _beside(path, TABLE_SUFFIXES))
     sheet, image = _read_sheet(path, place_columns), _beside(path, _IMAGES)
-    if image and not any(_WELL.fullmatch(str(cell)) for cell in sheet.get(POSITION, [])):
-        if not set(place_columns(sheet.columns)) - {find_column(sheet.columns, POSITION)}:
-            return _number_image(image, path)
+    has_names_alone = set(place_columns(sheet.columns)) <= {find_column(sheet.columns, POSITION)}
+    are_wells = any(_WELL.fullmatch(str(cell)) for cell in sheet.get(POSITION, []))
+    if image and has_names_alone and not are_wells:
+        return _number_image(image, path)
     return replace(of_sheet(sheet, str(path)), files=(path,))
 
 

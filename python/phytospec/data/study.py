@@ -131,7 +131,9 @@ def _gathered(captures: list[Capture], sheet: Path) -> list[Capture]:
             if settings.setdefault(name, value) != value:
                 raise ValueError(f"{sheet}: the rows of {first.name} differ in {name}.")
         rows = pd.DataFrame([each.columns for each in (first, *others)])
-        shared = [c for c in rows if c not in columns and rows[c].nunique(dropna=False) == 1]
+        shared = [
+            c for c in rows.columns if c not in columns and rows[c].nunique(dropna=False) == 1
+        ]
         whole = replace(first, settings=settings, columns={c: first.columns[c] for c in shared})
         layout = _places_of(rows.drop(columns=shared), first.name, whole.layout, sheet)
         gathered.append(replace(whole, settings=settings | {"layout": layout}))

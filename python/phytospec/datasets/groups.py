@@ -65,7 +65,7 @@ def _with_twins(groups: Indices, twins: Indices) -> Indices:
     joined = _joined(groups, twins)
     before, after = np.bincount(groups), np.bincount(joined)
     is_harmless = len(after) >= min(len(before), 10) and after.max() <= max(
-        before.max(), len(groups) / 5
+        int(before.max()), len(groups) / 5
     )
     return joined if is_harmless else groups
 

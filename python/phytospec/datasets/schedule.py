@@ -141,7 +141,7 @@ class Schedule(NamedTuple):
         return cls(meta, columns, bool(plates) and not plants, scenes, times)
 
     def series(self) -> Iterator[Indices]:
-        """The cubes of each scene that was imaged at several times, once at each, in their order."""
+        """The cubes of each scene that was imaged once at each of several times, in order."""
         if self.times.values is not None:
             visits = pd.DataFrame({"scene": self.scenes, "time": self.times.values}).dropna()
             for _, own in visits.sort_values("time", kind="stable").groupby("scene"):

@@ -62,6 +62,7 @@ class Evaluation:
         samples, answer, fold, classes, noun = held
         truth, weights = samples.y, samples.weights
         per_class = confusion = None
+        guess: Array
         if classes is None:
             metrics, guess = number_scores(truth, answer[:, 0], weights), answer[:, 0]
         else:

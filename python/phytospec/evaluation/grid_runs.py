@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
@@ -25,8 +25,6 @@ from phytospec.training.fitting import FittedSteps
 from phytospec.training.recipes import Recipe
 from phytospec.training.samples import Samples
 from phytospec.training.train import fit_model
-
-Result = TypeVar("Result")
 
 _log = logging.getLogger("phytospec")
 

@@ -96,7 +96,7 @@ def _number_intervals(
 def _class_intervals(
     truth: Indices, predicted: Indices, weights: Floats, member: Indices, seed: int
 ) -> tuple[dict[str, tuple[float, float]], pd.DataFrame]:
-    count = max(truth.max(), predicted.max(), 1) + 1
+    count = max(int(truth.max()), int(predicted.max()), 1) + 1
     tallies = (truth == predicted, truth), (truth >= 0, truth), (truth >= 0, predicted)
     right, true, called = (
         csr_array((weights * hit, (member, at)), (member.max() + 1, count)).toarray()

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -13,9 +13,6 @@ from matplotlib.figure import Figure
 
 from phytospec.aliases import Array, PathLike
 from phytospec.io.atomic import replacing
-
-Arguments = ParamSpec("Arguments")
-Drawn = TypeVar("Drawn")
 
 FORMATS = ("png", "svg", "pdf")
 # Blue-green against orange stays apart for colour-blind readers.

@@ -45,7 +45,7 @@ def _is_id_wavelength_value(rows: list[list[str]]) -> bool:
     ids, cells = cells_of(rows[:_CLEAR_RUN], 0), cells_of(rows[:_CLEAR_RUN], 1)
     bands = usual_band_columns(cells)
     is_run = len(bands.columns) == _CLEAR_RUN and bands.are_plausible and bands.numbers.min() > 100
-    return is_run and len(set(ids)) == 1 and all(len(row) == 3 for row in rows[:_CLEAR_RUN])
+    return bool(is_run) and len(set(ids)) == 1 and all(len(row) == 3 for row in rows[:_CLEAR_RUN])
 
 
 def _has_one_id(table: Table, column: int) -> bool:

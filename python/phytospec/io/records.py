@@ -1,12 +1,10 @@
 """Making a dataclass from a file's values, once they are known to fit its annotations."""
 
 from math import isfinite
-from typing import Any, TypeVar, get_origin
+from typing import Any, get_origin
 
 import msgspec
 import numpy as np
-
-Kind = TypeVar("Kind")
 
 _MOST = 1 << 24  # No size, count or index in a model is larger.
 

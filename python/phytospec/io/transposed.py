@@ -59,7 +59,7 @@ def _is_unnamed_axis(path: Path, bands: BandColumns, above: list[list[str]], col
         # Under a heading of its own, it is a column of sample numbers or of measurements.
         heading = cells_of(above[-1:], column) if above and sum(map(bool, above[-1])) > 1 else []
         is_headed = any(heading) and heading != ["W"] and not heading[0].endswith(":")
-        return not is_headed and (bands.numbers.max() >= 100 or never_turns)
+        return not is_headed and bool(bands.numbers.max() >= 100 or never_turns)
     if header.wavelengths is not None:
         return False
     if column in header.columns:  # As R's V1 and pandas' 0 are.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from math import log, sqrt
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,8 +15,6 @@ from phytospec.engine.stages import BlockStage, Stage
 from phytospec.kernels.arrays import as_rows, as_spectra, transform, whole_number
 from phytospec.kernels.emd_sifting import emd
 from phytospec.threads import map_on_threads
-
-Result = TypeVar("Result")
 
 _MAD_PER_SIGMA = 0.6744897501960817
 _VALUES_PER_BLOCK = 1 << 17

@@ -4,7 +4,7 @@ A warp is an image of the fixed frame. It holds each pixel's x and y in the movi
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -16,7 +16,7 @@ _MOST_KEYPOINTS, _FEWEST_MATCHES = 4000, 8
 _SMALLEST_SIDE = 16  # That OpenCV's optical flow takes.
 
 
-def blurred(image: Array, sigma: float) -> Floats:
+def blurred(image: Array, sigma: float) -> Array:
     """A wide blur is done on a reduced image."""
     image, step = image.astype(np.float32, copy=False), int(sigma // 3)
     if step < 2:
@@ -56,7 +56,7 @@ class Texture(NamedTuple):
 
 
 def no_warp(shape: tuple[int, ...]) -> Floats:
-    return np.dstack(np.indices(shape[:2], np.float32)[::-1])
+    return np.dstack(list(np.indices(shape[:2], np.float32))[::-1])
 
 
 def sampled(image: Array, warp: Floats) -> Array:
@@ -88,7 +88,7 @@ def likeness(moving: Array, fixed: Array, warp: Floats, sigma: float = 4) -> Flo
 
 
 def _flow(first: Array, second: Array) -> Floats:
-    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    search: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     search.setFinestScale(int(first.size > 200_000))
     return search.calc(first, second, None)
 
@@ -117,7 +117,7 @@ def refined(
     return warp
 
 
-def _by_keypoints(moving: Array, fixed: Array, trusted: Mask | None) -> Iterator[Floats]:
+def _by_keypoints(moving: Array, fixed: Array, trusted: Mask | None) -> Iterator[Array]:
     finder = cv2.SIFT.create(_MOST_KEYPOINTS)
     ours, our_looks = finder.detectAndCompute(
         fixed, None if trusted is None else trusted.view(np.uint8)
@@ -151,7 +151,7 @@ def scene_warp(
             fixed.edges.astype(np.float32), moving.edges.astype(np.float32)
         )
         guesses.append(np.column_stack([np.eye(2), shift]))
-    side, warps = max(ours.shape), list[Floats]()
+    side, warps = max(ours.shape), list[Array]()
     for guess in guesses:
         warp = cv2.transform(no_warp(ours.shape), guess)
         if all(np.abs(warp - other)[::8, ::8].max() > side / 60 for other in warps):

@@ -58,7 +58,7 @@ class LeafTables:
         details: dict[str, Array] = {}
         if classes is None:
             columns["mean_value"] = self._value_sums[numbers] / answered[:, 0]
-        unfamiliar, doubtful_sick = self._unfamiliar[numbers, 1:], 0
+        unfamiliar, doubtful_sick = self._unfamiliar[numbers, 1:], np.zeros(len(numbers), np.intp)
         if severity.healthy:
             doubtful_sick = unfamiliar[:, severity.diseased(answered.shape[1])].sum(axis=1)
             doubtful = doubtful_sick + unfamiliar[:, severity.healthy].sum(axis=1)

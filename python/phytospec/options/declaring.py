@@ -5,15 +5,7 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import wraps
-from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, Self, TypeVar, overload
-
-Keywords = ParamSpec("Keywords")
-Chosen = TypeVar("Chosen", bound="Options")
-Declared = TypeVar("Declared", bound="Options", covariant=True)
-First = TypeVar("First")
-Second = TypeVar("Second")
-Third = TypeVar("Third")
-Result = TypeVar("Result")
+from typing import Any, Concatenate, NamedTuple, Protocol, Self, overload
 
 
 class About(NamedTuple):
@@ -78,19 +70,19 @@ class Options:
 _ABOUT: dict[type, dict[str, About]] = {}
 
 
-class _Expander(Protocol[Keywords, Declared]):
+class _Expander[**Keywords, Declared: Options](Protocol):
     """For type checkers, which then know each keyword's type."""
 
     @overload
-    def __call__(
+    def __call__[First, Result](
         self, function: Callable[[First, Declared], Result], /
     ) -> Callable[Concatenate[First, Keywords], Result]: ...
     @overload
-    def __call__(
+    def __call__[First, Second, Result](
         self, function: Callable[[First, Second, Declared], Result], /
     ) -> Callable[Concatenate[First, Second, Keywords], Result]: ...
     @overload
-    def __call__(
+    def __call__[First, Second, Third, Result](
         self, function: Callable[[First, Second, Third, Declared], Result], /
     ) -> Callable[Concatenate[First, Second, Third, Keywords], Result]: ...
 
@@ -104,7 +96,7 @@ def _documented(docstring: str, kind: type[Options]) -> str:
     return f"{text}\n\n{section}{returns}{rest}"
 
 
-def takes[**Keywords, Chosen: "Options"](
+def takes[**Keywords, Chosen: Options](
     make_options: Callable[Keywords, Chosen],
 ) -> _Expander[Keywords, Chosen]:
     """Put the fields of some options in the place of a function's last parameter.

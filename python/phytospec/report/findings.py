@@ -27,7 +27,10 @@ def _of_ranking(ranking: Ranking) -> Iterator[str]:
     low, high = (f"{means.index[at]} ({means['mean'].iloc[at]:.1f})" for at in (0, -1))
     ends = f"{ranking.response} is lowest in {low} and highest in {high}"
     if not test:
-        text = f"{lead}{ends}. There is no test of {factor}, since {ranking.reason}, with the {ranking.unit} as the unit."
+        text = (
+            f"{lead}{ends}. There is no test of {factor}, since {ranking.reason}, with the "
+            f"{ranking.unit} as the unit."
+        )
     elif test["p"] >= LEVEL:
         text = f"{lead}{ends}, but no effect of {factor} is shown ({p_text(test['p'])})."
     else:
@@ -97,7 +100,7 @@ def trial_methods(trial: Trial) -> Iterator[str]:
         (e.factor, e.response, e.unit, ", ".join(e.blocks)) for e in tested
     ):
         effects = f"{factor}, and of blocks by {blocks}" if blocks else factor
-        yield f"A linear model of {response} had fixed effects of {effects}. The unit was the {unit}."
+        yield f"A linear model of {response} had fixed effects of {effects}. Units were {unit}s."
     if tested:
         yield (
             "Means are adjusted for any blocks, and have 95% intervals. Letters are from Tukey's "

@@ -85,11 +85,11 @@ def draw_map(found: Overview, truth: Array | None = None) -> Image.Image:
     names = dict(enumerate(layout.positions, 1)) if layout else {}
     for number, (line, sample) in _leaf_centres(leaves).items() if leaves.max() > 1 else ():
         tag = _tag(names.get(number, "?")[:12] if layout else str(number))
-        left, top = (
+        corner = (
             _GAP + pitch + sample * zoom - tag.width / 2,
             _TOP + line * zoom - tag.height / 2,
         )
-        canvas.paste(tag, (round(left), round(top)), tag)
+        canvas.paste(tag, (round(corner[0]), round(corner[1])), tag)
     return canvas
 
 

@@ -68,9 +68,8 @@ def write_map_report(
         folder.parts.append(page.notice(note))
     leaves = tables["leaves"]
     folder.heading("Findings")
-    folder.say(
-        f"Cubes mapped: {len(mapped):,} of {len(cubes):,}. Leaves: {(leaves['area_px'] > 0).sum():,}."
-    )
+    found = (leaves["area_px"] > 0).sum()
+    folder.say(f"Cubes mapped: {len(mapped):,} of {len(cubes):,}. Leaves: {found:,}.")
     trial = trial if trial and len(trial.design.meta) > 1 else None
     if trial is not None:
         write_findings(folder, trial, tables)

@@ -45,7 +45,8 @@ def tile(png: bytes, link: str, lead: str, lines: Iterable[str], is_doubtful: bo
     """A small picture that leads to a file beside the page."""
     caption = "<br>".join([f"<strong>{escape(lead)}</strong>", *map(escape, lines)])
     image = f'<a href="{quote(link, errors="replace")}">{picture(png, lead)}</a>'
-    return f'<figure class="{"doubtful" * is_doubtful}">{image}<figcaption>{caption}</figcaption></figure>'
+    style = "doubtful" if is_doubtful else ""
+    return f'<figure class="{style}">{image}<figcaption>{caption}</figcaption></figure>'
 
 
 def sheet(tiles: Iterable[str]) -> str:

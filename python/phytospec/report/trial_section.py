@@ -90,7 +90,7 @@ def write_results(folder: Folder, trial: Trial) -> None:
         )
     if trial.rankings:
         folder.heading("Ranking")
-        caption = "Means with 95% intervals, lowest first. Those that share a letter are not shown to differ."
+        caption = "Means with 95% intervals. Those that share a letter are not shown to differ."
         _figure(folder, trial, "ranking", caption)
         folder.parts += [
             part for each in trial.rankings[:_MOST_RANKINGS] for part in _ranking_table(each)

@@ -28,7 +28,8 @@ class Extents(NamedTuple):
             runs = Runs.of(image[lines])
             _, line, left = runs.places(lines.start)
             leaf, right = runs.values - 1, left + runs.lengths
-            for total, doubled in zip(sums, (2, 2 * line, left + right - 1), strict=True):
+            factors = np.full_like(line, 2), 2 * line, left + right - 1
+            for total, doubled in zip(sums, factors, strict=True):
                 np.add.at(total, leaf, doubled * runs.lengths)
             for edge, values in enumerate((line, left, line + 1, right)):
                 (np.minimum if edge < 2 else np.maximum).at(boxes[edge], leaf, values)
@@ -36,7 +37,7 @@ class Extents(NamedTuple):
             return cls(sums[0] // 2, (sums[1:] / sums[0]).T, (boxes * (sums[0] > 0)).T)
 
     def take(self, rows: Indices) -> "Extents":
-        return Extents(*(each[rows] for each in self))
+        return Extents(self.areas[rows], self.centres[rows], self.boxes[rows])
 
     @property
     def usual_area(self) -> float:

@@ -76,7 +76,7 @@ def match_leaves(before: Spots, after: Spots) -> Match:
 
 
 def identities(visits: Sequence[Spots]) -> list[Indices]:
-    """A number from 1 for each leaf of each visit. One that was missed for a while keeps its own."""
+    """A number from 1 for each leaf of each visit. One that is missed for a time keeps its own."""
     known, numbers = Spots(np.empty(0, complex), np.empty(0)), []
     for spots in visits:
         own = np.full(len(spots.areas), -1)

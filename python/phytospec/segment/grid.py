@@ -40,8 +40,8 @@ class Grid(NamedTuple):
         return self.places_of(self.cells(points))
 
     def places_of(self, cells: Floats) -> Indices:
-        cells = np.rint(cells).astype(np.intp) + 1
-        return self.places[tuple(cells.clip(0, np.subtract(self.places.shape, 1)).T)]
+        nodes = np.rint(cells).astype(np.intp) + 1
+        return self.places[tuple(nodes.clip(0, np.subtract(self.places.shape, 1)).T)]
 
 
 def _step(points: Floats, axis: int) -> float | None:
@@ -129,7 +129,7 @@ def _chosen(placements: list[_Placement], weights: Floats, in_frame: list[bool])
     def is_rival(each: _Placement) -> bool:
         # One stray leaf may decide between two shifts, but must not turn the plate round.
         slack = 1.5 if each.turn < best.turn - 1 else 0.3
-        lost = weights @ (best.is_named & ~each.is_named)
+        lost = float(weights @ (best.is_named & ~each.is_named))
         return bool(best.score - each.score <= max(slack, _CLEAR_LEAD * lost))
 
     rivals = [

@@ -146,7 +146,8 @@ def warp_leaf(moving: Leaf, fixed: Leaf, likely_turn: complex = 1, bends: bool =
     if not bends:
         return LeafWarp(fixed, moving, turns[misfits.argmin()])
     dips = np.flatnonzero((misfits <= np.roll(misfits, 1)) & (misfits <= np.roll(misfits, -1)))
-    dips = [at for at in dips[misfits[dips].argsort()[:3]] if misfits[at] < misfits.min() + 1.5]
+    dips = dips[misfits[dips].argsort()[:3]]
+    dips = dips[misfits[dips] < misfits.min() + 1.5]
     warps = [_bent(LeafWarp(fixed, moving, turns[at])) for at in dips]
     final = [_misfits(fixed, moving, each(outline), each(inner)) for each in warps]
     return warps[int(np.argmin(final + 0.3 * misfits[dips] + surprise[dips]))]

@@ -48,7 +48,7 @@ def link_lesions(old: Visit, new: Visit, becomes: Indices) -> Indices:
     start, end, factors = np.zeros((3, count), complex)
     start[ours] = old.extents.centres[ours - 1] @ [1j, 1]
     end[ours] = new.extents.centres[theirs - 1] @ [1j, 1]
-    turn = np.vdot(start[ours] - start[ours].mean(), end[ours] - end[ours].mean())
+    turn = complex(np.vdot(start[ours] - start[ours].mean(), end[ours] - end[ours].mean()))
     turn = turn / abs(turn) if len(ours) > 2 and turn else 1
     factors[ours] = turn * np.sqrt(new.extents.areas[theirs - 1] / old.extents.areas[ours - 1])
 
@@ -67,7 +67,7 @@ def link_lesions(old: Visit, new: Visit, becomes: Indices) -> Indices:
     has_turned = _shares(_at(near, laid) > 0, leaf, count) < _STILL_ON_LESIONS
     is_unsure = (has_moved & (sizes > 0)) | (has_turned & (sizes >= _FEWEST_TELLING))
     marks, order, ends = (old.lesions > 0, new.lesions > 0), leaf.argsort(), sizes.cumsum()
-    for number in np.flatnonzero(is_unsure & (becomes > 0)):
+    for number in np.flatnonzero(is_unsure & (becomes > 0)).tolist():
         fixed, moving = (
             Leaf(visit.leaves, own, visit.extents.boxes[own - 1], marked)
             for visit, own, marked in zip((old, new), (number, becomes[number]), marks, strict=True)

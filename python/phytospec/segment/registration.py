@@ -108,7 +108,7 @@ class Sitting(NamedTuple):
 def _leaf_by_leaf(
     moving: Sitting, fixed: Sitting, base: Floats, are_named: bool
 ) -> tuple[Floats, Indices]:
-    """`base` with each leaf's own warp wherever it is the nearest, and the fixed leaves that have one."""
+    """`base` with each leaf's own warp around it, and the fixed leaves that have one."""
     from scipy.ndimage import find_objects
 
     from phytospec.segment.leaf_warps import Leaf, warp_leaf

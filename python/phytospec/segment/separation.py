@@ -85,7 +85,7 @@ def _seeds(depth: Floats) -> list[int]:
     """The deepest pixel of each leaf: one that only a neck joins to any deeper pixel."""
     from scipy import ndimage
 
-    least = max(_SMALLEST_RADIUS, _SMALLEST_SHARE * depth.max())
+    least = max(_SMALLEST_RADIUS, _SMALLEST_SHARE * float(depth.max()))
     peaks = np.flatnonzero((depth >= least) & (depth == ndimage.maximum_filter(depth, 3)))
     peaks = peaks[np.argsort(-depth.flat[peaks], kind="stable")]
     # Depths are whole pixels, so a neck must be narrower by more than their rounding.

@@ -79,4 +79,4 @@ class RepeatedCARS(CARS):
         self.frequency_ = cars_frequency(
             spectra, targets, *arguments, n_repeats=self.n_repeats, groups=groups
         )
-        return self.frequency_ >= min(self.threshold, self.frequency_.max())
+        return self.frequency_ >= min(self.threshold, float(self.frequency_.max()))

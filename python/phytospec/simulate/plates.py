@@ -32,7 +32,7 @@ _PACES = 0.018, 0.05  # Of lesions, in steps a day: in the most resistant genoty
 def _plate(
     paces: Floats, day: float, shape: tuple[int, int], plate: list[int]
 ) -> tuple[Leaf, Floats]:
-    """Also each well's infected percentage. `paces` are (rows, columns), and NaN for empty wells."""
+    """Also each well's infected percentage. `paces` are (rows, columns), or NaN if empty."""
     rows, columns = paces.shape
     traits, sitting = (
         np.random.default_rng(plate),

@@ -40,7 +40,7 @@ class Recorder:
         return name
 
     def save(self, name: str, leaf: Leaf, drift_seed: list[int] | None = None) -> dict[str, Any]:
-        """Return the scene's cells of the sheet. With `drift_seed`, the lamp and dark level drift."""
+        """Return its cells of the sheet. With `drift_seed`, the lamp and the dark level drift."""
         scene = leaf.reflectance(self._camera.wavelengths)
         if drift_seed is None:
             counts = self._camera.record(scene)

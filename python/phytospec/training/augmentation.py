@@ -20,7 +20,7 @@ def _pixels_share_target(samples: Samples) -> bool:
     if column_key(samples.target) == "label" or not samples.spectra.has("cube"):
         return True
     cubes = numbered(samples.spectra, "cube")
-    return len(set(zip(cubes.tolist(), samples.y.tolist(), strict=True))) > cubes.max() + 1
+    return len(set(zip(cubes.tolist(), samples.y.tolist(), strict=True))) > int(cubes.max()) + 1
 
 
 def _enlarged(

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -139,8 +140,8 @@ class TracedStudy:
         series = [rows for rows in schedule.series() if is_labelled[rows[1:]].any()]
         if not series or schedule.times.values is None:
             raise ValueError(
-                "trace_back needs a study with a column of days, one that names the plant or plate, "
-                "and labels on a later day. Each plant or plate has one cube on each day."
+                "trace_back needs a study with a column of days, one that names the plant or "
+                "plate, and labels on a later day. Each plant or plate has one cube on each day."
             )
         self._ages = _ages(schedule.times.values, schedule.times.are_dates)
         self._find_classes(
@@ -170,7 +171,7 @@ class TracedStudy:
     def _find_classes(
         self, captures: list[Capture], healthy: ClassNames, ignore: ClassNames
     ) -> None:
-        names, self._files = set[str](), {}
+        names, self._files = set[str](), dict[Path, None]()
         for labels in map(self._labels, captures):
             names |= set(map(str, labels.named(np.setdiff1d(labels.image[:], 0))))
             self._files |= dict.fromkeys(labels.files)

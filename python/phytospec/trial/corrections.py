@@ -19,7 +19,7 @@ def _studentised(known_scale: Callable[[Floats], Floats], t: Floats, freedom: in
     SciPy's own integral takes a hundred times as long, and a screen has thousands of pairs.
     """
     ends = np.log([each(freedom / 2, _TAIL) for each in (gammaincinv, gammainccinv)])
-    logs = np.linspace(*ends, _SCALES)
+    logs = np.linspace(ends[0], ends[1], _SCALES)
     density = freedom / 2 * logs - np.exp(logs)
     weights, scales = np.exp(density - density.max()), np.sqrt(2 * np.exp(logs) / freedom)
     nodes = (
@@ -42,7 +42,7 @@ def tukey(t: Floats, groups: int, freedom: int) -> Floats:
 
 
 def dunnett(t: Floats, covariance: Floats, freedom: int) -> Floats:
-    """For each group's difference from a control. Hsu's one factor stands for their correlations."""
+    """For each group's difference from a control. Their correlations are Hsu's one factor."""
     spreads = np.sqrt(np.diag(covariance))
     correlation = covariance / np.outer(spreads, spreads) - np.eye(len(t))
     loadings = np.full(len(t), 0.5**0.5)
@@ -69,7 +69,7 @@ def letters(are_alike: Mask) -> list[str]:
         while unshown[first].any():
             members = [first, int(unshown[first].argmax())]
             fits = are_alike[members].all(axis=0)
-            for other in np.flatnonzero(fits):
+            for other in np.flatnonzero(fits).tolist():
                 if fits[other]:
                     members.append(other)
                     fits &= are_alike[other]

@@ -19,7 +19,7 @@ from phytospec.trial.grades import TOP_COTTON_GRADE, Scale
 
 @dataclass(eq=False)
 class Design:
-    """`meta` has a row for each cube, or each place in one, and so have `times` and the `visual` scores."""
+    """`meta` has a row for each cube or place, and so have `times` and the `visual` scores."""
 
     meta: pd.DataFrame
     scale: Scale

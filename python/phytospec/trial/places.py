@@ -28,7 +28,7 @@ def follow_leaves(
         for row, (layout, table) in enumerate(zip(layouts, leaves, strict=True))
         if layout is None and table is not None and len(table["leaf"]) <= MOST_FOLLOWED
     }
-    found = {}
+    found: dict[int, Indices] = {}
     for series in schedule.series():
         rows = [row for row in series.tolist() if row in tables]
         found |= dict(zip(rows, identities([_spots(tables[row]) for row in rows]), strict=True))
@@ -46,7 +46,7 @@ class Plate(NamedTuple):
     outlines: list[Floats]  # As x and y, with y downwards.
 
 
-def _squares(centres: Floats, sides: Floats) -> list[Floats]:
+def _squares(centres: Array, sides: Floats) -> list[Floats]:
     corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
     return list(centres[:, None, ::-1] + corners * sides[:, None, None])
 
@@ -74,7 +74,7 @@ def _plate(
         # Northings rise as lines fall.
         heights = np.array([rings.get(row, np.full((1, 2), np.nan))[:, 1].mean() for row in rows])
         both = pd.DataFrame({"line": leaves["line_px"][: len(rows)], "height": heights})
-        is_map = bool(both.cov().iloc[0, 1] < 0)  # type: ignore[operator]
+        is_map = bool(both.cov().to_numpy()[0, 1] < 0)
         return Plate(
             title, np.array(list(rings)), [ring * (1, 1 - 2 * is_map) for ring in rings.values()]
         )
@@ -125,7 +125,7 @@ class Places(NamedTuple):
         cubes = np.repeat(np.arange(len(parts)), list(map(len, parts)))
         meta = schedule.meta.iloc[cubes].reset_index(drop=True)
         if all(part is whole_cube for part in parts):
-            return cls(meta, cubes, [], of_leaves, list(meta), [])
+            return cls(meta, cubes, [], of_leaves, list(meta.columns), [])
         own = pd.concat(parts, ignore_index=True)
         for column in own:
             meta[column] = (
@@ -139,7 +139,12 @@ class Places(NamedTuple):
             if len(parts[row]) > 1
         ]
         return cls(
-            meta, cubes, [*schedule.columns, POSITION], of_leaves, list(schedule.meta), plates
+            meta,
+            cubes,
+            [*schedule.columns, POSITION],
+            of_leaves,
+            list(schedule.meta.columns),
+            plates,
         )
 
     def rows(self, cubes: Indices, leaves: Array) -> Indices:

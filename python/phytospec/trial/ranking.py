@@ -54,7 +54,7 @@ def _responses(trial: "Trial") -> tuple[pd.DataFrame, str]:
     if trial.design.time is None or visits["time"].nunique() < 2:
         last, when = visits.drop_duplicates("plant", keep="last"), ""
     else:
-        when = f" on {trial.design.time} {trial.design.meta[trial.design.time].iloc[last['row'].iloc[0]]}"
+        when = f" on {trial.design.time} {trial.time_of(last['row']).iloc[0]}"
     return last.assign(value=last["severity_percent"]), f"severity (%){when}"
 
 

@@ -206,7 +206,7 @@ class Trial:
         time = [design.time] if design.time else []
         names = design.plant if design.is_named.all() else ["cube", *design.by, *design.plant]
         cubes = self._graded(self._cubes[0])[[*_POOLED, "lesions"]].join(self._cubes[1])
-        of_cubes = list(design.meta if self.places is None else self.places.cube_columns)
+        of_cubes = list(design.meta.columns if self.places is None else self.places.cube_columns)
         tables = {
             "incidence": self._labelled(
                 course["row"].to_numpy(), design.by + time, course.loc[:, "plants":]

@@ -97,7 +97,7 @@ class Patches(CubeKind):
             tops, lefts = self.grid(bounding_box(inside), stride)
             covers = covers_of(inside, tops, lefts, self.size)
             # A cube's best patch always counts, so that thin leaves get an answer.
-            down, across = np.nonzero(covers >= min(max(self.cover, 1e-9), covers.max()))
+            down, across = np.nonzero(covers >= min(max(self.cover, 1e-9), float(covers.max())))
             kept = slice(None if inside.any() else 1)
             return tops[down[kept]], lefts[across[kept]], {}
         labels = read_labels(capture.settings.get("labels", 0 * inside), cube)

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sklearn.base import clone, is_classifier, is_clusterer, is_outlier_detector, is_regressor
 from sklearn.pipeline import Pipeline
@@ -22,8 +22,6 @@ from phytospec.options.training import NetworkOptions
 from phytospec.select.base import SupervisedSelector
 from phytospec.training.recipes.files import recipe_path
 from phytospec.training.recipes.steps import make_step
-
-Parsed = TypeVar("Parsed")
 
 _TASKS = {"classify": is_classifier, "regress": is_regressor}
 _INPUTS: dict[str, tuple[Any, set[str]]] = {

@@ -18,6 +18,11 @@ def doubled(spectrum):
     return 2 * spectrum
 
 
+class NamedPixelFunction(preprocess.PixelFunction):
+    def __repr__(self):
+        return "PixelFunction(doubled)"  # Parallel workers must agree on the tests' names.
+
+
 class IndicesOfAnyTable(preprocess.SpectralIndices):
     """scikit-learn's checks use tables of many widths, which have no wavelengths."""
 
@@ -38,7 +43,7 @@ DEFAULTS = [
 OTHERS = [
     preprocess.SavitzkyGolay(5, 2, 1),
     preprocess.GramianAngularField(2, "difference"),
-    preprocess.PixelFunction(doubled),
+    NamedPixelFunction(doubled),
     IndicesOfAnyTable("NDVI"),
     select.GAPLS(3, 6),
     select.RepeatedCARS(3, 5, n_repeats=3),

@@ -101,7 +101,15 @@ def test_every_link_leads_somewhere():
 
 
 def test_the_docstrings_examples():
-    things = [ps.find_leaves, ps.register, ps.simulate.write_plates, ps.Cube, ps.Model, DiseaseMap, Stream]
+    things = [
+        ps.find_leaves,
+        ps.register,
+        ps.simulate.write_plates,
+        ps.Cube,
+        ps.Model,
+        DiseaseMap,
+        Stream,
+    ]
     runner = doctest.DocTestRunner()
     for thing in things:
         names = vars(sys.modules[thing.__module__])

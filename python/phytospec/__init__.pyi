@@ -12,8 +12,10 @@ from .data.spectra_files import read_spectra as read_spectra
 from .data.study import Study as Study
 from .data.study import read_study as read_study
 from .datasets.extraction import extract as extract
+from .evaluation.band_choice import choose_bands as choose_bands
 from .evaluation.comparison import compare as compare
 from .evaluation.evaluate import evaluate as evaluate
+from .exploring.exploration import explore as explore
 from .model.explanation import chosen_bands as chosen_bands
 from .model.explanation import grad_cam as grad_cam
 from .model.explanation import saliency as saliency

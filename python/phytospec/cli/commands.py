@@ -12,7 +12,7 @@ from phytospec.cli import options as flags
 from phytospec.io.atomic import refuse_to_overwrite
 from phytospec.io.ownership import MODEL_MARK, PAGE_MARK, refuse_foreign
 from phytospec.notices import warn
-from phytospec.options.data import ExtractOptions, PredictOptions
+from phytospec.options.data import ExtractOptions, IntervalOptions, TransferOptions
 from phytospec.options.maps import FigureOptions
 from phytospec.options.training import EvaluateOptions, TrainOptions
 
@@ -89,7 +89,7 @@ def evaluate(
 
 
 def predict(
-    model: flags.ModelFile, data: flags.Data, out: flags.OutFile, options: PredictOptions
+    model: flags.ModelFile, data: flags.Data, out: flags.OutFile, options: IntervalOptions
 ) -> None:
     """Write a model's answer for each spectrum, series or cube, whichever it learnt from."""
     from phytospec.io.csv_writing import write_csv
@@ -98,8 +98,24 @@ def predict(
     dataset = loaded.read(data, options)
     refuse_to_overwrite([out], [model, *dataset.spectra.files])
     refuse_foreign(out, rb"\A(.*,)?prediction,(.*,)?unfamiliar\n")
-    table = loaded.answer(dataset, options.backend).warned().table(loaded.classes)
+    reach = loaded.summary.reach(options.level) if loaded.summary.error_limits else None
+    table = loaded.answer(dataset, options.backend).warned().table(loaded.classes, reach)
     write_csv(out, table)
     if missing := table["prediction"].isna().sum():
         warn(f"{missing} rows have missing values, and get no answer.")
     print(f"Wrote {len(table)} predictions to {out}.")
+
+
+def transfer(
+    model: flags.ModelFile,
+    new: Annotated[list[Path], typer.Argument(help="Spectra or cubes from the new instrument.")],
+    out: flags.OutFile,
+    options: TransferOptions,
+) -> None:
+    """Move a model to another instrument or season."""
+    loaded = ps.load_model(model)
+    refuse_to_overwrite([out], [model])
+    refuse_foreign(out, MODEL_MARK)
+    moved = loaded.transfer(new, **vars(options))
+    moved.save(out)
+    print(f"{moved.methods.removeprefix(loaded.methods).strip()}\nWrote {out}.")

@@ -10,7 +10,7 @@ import phytospec as ps
 from phytospec.cli import options as flags
 from phytospec.options.data import DataOptions
 from phytospec.options.maps import FigureOptions
-from phytospec.options.training import CompareOptions
+from phytospec.options.training import BandOptions, CompareOptions, ExploreOptions
 
 
 def compare(
@@ -39,6 +39,37 @@ def compare(
     print(f"\nWrote {out / 'report.html'}.")
     if result.failures:
         raise ValueError(f"{len(result.failures)} of the grid's rows failed. The report says why.")
+
+
+def explore(
+    data: flags.Data, out: flags.OutFolder, options: ExploreOptions, saving: FigureOptions
+) -> None:
+    """Take a first look at data without labels, and check the captures."""
+    from phytospec.report.exploration_folder import write_exploration
+    from phytospec.report.folder import results_folder
+
+    found = ps.explore(data, **vars(options))
+    with results_folder(out, "explore", found.files, saving.figures) as folder:
+        write_exploration(folder, found, options.mask)
+        folder.retire_stale()
+    print(*found.findings, f"Wrote {out / 'report.html'}.", sep="\n")
+
+
+def bands(
+    data: flags.Data, out: flags.OutFolder, options: BandOptions, saving: FigureOptions
+) -> None:
+    """Choose the few filters that a cheap camera needs, and score each number of them."""
+    from phytospec.report.exploration_folder import write_band_choice
+    from phytospec.report.folder import results_folder
+
+    with results_folder(out, "bands", data, saving.figures) as folder:
+        folder.reserve(["report.html"])
+        choice = ps.choose_bands(data, **vars(options))
+        write_band_choice(folder, choice)
+        folder.retire_stale()
+    shown = choice.table[["count", choice.main_metric, "wavelengths"]]
+    print(shown.to_string(index=False, float_format="{:.3g}".format))
+    print(f"Wrote {out / 'report.html'}.")
 
 
 def explain(

@@ -4,6 +4,14 @@ Give `ax` to draw on axes of your own. No figure is registered with pyplot.
 """
 
 from phytospec.figures.canvas import save
+from phytospec.figures.exploring import (
+    band_curve,
+    band_noise,
+    component_images,
+    group_differences,
+    loadings,
+    score_plots,
+)
 from phytospec.figures.images import angular_fields, colour_histograms, grad_cam, polar_spectrum
 from phytospec.figures.scores import (
     confusion_matrix,
@@ -23,16 +31,21 @@ __all__ = [
     "agreement",
     "angular_fields",
     "audpc",
+    "band_curve",
+    "band_noise",
     "cars_runs",
     "chosen_bands",
     "class_spectra",
     "colour_histograms",
+    "component_images",
     "confusion_matrix",
     "denoising",
     "early_detection",
     "grad_cam",
+    "group_differences",
     "heat_maps",
     "imfs",
+    "loadings",
     "metric_bars",
     "pca_variance",
     "polar_spectrum",
@@ -43,6 +56,7 @@ __all__ = [
     "roc_curves",
     "saliency",
     "save",
+    "score_plots",
     "severities",
     "spa_errors",
     "training_curves",

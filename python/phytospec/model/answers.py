@@ -26,10 +26,13 @@ class Answers(NamedTuple):
             )
         return self
 
-    def table(self, classes: Array | None) -> "pd.DataFrame":
+    def table(self, classes: Array | None, reach: float | None = None) -> "pd.DataFrame":
+        """`reach` is half the width of a number's interval."""
         import pandas as pd
 
-        marks = pd.DataFrame({"unfamiliar": self.unfamiliar})
+        sides = {} if reach is None else {"prediction_low": -reach, "prediction_high": reach}
+        bounds = {name: self.values[:, 0] + side for name, side in sides.items()}
+        marks = pd.DataFrame({**bounds, "unfamiliar": self.unfamiliar})
         return beside(answer_table(self.meta, self.values, classes), marks)
 
 

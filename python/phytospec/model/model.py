@@ -26,8 +26,9 @@ from phytospec.model.masking import Masking
 from phytospec.model.model_records import read_model, write_model
 from phytospec.model.novelty import NoveltyDetector
 from phytospec.model.stream import Stream
+from phytospec.model.summary import TrainingSummary
 from phytospec.nn.stage import Network
-from phytospec.options.data import DataOptions, PredictOptions
+from phytospec.options.data import DataOptions, IntervalOptions, PredictOptions, TransferOptions
 from phytospec.options.declaring import takes
 from phytospec.options.maps import MapOptions, StreamOptions
 
@@ -50,6 +51,7 @@ class Model:
     novelty: NoveltyDetector | None = None  # Files before format 3 have none.
     methods: str = ""  # How it was trained, as a paragraph.
     masking: Masking = field(default_factory=Masking)
+    summary: TrainingSummary = field(default_factory=TrainingSummary)
 
     @property
     def task(self) -> str:
@@ -85,6 +87,60 @@ class Model:
             raise ValueError("This model predicts a number, so it has no probabilities.")
         return self.answer(self.read(data, options), options.backend).warned().values
 
+    @takes(IntervalOptions)
+    def predict_interval(self, data: Any, options: IntervalOptions) -> Floats:
+        """Bounds on each number of `predict`, from the errors on held-out groups in training.
+
+        They hold for data like the training data, and not for rows that are `unfamiliar`.
+
+        Returns
+        -------
+        ndarray of shape (n, 2)
+            The lower and the upper ends.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> x = np.random.default_rng(0).random((40, 5))
+        >>> model = ps.train(ps.Spectra(x, meta={"oil": x[:, 0]}), "oil", recipe="pls")
+        >>> model.predict_interval(x[:3], level=0.8).shape
+        (3, 2)
+        """
+        reach = self.summary.reach(options.level)
+        found = self.answer(self.read(data, options), options.backend).warned()
+        return found.values + np.array([-reach, reach])
+
+    @takes(TransferOptions)
+    def transfer(self, new: Any, options: TransferOptions) -> "Model":
+        """Make a model for another instrument or season. This one stays as it is.
+
+        Give `reference` if the same samples were measured on the old instrument, or `target` if
+        some answers are known. With neither, only the spectra's mean is matched, except along
+        the direction of disease, and the result cannot be checked.
+
+        Parameters
+        ----------
+        new : Spectra, Study, path or array_like of shape (n, bands)
+            From the new instrument.
+
+        Returns
+        -------
+        Model
+            It takes the new instrument's bands. Its `methods` say what was done and checked.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> x = np.random.default_rng(0).random((40, 5))
+        >>> model = ps.train(ps.Spectra(x, meta={"oil": x[:, 0]}), "oil", recipe=ps.models.PLS())
+        >>> moved = model.transfer(x[:8] + 0.1, reference=x[:8])
+        >>> bool(np.allclose(moved.predict(x + 0.1), model.predict(x), atol=0.01))
+        True
+        """
+        from phytospec.model.transfer import transfer
+
+        return transfer(self, new, options)
+
     @takes(DataOptions)
     def unfamiliar(self, data: Any, options: DataOptions) -> Mask:
         """For each answer of `predict`, whether its spectrum is unlike the training data."""
@@ -117,7 +173,9 @@ class Model:
         if self.novelty is not None:
             are_pixels = spectra.has(*PLACE_COLUMNS) and not spectra.has("area_px")
             rows = conversion.transform(spectra.values) if conversion.stages else spectra.values
-            strange = self.novelty.unfamiliar(rows, are_pixels) & np.isfinite(values[:, 0])
+            strange = self.novelty.unfamiliar(rows, are_pixels)
+            strange |= False if are_pixels else self.summary.unfamiliar(rows)
+            strange &= np.isfinite(values[:, 0])
         firsts, means = kind.pool(data, values)
         strange_shares = kind.pool(data, 1.0 * strange[:, None])[1][:, 0]
         return Answers(kind.pooled_meta(data, firsts), means, strange_shares > 0.5)

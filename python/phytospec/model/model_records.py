@@ -23,12 +23,14 @@ from phytospec.model.intensity import IntensityRange
 from phytospec.model.masking import Masking
 from phytospec.model.novelty import NoveltyDetector
 from phytospec.model.stage_records import check_stages, from_records, to_records
+from phytospec.model.summary import LEVELS, Spread, TrainingSummary
 from phytospec.nn.context import ContextNetwork
 
 if TYPE_CHECKING:
     from phytospec.model.model import Model
 
-_CONTEXT = "context/"  # What the names of its arrays start with.
+# What the names of their arrays start with.
+_CONTEXT, _WATCH, _SPREAD = "context/", "watch/", "spread/"
 _KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Patches, Plant, Series)}
 
 
@@ -54,6 +56,8 @@ class _Saved:
     methods: str
     context: list[dict[str, Any]] | None
     masking: dict[str, Any]
+    watch: list[dict[str, Any]] | None = None
+    error_limits: list[float] | None = None
 
 
 def write_model(path: Path, model: "Model") -> None:
@@ -63,6 +67,12 @@ def write_model(path: Path, model: "Model") -> None:
         features, network = model.plans.context
         context, own = to_records([*features.stages, network])
         arrays |= {_CONTEXT + name: array for name, array in own.items()}
+    summary, watch = model.summary, None
+    if summary.watch is not None:
+        watch, own = to_records(summary.watch.stages)
+        arrays |= {_WATCH + name: array for name, array in own.items()}
+    if summary.spread is not None:
+        arrays |= {_SPREAD + name: array for name, array in summary.spread._asdict().items()}
     description = {
         "written_by": __version__,
         "bands": model.plan.inputs,
@@ -81,15 +91,34 @@ def write_model(path: Path, model: "Model") -> None:
         "methods": model.methods,
         "context": context,
         "masking": asdict(model.masking),
+        "watch": watch,
+        "error_limits": summary.error_limits,
     }
     write_model_file(path, description, arrays)
+
+
+def _under(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
+    return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+
+
+def _summary(saved: _Saved, arrays: dict[str, Array], plan: Plan) -> TrainingSummary:
+    watch = spread = None
+    if saved.watch is not None:
+        check_stages(stages := from_records(saved.watch, _under(_WATCH, arrays)))
+        watch = Plan(saved.bands, stages)
+    if parts := _under(_SPREAD, arrays):
+        spread = Spread(**parts)
+        if not spread.axes.shape[1:] == spread.mean.shape == plan.bands_read.shape:
+            raise ValueError("its summary of the training data does not fit it")
+    if saved.error_limits is not None and len(saved.error_limits) != len(LEVELS):
+        raise ValueError("its prediction intervals are incomplete")
+    return TrainingSummary(spread, watch, saved.error_limits)
 
 
 def _context(saved: _Saved, arrays: dict[str, Array], outputs: int) -> Context | None:
     if saved.context is None:
         return None
-    own = {k.removeprefix(_CONTEXT): v for k, v in arrays.items() if k.startswith(_CONTEXT)}
-    *stages, network = from_records(saved.context, own)
+    *stages, network = from_records(saved.context, _under(_CONTEXT, arrays))
     check_stages(stages)
     features = Plan(saved.bands, stages)
     is_network = isinstance(network, ContextNetwork) and saved.layout is None
@@ -102,7 +131,7 @@ def _context(saved: _Saved, arrays: dict[str, Array], outputs: int) -> Context |
 def _restored(saved: _Saved, arrays: dict[str, Array]) -> dict[str, Any]:
     if not 0 < saved.bands <= MOST_BANDS:
         raise ValueError(f"it claims {saved.bands} bands")
-    own = {name: array for name, array in arrays.items() if not name.startswith(_CONTEXT)}
+    own = {k: v for k, v in arrays.items() if not k.startswith((_CONTEXT, _WATCH, _SPREAD))}
     stages, fields = from_records(saved.stages, own), saved.layout
     check_stages(stages)
     kind = built(_KINDS[fields.pop("kind")], fields) if fields else Spectrum()
@@ -133,6 +162,7 @@ def _restored(saved: _Saved, arrays: dict[str, Array]) -> dict[str, Any]:
         "novelty": novelty,
         "methods": saved.methods,
         "masking": masking,
+        "summary": _summary(saved, arrays, plans.steps),
     }
 
 

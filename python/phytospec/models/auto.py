@@ -75,6 +75,7 @@ class AutoRegressor(RegressorMixin, _Auto):
         standard = (values - centre) / spread
         with serial_blas():
             found = self._search(as_readable(spectra), standard[:, None], standard, groups)
+        self.held_out_errors_ = (found.held_out[:, 0] - standard[found.rows]) * spread
         restore = Affine.diagonal(np.array([spread]), centre)
         self.plan_ = Plan(spectra.shape[1], [*found.stages, restore])
         return self

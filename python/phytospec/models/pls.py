@@ -55,7 +55,10 @@ class PLS(MultiOutputMixin, RegressorMixin, _PartialLeastSquares):
         folds = self.cv
         if self.n_components is None:
             folds = splits(self.cv, spectra, targets.reshape(len(targets), -1), groups)
-        _, stage = self._regress(spectra, targets, folds, groups)
+        problem, stage = self._regress(spectra, targets, folds, groups)
+        if self.n_components is None:
+            held_out = problem.cross_validate(max(1, self.n_components_), folds, groups).predictions
+            self.held_out_errors_ = held_out.reshape(targets.shape) - targets
         self._is_one_target = targets.ndim == 1
         self.coef_, self.intercept_ = stage.weights, stage.bias
         self.plan_ = Plan(stage.inputs, [stage])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from phytospec.options.cubes import CubeOptions, MaskOptions
 from phytospec.options.declaring import Options, option
@@ -76,3 +76,18 @@ class PredictOptions(DataOptions, BackendOptions):
 @dataclass(frozen=True)
 class GradCamOptions(DataOptions):
     most: int = option(8, None, "The most samples to show.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class IntervalOptions(PredictOptions):
+    level: float = option(0.9, float, "The share of true numbers that the intervals should hold.")
+
+
+@dataclass(frozen=True)
+class TransferOptions(DataOptions):
+    reference: Any = option(
+        None,
+        Path,
+        "The same samples on the old instrument, in the same order or with the same ids.",
+    )
+    target: str | None = option(None, str, "A column of the new data with known answers.")

@@ -6,14 +6,17 @@ first. That is why some bases are named again.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+from phytospec.options.cubes import CubeOptions, MaskOptions
 from phytospec.options.data import DataOptions, SamplingOptions, SeedOptions
 from phytospec.options.declaring import Options, option
 from phytospec.options.maps import SeverityOptions
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from phytospec.aliases import PathLike
     from phytospec.measure.severity import ClassNames
 
@@ -117,3 +120,22 @@ class CompareOptions(
     unseen: str | None = option(
         None, str, "COLUMN=VALUE, or COLUMN for its last value: what a table tests as unseen."
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class BandOptions(FoldOptions, SampleOptions, SeedOptions, TargetOptions):
+    counts: str | Iterable[int] | None = option(
+        None, str, "The numbers of filters to try, such as 3,4,6. By default, 2 to 10."
+    )
+    fwhm: float = option(10, float, "The width of each filter, in nm.", limits=(0.1, 1000))
+    recipe: Any = option("auto", str, "The model of the chosen bands.")
+
+
+@dataclass(frozen=True)
+class ExploreOptions(CubeOptions, MaskOptions):
+    controls: str | None = option(
+        None, str, "COLUMN=VALUE: the rows that others are compared with."
+    )
+    _: KW_ONLY
+    clusters: int = option(5, int, "The number of clusters.", limits=(2, 20))
+    seed: int = option(0, int, "Fixes every random choice.", limits=(0, 2**32 - 1))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from phytospec.aliases import Array, Floats, Indices
 from phytospec.data.capture import BAD_BANDS, PLACE_COLUMNS
+from phytospec.data.columns import CONTROL_NAMES
 from phytospec.data.spectra import Spectra
 from phytospec.datasets.dataset import Dataset, Request
 from phytospec.datasets.groups import Grouping, find_groups, numbered
@@ -136,6 +137,8 @@ def load_samples(
     columns = [name for name in (target, options.group) if name is not None]
     dataset = read_dataset(data, recipe.kind, Request(options, True, target, columns, extraction))
     history = list(dataset.spectra.history)
+    if recipe.learns_healthy:
+        dataset = _healthy_alone(dataset, history)
     dataset, rows, bands = _usable(dataset, columns, history)
     spectra, cautions = dataset.spectra, []
     require_one_scale(spectra, bands)
@@ -190,6 +193,21 @@ def samples_to_fit(data: Any, recipe: Recipe, options: FitOptions) -> Samples:
     if samples.are_pixels:
         traced.describe(samples.spectra.meta)
     return replace(samples, steps_before=(traced.methods, *samples.steps_before))
+
+
+def _healthy_alone(data: Dataset, history: list[str]) -> Dataset:
+    """Where the data say which spectra are healthy, the others are left out."""
+    spectra = data.spectra
+    for column in filter(spectra.has, ("label", "treatment")):
+        names = spectra.column(column).astype(str).str.strip().str.casefold()
+        for wanted in (CONTROL_NAMES, ("leaf",)):
+            if (is_healthy := names.isin(wanted)).any() and not is_healthy.all():
+                history.append(
+                    f"Only the spectra whose {column} is {names[is_healthy].iloc[0]} were used."
+                )
+                _log.info(history[-1])
+                return data.take(np.flatnonzero(is_healthy))
+    return data
 
 
 def _usable(

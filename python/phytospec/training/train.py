@@ -5,6 +5,7 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from phytospec.measure.severity import ClassNames
 from phytospec.model.model import Model
@@ -18,6 +19,7 @@ from phytospec.training.maps import MapParts, for_samples, severity_of, shares_t
 from phytospec.training.methods_text import training_methods
 from phytospec.training.recipes import Recipe, load_recipe
 from phytospec.training.samples import Samples, samples_to_fit
+from phytospec.training.summarising import summarise
 
 
 @takes(TrainOptions)
@@ -38,7 +40,10 @@ def train(data: Any, options: TrainOptions) -> Model:
 def train_on(samples: Samples, recipe: Recipe, options: TrainOptions) -> Model:
     recipe, network = for_samples(recipe, samples, options)
     steps = recipe.steps(samples.fitted_task, options.seed, network)
-    return fit_model(samples, recipe, steps, options.healthy, options.ignore)
+    unfitted = clone(steps)
+    model = fit_model(samples, recipe, steps, options.healthy, options.ignore)
+    model.summary = summarise(model, samples, lambda some: fit_model(some, recipe, clone(unfitted)))
+    return model
 
 
 def fit_model(
@@ -59,9 +64,11 @@ def fit_model(
     model.severity = severity_of(samples, model.classes, healthy, ignore)
     rows = familiar_rows(samples, rows)
     strata = np.zeros(len(rows.y)) if rows.classes is None else rows.y
-    model.novelty = NoveltyDetector.of(rows.spectra.values, strata, model.plan.bands_read)
+    if not recipe.learns_healthy:  # What is unfamiliar to that is its answer.
+        model.novelty = NoveltyDetector.of(rows.spectra.values, strata, model.plan.bands_read)
     if (
         getattr(steps[-1], "drift", False)
+        and model.novelty
         and model.severity.healthy
         and model.kind.is_one_spectrum
         and not parts.trained

@@ -18,12 +18,13 @@ from phytospec.estimators.sklearn_models import SKLEARN_MODELS, has_stages
 from phytospec.estimators.targets import UNSUPERVISED
 from phytospec.io.records import built
 from phytospec.io.text import read_text
+from phytospec.models.anomaly import AnomalyDetector
 from phytospec.options.training import NetworkOptions
 from phytospec.select.base import SupervisedSelector
 from phytospec.training.recipes.files import recipe_path
 from phytospec.training.recipes.steps import make_step
 
-_TASKS = {"classify": is_classifier, "regress": is_regressor}
+_TASKS = {"classify": is_classifier, "regress": is_regressor, UNSUPERVISED: is_outlier_detector}
 _INPUTS: dict[str, tuple[Any, set[str]]] = {
     "spectra": (Spectrum, {"per", "regions", "size"}),
     "plant": (Plant, {"size"}),
@@ -54,6 +55,10 @@ class Recipe:
     @property
     def only_task(self) -> str | None:
         return next(iter(self.models)) if len(self.models) == 1 else None
+
+    @property
+    def learns_healthy(self) -> bool:
+        return isinstance(self.models.get(UNSUPERVISED), AnomalyDetector)
 
     @property
     def has_epochs(self) -> bool:
@@ -120,7 +125,8 @@ def from_tables(name: str, tables: dict[str, Any], files: tuple[Path, ...] = ())
     """A recipe, or a part of one that has no model."""
     for key in tables.keys() - {"input", "steps", "context", *_TASKS}:
         raise ValueError(
-            f"{key!r} is none of [input], [[steps]], [context], [classify] and [regress]."
+            f"{key!r} is none of [input], [[steps]], [context], [classify], [regress] and "
+            "[unsupervised]."
         )
     transformers = [make_step(table) for table in tables.get("steps", [])]
     for step in transformers:
@@ -129,7 +135,8 @@ def from_tables(name: str, tables: dict[str, Any], files: tuple[Path, ...] = ())
     last = {task: make_step(tables[task]) for task in _TASKS if task in tables}
     for task, model in last.items():
         if not _TASKS[task](model):
-            raise ValueError(f"{type(model).__name__} cannot {task}.")
+            verb = "find anomalies" if task == UNSUPERVISED else task
+            raise ValueError(f"{type(model).__name__} cannot {verb}.")
     settings = dict(tables.get("input", {}))
     kind = settings.pop("kind", "spectra")
     if kind not in _INPUTS:

@@ -69,6 +69,8 @@ def corn(_):
             }
             row |= {"flagged when moved": moved.unfamiliar(new[test]).mean()}
             for kind, each in (("auto", model), ("PLS", pls)):
+                ours = each.transfer(new[standards], first[standards])
+                row[f"moved, {kind}"] = rmse(ours.predict(new[test]), oil)
                 found = _pynir(
                     each, first.values[standards], new.values[standards], new.values[test]
                 )

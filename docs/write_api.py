@@ -21,7 +21,7 @@ MEMBERS = {
     ps.Cube: "read __getitem__ calibrate with_aligned_bands save to_xarray",
     ps.Spectra: "column save",
     ps.Study: "meta open",
-    ps.Model: "predict predict_proba unfamiliar map stream save",
+    ps.Model: "predict predict_proba predict_interval unfamiliar transfer map stream save",
     DiseaseMap: "mask leaf_image leaves lesions leaf_spectra save to_xarray",
     Stream: "push close",
     Registration: "apply",

@@ -102,6 +102,12 @@ def test_every_link_leads_somewhere():
 
 def test_the_docstrings_examples():
     things = [
+        ps.explore,
+        ps.pca,
+        ps.mnf,
+        ps.kmeans,
+        ps.choose_bands,
+        ps.models.AnomalyDetector,
         ps.find_leaves,
         ps.register,
         ps.simulate.write_plates,

@@ -16,6 +16,9 @@ from .evaluation.band_choice import choose_bands as choose_bands
 from .evaluation.comparison import compare as compare
 from .evaluation.evaluate import evaluate as evaluate
 from .exploring.exploration import explore as explore
+from .exploring.images import kmeans as kmeans
+from .exploring.images import mnf as mnf
+from .exploring.images import pca as pca
 from .model.explanation import chosen_bands as chosen_bands
 from .model.explanation import grad_cam as grad_cam
 from .model.explanation import saliency as saliency

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
-from selenium.webdriver import Keys
+from scipy import ndimage
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select
 
 import phytospec as ps
@@ -195,3 +196,50 @@ def test_from_strokes_to_progress_curves(page, cli):
     page.click((45, 24))
     page.wait(lambda: len(page.texts("#leaves td")) == 4)
     assert "Skipped 7" in cli(*shlex.split(page["#command"].text)[1:])
+
+
+def test_help_in_labelling(page):
+    truth = np.array(Image.open("truth/plant01_day10.png"))
+    shows = np.array(Image.open("visible/plant01_day10.png")) > 0
+    page.go_to(1)
+    Select(page["#show"]).select_by_visible_text("MNF2")
+    page.wait(lambda: " to " in page["#picture-legend"].text)
+    page.choose("diseased", "Wand")
+    depth = ndimage.distance_transform_edt(shows)
+    page.click(np.unravel_index(depth.argmax(), depth.shape)[::-1])
+    page.wait(lambda: drawn(1).any())
+    assert (drawn(1) > 0).sum() > 4
+    assert shows[drawn(1) > 0].all()
+
+    page["#score-plot summary"].click()
+    page.wait(
+        lambda: page.browser.execute_script(
+            "return scores.getContext('2d').getImageData(0, 0, 300, 300).data.some(Boolean)"
+        )
+    )
+    before = (drawn(1) > 0).sum()
+    lasso = (
+        ActionChains(page.browser, 0)
+        .move_to_element_with_offset(page["#scores"], -120, -120)
+        .click_and_hold()
+    )
+    lasso.move_by_offset(240, 0).move_by_offset(0, 110).move_by_offset(-240, 0).release().perform()
+    page.wait(lambda: (drawn(1) > 0).sum() != before)
+    assert (truth[drawn(1) > 0] > 0).all()
+    page["#undo"].click()
+
+    page.press("[" * 5)
+    page.paint_truth({"healthy": truth == 1, "diseased": shows})
+    page["#class-means"].click()
+    page.wait(lambda: "healthy, mean in cube 2" in page["#spectra"].text)
+    page.train("pls")
+    page.wait(lambda: "balanced accuracy" in page["#held-out"].text)
+    Select(page["#map-style"]).select_by_value("doubt")
+    page.wait(lambda: "doubt" in page["#map-legend"].text)
+    page["#next-place"].click()
+    page.wait(
+        lambda: page.browser.execute_script(
+            "return performance.getEntriesByType('resource').some(e => e.name.endsWith('/next'))"
+        )
+    )
+    assert not page.texts("#messages .error")

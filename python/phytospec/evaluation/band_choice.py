@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -24,9 +25,10 @@ from phytospec.options.declaring import takes
 from phytospec.options.training import BandOptions, TrainOptions
 from phytospec.select.filters import best_filters
 from phytospec.threads import map_on_threads, serial_blas
+from phytospec.training.fitting import FittedSteps
 from phytospec.training.recipes import Recipe, load_recipe
 from phytospec.training.samples import Samples, load_samples
-from phytospec.training.train import fit_model, train_on
+from phytospec.training.train import train_on
 
 # Each filter's centre and width in nm, from the makers' sheets.
 CAMERAS = {
@@ -35,7 +37,7 @@ CAMERAS = {
     "DJI Mavic 3M": {560: 32, 650: 32, 730: 32, 860: 52},
 }
 EVERY_BAND = "all bands"
-_MOST_FILTERS, _MOST_COUNT, _MOST_ROWS, _BUDGET = 300, 30, 3000, 16
+_MOST_FILTERS, _MOST_COUNT, _MOST_ROWS, _BUDGET = 300, 30, 3000, 10
 
 
 def _through(samples: Samples, centres: Floats, widths: Any) -> Samples:
@@ -62,6 +64,11 @@ def _choose(samples: Samples, fwhm: float, most: int) -> list[Indices]:
     if classes is not None:
         numbers = np.searchsorted(classes, samples.y)
         targets, weights = np.eye(len(classes))[numbers][:, 1:], 1 / np.bincount(numbers)[numbers]
+    # What sets groups apart within a class counts double, since new groups will differ too.
+    frame, groups = pd.DataFrame(x), samples.groups.tuning
+    if classes is not None and len(np.unique(groups)) <= len(x) / 5:
+        within = frame.groupby([samples.y, groups]).transform("mean")
+        x = x + (within - frame.groupby(samples.y).transform("mean")).to_numpy()
     return best_filters(x, targets, weights, np.abs(centres[:, None] - centres) >= fwhm, most)
 
 
@@ -198,8 +205,9 @@ def choose_bands(data: Any, options: BandOptions) -> BandChoice:
             others[name] = _through(samples, own, [filters[at] for at in own.astype(int)])
 
     def answer(seen: Samples, fold: Fold) -> Floats:
-        steps = recipe.steps(samples.task, options.seed)
-        return held_out_answer(fit_model(seen.take(fold.training), recipe, steps), seen, fold)
+        *steps, last = recipe.steps(samples.task, options.seed)
+        fitted = reduce(FittedSteps.then, steps, FittedSteps.start(seen.take(fold.training)))
+        return held_out_answer(fitted.finish(last, recipe), seen, fold)
 
     def of_fold(fold: Fold) -> tuple[list[Indices], list[Floats]]:
         chosen = _choose(filtered.take(fold.training), options.fwhm, counts[-1])

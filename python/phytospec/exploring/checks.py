@@ -13,7 +13,7 @@ from phytospec.data.cube import Cube
 from phytospec.diagnostics import first_few
 
 _LINES = 48
-_LEAST_SIGNAL, _NOISIER = 10, 3  # A band's mean over its noise; and its noise over the usual.
+_LEAST_SIGNAL, _NOISIER = 30, 3  # A band's mean over its noise; and its noise over the usual.
 _MOST_SATURATED, _MOST_STRIPES, _MOST_DRIFT = 0.5, 1, 2  # In percent.
 
 
@@ -84,18 +84,16 @@ def band_table(values: Floats, steps: Floats | None, known: Indices, names: Floa
         # Shade and texture move all bands together, and noise does not.
         used = steps[:, known] / np.sqrt(2)
     if len(known) >= 12:
-        rough = (2 * used[:, 1:-1] - used[:, :-2] - used[:, 2:]) / np.sqrt(6)
+        rough = np.diff(used, 4) / np.sqrt(70)
         noise[known] = np.pad(
-            1.48 * np.median(np.abs(rough - np.median(rough, axis=0)), axis=0), 1, "edge"
+            1.48 * np.median(np.abs(rough - np.median(rough, axis=0)), axis=0), 2, "edge"
         )
     mean = np.full(values.shape[1], np.nan)
     mean[known] = values[:, known].mean(axis=0)
     table = pd.DataFrame({"band": names, "mean": mean, "noise": noise})
     is_weak = table["mean"].abs() < _LEAST_SIGNAL * table["noise"]
     is_noisy = is_weak & (table["noise"] > _NOISIER * table["noise"].median())
-    return table.assign(
-        noisy=is_noisy | (table["noise"] > 10 * table["noise"].median()) | table["mean"].isna()
-    )
+    return table.assign(noisy=is_noisy | table["mean"].isna())
 
 
 def _spans(bands: pd.DataFrame) -> str:

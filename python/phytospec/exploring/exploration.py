@@ -20,13 +20,13 @@ from phytospec.datasets.pixel_noise import COLUMN as NOISE_COLUMN
 from phytospec.datasets.schedule import present
 from phytospec.diagnostics import first_few, merging_warnings
 from phytospec.exploring import checks
-from phytospec.exploring.components import Clusters, Components, PixelSample
+from phytospec.exploring.components import Clusters, Components, PixelSample, whole_rows
 from phytospec.options.declaring import takes
 from phytospec.options.training import ExploreOptions
 from phytospec.segment.places import leaves_of
 from phytospec.threads import map_on_threads
 
-_MOST_PIXELS, _MOST_VALUES, _FEWEST_PIXELS = 20_000, 20_000_000, 8
+_MOST_PIXELS, _MOST_VALUES, _FEWEST_PIXELS = 60_000, 20_000_000, 8
 _MOST_GROUPS, _MOST_COLUMNS = 12, 4
 _OUTLYING = 5  # Robust standard deviations.
 
@@ -84,8 +84,8 @@ def _look(study: Study, capture: Capture, options: ExploreOptions) -> _Looked | 
         regions.warn_if_empty(cube)
         return None
     most = max(_FEWEST_PIXELS, min(_MOST_PIXELS, _MOST_VALUES // cube.shape[2]) // len(study))
-    lines, rng = regions.windows.lines_with(regions.mask), np.random.default_rng(options.seed)
-    sample = PixelSample.of(cube, regions.mask, lines, most, rng)
+    area = cube.shape[0] * cube.shape[1] if regions.mask is None else regions.windows.count(regions.mask)
+    sample = PixelSample.of(cube, regions.mask, area, most, True)
     totals = np.zeros((2, max(1, regions.places), cube.shape[2]))
     for at in regions.windows:
         areas = (
@@ -170,7 +170,9 @@ def _outlying(rows: Floats, known: Indices, usual: Mask) -> Floats:
     return distances
 
 
-def _findings(pca: Components, scores: pd.DataFrame, columns: list[str]) -> Iterator[str]:
+def _findings(
+    pca: Components, scores: pd.DataFrame, columns: list[str], are_pixels: bool
+) -> Iterator[str]:
     shares = pca.shares[:3]
     yield f"The first {len(shares)} principal components hold {shares.sum():.1%} of the variance."
     explained = {}
@@ -184,7 +186,9 @@ def _findings(pca: Components, scores: pd.DataFrame, columns: list[str]) -> Iter
     for column, parts in explained.items():
         if parts.max() > 0.3:
             yield f"{column} accounts for {parts.max():.0%} of {parts.idxmax()}."
-    if count := scores["outlier"].sum():
+    if are_pixels:
+        yield f"{scores['outlier'].mean():.1%} of the pixels are outliers."
+    elif count := scores["outlier"].sum():
         names = (
             scores["cube"]
             if "cube" in scores
@@ -199,7 +203,7 @@ def _findings(pca: Components, scores: pd.DataFrame, columns: list[str]) -> Iter
 def explore(data: Any, options: ExploreOptions) -> Exploration:
     """Take a first look at spectra or cubes. It needs no labels.
 
-    Of cubes, it learns from about 20,000 of the leaves' pixels, and checks every capture.
+    Of cubes, it learns from up to 60,000 of the leaves' pixels, and checks every capture.
 
     Parameters
     ----------
@@ -237,17 +241,10 @@ def explore(data: Any, options: ExploreOptions) -> Exploration:
         if len(sample) <= 2 * _MOST_PIXELS
         else rng.choice(sample.values, _MOST_PIXELS, False)
     )
-    filled = np.isfinite(x).sum(axis=0)
-    known = np.flatnonzero(filled > 0.9 * filled.max())
-    x, steps = (
-        None if each is None else each[np.isfinite(each[:, known].sum(axis=1))]
-        for each in (x, steps)
-    )  # type: ignore[assignment]
-    if len(x) < 3 or not len(known):
-        raise ValueError("Exploring needs 3 whole spectra or more.")
+    x, known, steps = whole_rows(x, steps)
 
     pca = Components.of(x, known)
-    mnf = Components.of(x, known, steps) if steps is not None and len(steps) > len(known) else None
+    mnf = Components.of(x, known, steps) if steps is not None else None
     clusters, controls = (
         Clusters.of(x, pca, options.clusters, options.seed),
         _controls(rows, options.controls),
@@ -266,7 +263,10 @@ def explore(data: Any, options: ExploreOptions) -> Exploration:
     groups = pd.concat(
         [pd.DataFrame(), *_group_means(rows, names, columns, controls)], ignore_index=True
     )
-    findings = [*checks.faults(bands, cubes), *_findings(pca, scores, columns)]
+    findings = [
+        *checks.faults(bands, cubes),
+        *_findings(pca, scores, columns, study is not None and rows is sample),
+    ]
     files = (*rows.files, *(study.paths if study else ()))
     return Exploration(
         pca, mnf, clusters, rows, scores, columns, groups, bands, cubes, findings, study, files

@@ -211,7 +211,7 @@ def band_curve(choice: Any, *, ax: Any = None) -> Any:
     for marker, (_, row) in zip("s^D", choice.cameras[1:].iterrows(), strict=False):
         curve.plot(row["count"], row[name], marker, color="black", mfc="none", label=row["camera"])
     curve.set(xlabel="filters", ylabel=name.replace("_", " "), xticks=table["count"])
-    curve.legend()
+    curve.legend(loc="lower right")
     final, folds = (choice.choices[(choice.choices["fold"] == 0) == each] for each in (True, False))
     heights = folds["count"] + 0.6 * (folds["fold"] / (folds["fold"].max() + 1) - 0.5)
     picks.plot(folds["wavelength"], heights, ".", color=GREY, markersize=3, label="in a fold")

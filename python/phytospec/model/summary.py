@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri
 
 from phytospec.aliases import Array, Floats, Mask
 from phytospec.auto.ridge import Axes
@@ -38,12 +38,10 @@ def answer_terms(y: Array, classes: Array | None) -> Floats:
     )
 
 
-def error_limits(errors: Floats, groups: int) -> list[float]:
-    """For each of `LEVELS`, from held-out errors. Few groups show too little of their spread."""
+def error_limits(errors: Floats) -> list[float]:
+    """For each of `LEVELS`, from held-out errors, as in conformal prediction."""
     sizes = np.abs(errors[np.isfinite(errors)])
-    freedom, tails = max(2, 3 * (groups - 1)), (1 + LEVELS) / 2
-    widening = stdtrit(freedom, tails) / ndtri(tails)
-    return (np.quantile(sizes, np.minimum(LEVELS * (1 + 1 / len(sizes)), 1)) * widening).tolist()
+    return np.quantile(sizes, np.minimum(LEVELS * (1 + 1 / len(sizes)), 1)).tolist()
 
 
 def _watch(plan: Plan, x: Floats, axes: Axes, scaled: Floats, is_classifier: bool) -> Plan | None:

@@ -128,6 +128,12 @@ def _usable(noun: str, *tables: Array) -> Indices:
     )
 
 
+def _slope(ours: Floats, true: Floats) -> float:
+    """Two imagined samples hold it near 1."""
+    pull, centred = 2 * ours.var() + 1e-300, ours - ours.mean()
+    return max(0.0, float((centred @ true + pull) / (centred @ centred + pull)))
+
+
 def _by_standards(old: _Old, new: Spectra, reference: Spectra) -> _Outcome:
     x, goal = map(old.rows, _paired(new, reference))
     x, goal = x[rows := _usable("standards", x, goal)], goal[rows]
@@ -137,6 +143,10 @@ def _by_standards(old: _Old, new: Spectra, reference: Spectra) -> _Outcome:
 
     methods = {k: on_rows(v) for k, v in standardisation.from_standards(old.spread).items()}
     name, fix, held_out = _best(old, methods, x, wanted := old(goal))
+    if old.model.classes is None:
+        # The new instrument's own noise widens the answers' spread, and shrinking takes it out.
+        slope = min(1, _slope(held_out[:, 0], wanted[:, 0]))
+        fix = fix._replace(after=(slope, float(np.mean(wanted - slope * old(x, fix)))))
     limits = old.model.summary.error_limits
     added = ndtri((1 + LEVELS) / 2) * np.sqrt(np.mean((held_out - wanted) ** 2))
     return _Outcome(
@@ -181,9 +191,7 @@ def _by_answers(old: _Old, new: Spectra, target: str) -> _Outcome:
             if not is_number:
                 return _Fix(before)
             ours, true = old(before(x[rows]))[:, 0], wanted[rows, 0]
-            # Two imagined samples hold the slope near 1.
-            pull, centred = 2 * ours.var() + 1e-300, ours - ours.mean()
-            slope = max(0, (centred @ true + pull) / (centred @ centred + pull)) if refits else 1
+            slope = _slope(ours, true) if refits else 1
             return _Fix(before, (slope, float(np.mean(true - slope * ours))))
 
         return fit
@@ -207,7 +215,7 @@ def _by_answers(old: _Old, new: Spectra, target: str) -> _Outcome:
         fix,
         f"It was moved by {name}, from {len(x)} known answers. For held-out ones, "
         f"{_closeness(old, old(x), held_out, wanted)}. They also chose the method, which flatters it.",
-        error_limits((held_out - wanted)[:, 0], len(x)) if is_number else None,
+        error_limits((held_out - wanted)[:, 0]) if is_number else None,
     )
 
 

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
+from sklearn import config_context
 from sklearn.base import OutlierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
@@ -84,7 +85,7 @@ def _kinds(features: Floats, seed: int) -> list[Stage]:
     leading, rest = whitening[:_MIXED_AXES], whitening[_MIXED_AXES:]
     count = int(np.clip(len(features) // _ROWS_PER_KIND, 1, _MOST_KINDS))
     mixture = GaussianMixture(count, tol=0.01, reg_covar=2e-3, random_state=seed)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), config_context(array_api_dispatch=False):
         mixture.fit((features - axes.mean) @ leading.T)
     roots = mixture.precisions_cholesky_.swapaxes(1, 2)
     matrix = np.vstack([*(roots @ leading), rest])
@@ -123,7 +124,7 @@ class AnomalyDetector(OutlierMixin, StagedEstimator):
     array([ 1, -1])
     """
 
-    def __init__(self, false_alarms: float = 0.008, random_state: int | None = None) -> None:
+    def __init__(self, false_alarms: float = 0.005, random_state: int | None = None) -> None:
         self.false_alarms = false_alarms
         self.random_state = random_state
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from phytospec.aliases import Floats, Indices, Mask
 
-_RIDGE = 1e-5  # Of a band's variance: the noise of a real camera, which near twins would hide.
+_RIDGE = 1e-4  # Of a band's variance: the noise of a real camera, which near twins would hide.
 _MOST_SWAPS = 4
 _BEAM = 8
 

@@ -49,7 +49,4 @@ def summarise(model: Model, samples: Samples, refit: Callable[[Samples], Model])
         )
     if model.classes is not None or (errors := _held_out_errors(model, samples, refit)) is None:
         return summary
-    groups = len(np.unique(samples.groups.tuning))
-    return replace(
-        summary, error_limits=error_limits(errors, groups if groups > 1 else len(errors))
-    )
+    return replace(summary, error_limits=error_limits(errors))

@@ -13,6 +13,7 @@ from phytospec.report import colours
 from phytospec.viewer.classes import Classes
 
 Legend = list[dict[str, Any]]  # Each entry's name, and its colours from low to high.
+_DOUBT = 255, 60, 220
 
 
 def _entry(name: str, shades: Any) -> dict[str, Any]:
@@ -38,7 +39,28 @@ def index_picture(cube: Cube, name: str, leaves: Mask) -> tuple[Array, Legend]:
     return _stretched(plan.run(cube.pixels).values[..., 0], colours.value_colours(), leaves)
 
 
-def map_overlay(found: DiseaseMap, classes: Classes) -> tuple[Array, Legend]:
+def component_picture(scores: Floats, leaves: Mask) -> tuple[Array, Legend]:
+    return _stretched(scores, colours.value_colours(), leaves)
+
+
+def doubt_overlay(doubt: Floats) -> tuple[Array, Legend]:
+    image = np.empty((*doubt.shape, 4), np.uint8)
+    image[..., :3], image[..., 3] = _DOUBT, 255 * doubt
+    return image, [_entry("doubt", _DOUBT)]
+
+
+def _outlines(found: DiseaseMap) -> Mask:
+    """The rims of the leaves, and of all that is not healthy. Healthy tissue stays in plain view."""
+    from scipy import ndimage
+
+    labels = found.labels.astype(np.int32)
+    is_rim = labels != ndimage.minimum_filter(labels, 3)
+    is_rim |= labels != ndimage.maximum_filter(labels, 3)
+    is_healthy = np.isin(labels - 1, found.severity.healthy)
+    return np.asarray(is_rim & (~is_healthy | (ndimage.minimum_filter(labels, 3) == 0)))
+
+
+def map_overlay(found: DiseaseMap, classes: Classes, as_outlines: bool) -> tuple[Array, Legend]:
     """RGBA. A class has the colour of its labels, if the page has all the model's."""
     if found.classes is None:
         assert found.values is not None
@@ -53,4 +75,7 @@ def map_overlay(found: DiseaseMap, classes: Classes) -> tuple[Array, Legend]:
     if found.flags.any():
         image[found.flags != 0] = colours.FLAGGED
         legend.append(_entry("flagged", colours.FLAGGED))
-    return np.dstack([image, (found.labels != 0) * np.uint8(255)]), legend
+    is_shown = found.labels != 0
+    if as_outlines and found.classes is not None:
+        is_shown &= _outlines(found) | (found.flags != 0)
+    return np.dstack([image, is_shown * np.uint8(255)]), legend

@@ -68,7 +68,15 @@ def _get(workspace: Workspace, parts: list[str], query: dict[str, str]) -> Any:
             point = float(query["line"]), float(query["sample"])
             return workspace.anchored(int(row), Anchor(int(query["leaf"]) - 1, point))
         case ["cubes", row, "map"]:
-            return workspace.map(int(row))
+            return workspace.map(int(row), query.get("style", "outlines"))
+        case ["cubes", row, "scores"]:
+            return workspace.scores(int(row))
+        case ["cubes", row, "means"]:
+            return workspace.class_means(int(row))
+        case ["cubes", row, "next"]:
+            return workspace.next_place(int(row))
+        case ["held-out"]:
+            return workspace.held_out()
     return None
 
 

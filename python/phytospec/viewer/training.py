@@ -1,5 +1,6 @@
 """A model from the labels as they stand. The quick one takes seconds."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from phytospec.viewer.drawings import Drawings, has_labels
 
 _MOST_PIXELS = {"quick": 2000, "auto": 30_000, "pls": 6000}
 _QUICK_BUDGET, _QUICK_EPOCHS, _QUICK_BATCH = 12, 14, 6
+_SCORED_PIXELS = 600
 
 
 def _recipe(name: str) -> Any:
@@ -26,8 +28,8 @@ def _recipe(name: str) -> Any:
     return replace(quick, name="auto, cut short", context=context)
 
 
-def train_on_drawings(study: Study, drawings: Drawings, recipe: str) -> tuple[Model, str]:
-    """The model, and a sentence about it. Edits that are made meanwhile do not count."""
+def train_on_drawings(study: Study, drawings: Drawings, recipe: str) -> tuple[Model, str, Study]:
+    """The model, a sentence about it, and its data. Edits that are made meanwhile do not count."""
     from phytospec.training.train import train  # The first picture does not wait for it.
 
     if recipe not in _MOST_PIXELS:
@@ -52,4 +54,34 @@ def train_on_drawings(study: Study, drawings: Drawings, recipe: str) -> tuple[Mo
     chosen = {"recipe": _recipe(recipe), "max_pixels": _MOST_PIXELS[recipe]}
     model = train(Study(captures, study.sheets), healthy=healthy, ignore=ignore, **chosen)
     cubes = "1 cube" if len(captures) == 1 else f"{len(captures)} cubes"
-    return model, f"Trained on {pixels:,} labelled pixels of {cubes}."
+    return (
+        model,
+        f"Trained on {pixels:,} labelled pixels of {cubes}.",
+        Study(captures, study.sheets),
+    )
+
+
+def held_out_score(labelled: Study) -> str:
+    """By a quick model of single pixels, since more networks would take too long."""
+    from phytospec.evaluation.folds import held_out_answer, make_folds, pool_folds
+    from phytospec.options.training import SampleOptions
+    from phytospec.training.fitting import FittedSteps
+    from phytospec.training.samples import load_samples
+
+    recipe = _recipe("quick")
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            samples = load_samples(labelled, recipe, SampleOptions(max_pixels=_SCORED_PIXELS))
+            folds, answers = make_folds(samples, 3, 0), []
+            for fold in folds:
+                fitted = FittedSteps.start(samples.take(fold.training))
+                model = fitted.finish(recipe.steps("classify", 0)[-1], recipe)
+                answers.append(held_out_answer(model, samples, fold))
+            held = pool_folds(samples, folds, answers)
+    except ValueError:
+        return "For a held-out score, label each class in more places."
+    assert held.classes is not None
+    is_right = held.classes[held.answer.argmax(axis=1)] == held.samples.y
+    score = np.mean([is_right[held.samples.y == name].mean() for name in np.unique(held.samples.y)])
+    unit = samples.groups.description.split(",")[0].removeprefix("the column ")
+    return f"Held out by {unit}, single pixels have a balanced accuracy of {score:.2f}."

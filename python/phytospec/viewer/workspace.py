@@ -1,6 +1,7 @@
 """What the page can ask about a study, and do to it. It names cubes by their row, never by path."""
 
 import base64
+import re
 import shlex
 import threading
 from contextlib import suppress
@@ -22,6 +23,7 @@ from phytospec.datasets.inputs import as_study
 from phytospec.diagnostics import collect_warnings
 from phytospec.io.images import png_bytes
 from phytospec.kernels.indices import covered_indices
+from phytospec.measure.disease_map import DiseaseMap
 from phytospec.model.masking import Masking
 from phytospec.model.model import Model, load_model
 from phytospec.options.cubes import ViewOptions
@@ -30,14 +32,14 @@ from phytospec.report.page import with_unit
 from phytospec.segment.grid import Anchor
 from phytospec.segment.places import place_leaves
 from phytospec.segment.regions import find_regions, is_auto
-from phytospec.viewer import pictures
+from phytospec.viewer import insight, pictures
 from phytospec.viewer.drawings import Drawings, has_labels, with_own_drawings
 from phytospec.viewer.saved_models import SavedModels
-from phytospec.viewer.training import train_on_drawings
+from phytospec.viewer.training import held_out_score, train_on_drawings
 
 LAYERS = "labels", "leaves"
 _MOST_PIXELS, _LONGEST_SIDE = 25_000_000, 16_384  # What browsers' canvases hold.
-_MOST_LEAVES_LISTED = 200
+_MOST_LEAVES_LISTED, _CUBES_SEARCHED = 200, 8
 
 
 class _Opened(NamedTuple):
@@ -79,6 +81,8 @@ class Workspace:
         self._model: Model | None = load_model(self._model_file) if self._model_file else None
         if self._model:
             self._model.kind.require_maps()
+        self._labelled: Study | None = None  # What the model was trained on in this page.
+        self._components = lru_cache(maxsize=1)(self._find_components)
         self._last_edits: dict[str, int] = {}
         self._training = threading.Lock()
         if not self._drawings.classes:
@@ -113,6 +117,10 @@ class Workspace:
     def _opened(self, capture: Capture) -> _Opened:
         with self._opening:  # The page asks for several things of a new cube at once.
             return self._cached(capture)
+
+    def _find_components(self, capture: Capture) -> insight.ComponentImages:
+        opened = self._opened(capture)
+        return insight.ComponentImages.of(opened.cube, opened.leaves > 0)
 
     def _row(self, row: int) -> tuple[Capture, Cube]:
         if not 0 <= row < len(self._study):
@@ -153,6 +161,11 @@ class Workspace:
             "samples": samples,
             "bands": bands,
             "wavelengths": None if cube.band_centres is None else cube.band_centres.tolist(),
+            "components": [
+                f"{kind}{at + 1}"
+                for kind in ("PC", "MNF")
+                for at in range(min(bands, insight.SHOWN))
+            ],
             "indices": covered_indices(cube.band_centres) if has_indices else [],
             "unit": "reflectance" if has_indices else "stored value",
             "places": capture.layout.positions if capture.layout else [],
@@ -167,6 +180,10 @@ class Workspace:
             image, legend = pictures.band_picture(
                 cube, min(max(band, 0), cube.shape[2] - 1), leaves
             )
+        elif index is not None and re.fullmatch(r"(PC|MNF)\d", index):
+            image, legend = pictures.component_picture(
+                self._components(capture).images[index], leaves
+            )
         elif index is not None:
             image, legend = pictures.index_picture(cube, index, leaves)
         else:
@@ -180,6 +197,17 @@ class Workspace:
         if not (0 <= line < cube.shape[0] and 0 <= sample < cube.shape[1]):
             raise ValueError("That pixel is outside the cube.")
         return {"values": _plain(cube.read(slice(line, line + 1))[0, sample])}
+
+    def scores(self, row: int) -> bytes:
+        capture, _ = self._row(row)
+        return self._components(capture).as_steps(self._opened(capture).leaves > 0).tobytes()
+
+    def class_means(self, row: int) -> dict[str, Any]:
+        capture, cube = self._row(row)
+        means = insight.class_means(cube, self._drawings.read("labels", capture, cube))
+        return {
+            "means": [{"value": value, "values": _plain(mean)} for value, mean in means.items()]
+        }
 
     def layer(self, row: int, layer: str, original: bool = False) -> bytes:
         read = self._drawings.original if original else self._drawings.read
@@ -222,11 +250,28 @@ class Workspace:
 
     def train(self, recipe: str) -> dict[str, Any]:
         with self._training, collect_warnings() as notes:
-            model, summary = train_on_drawings(self._study, self._drawings, recipe)
+            model, summary, self._labelled = train_on_drawings(self._study, self._drawings, recipe)
             self._model, self._model_file = model, self._models.save(model)
         return {"summary": summary, "notes": notes, **self._model_facts(), **self.classes()}
 
-    def map(self, row: int) -> dict[str, Any]:
+    def held_out(self) -> dict[str, Any]:
+        return {"summary": "" if self._labelled is None else held_out_score(self._labelled)}
+
+    def next_place(self, row: int) -> dict[str, Any]:
+        """Where a label would teach most: in this cube, or in some others spread over the study."""
+        step, places = max(1, len(self._study) // _CUBES_SEARCHED), []
+        for other in dict.fromkeys(
+            (row + at * step + (at > 0)) % len(self._study) for at in range(_CUBES_SEARCHED)
+        ):
+            with suppress(OSError), collect_warnings():
+                labels = self._drawings.read("labels", *self._row(other))
+                places.append(
+                    {"row": other}
+                    | insight.most_doubtful(insight.doubt_of(self._map(other)), labels)
+                )
+        return max(places, key=lambda place: place["doubt"])
+
+    def _map(self, row: int) -> DiseaseMap:
         capture, cube = self._row(row)
         if self._model is None:
             raise ValueError("There is no model yet. Label some pixels, and train.")
@@ -236,12 +281,16 @@ class Workspace:
             is_auto(self._mask) and self._model.masking != Masking() and not is_corrected
         )
         leaves = None if is_models_own else self._drawings.read("leaves", capture, cube)
+        layout: Any = capture.layout if leaves is None else None
+        return self._model.map(cube, leaf_image=leaves, pixel_mm=capture.pixel_mm, layout=layout)
+
+    def map(self, row: int, style: str = "outlines") -> dict[str, Any]:
         with collect_warnings() as notes:
-            layout: Any = capture.layout if leaves is None else None
-            found = self._model.map(
-                cube, leaf_image=leaves, pixel_mm=capture.pixel_mm, layout=layout
-            )
-        image, legend = pictures.map_overlay(found, self._drawings.classes)
+            found = self._map(row)
+        if style == "doubt":
+            image, legend = pictures.doubt_overlay(insight.doubt_of(found))
+        else:
+            image, legend = pictures.map_overlay(found, self._drawings.classes, style == "outlines")
         table = found.leaves.filter(regex="^(leaf|area_.*|severity_percent|lesions|mean_value)$")
         table = table.dropna(axis=1, how="all").head(_MOST_LEAVES_LISTED)
         return {

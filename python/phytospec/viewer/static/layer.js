@@ -102,6 +102,19 @@ export class Layer {
     }
   }
 
+  // The pixels that `isPicked` picks, anywhere.
+  pick(isPicked) {
+    for (let pixel = 0; pixel < this.values.length; pixel++) if (isPicked(pixel)) this.put(pixel);
+  }
+
+  // The pixels that are joined to `start` by others that `isLike` it.
+  spread(start, isLike) {
+    const alike = new Layer(this.values.map((_, pixel) => +isLike(pixel)), this.width);
+    alike.begin(2);
+    alike.fill(start);
+    this.pick((pixel) => alike.values[pixel] === 2);
+  }
+
   // Each value but 0, with a pixel in the middle of its own.
   centres() {
     const left = new Map();

@@ -2,6 +2,7 @@
 import { byId, choice, element, showLegend, tell } from "./dom.js";
 import { NEW_LEAF, ink, leafColour, showClasses, showLeaves } from "./inks.js";
 import { Layer } from "./layer.js";
+import { ScorePlot } from "./scores.js";
 import { Saver, get, getPicture, getValues, post } from "./server.js";
 import { Spectra } from "./spectra.js";
 import { Stage, colourLayer } from "./stage.js";
@@ -12,6 +13,7 @@ const HINTS = {
   brush: "Drag to paint. Drag with the right button or Shift to move.",
   polygon: "Click each corner. Click the first again, or press Enter, to close it. Esc drops it.",
   fill: "Click an area to fill it. To join two leaves, choose one in the list and click the other.",
+  wand: "Click to fill the area around that has a similar spectrum.",
   grid: "Choose a well in the list, and click its leaf. All the others are then named from it.",
 };
 const layerChoice = choice("layer");
@@ -22,6 +24,7 @@ let study; // Its cubes, classes and the command that maps it.
 let cube = null; // The facts and layers of the one in view.
 let picture = null;
 let map = null;
+let suggested = null; // The next place to label.
 let leafCentres = new Map();
 
 const layer = () => cube.layers[layerChoice.value];
@@ -46,6 +49,10 @@ const saver = new Saver((error, isDone) => {
   byId("saved").textContent = error ? `Not saved: ${error.message}` : isDone ? "Saved" : "Saving…";
   byId("saved").className = error ? "failed" : "";
 });
+const scorePlot = new ScorePlot(byId("scores"), (isPicked) => {
+  drawOn((drawn) => drawn.pick(isPicked));
+  showScores();
+});
 const tools = new Tools(stage, {
   isReady: () => cube !== null,
   pixelAt: ({ x, y }) =>
@@ -57,12 +64,17 @@ const tools = new Tools(stage, {
     byId("show-layer").checked = true;
     return layer();
   },
+  wand: reporting(async (pixel) => {
+    const shown = cube;
+    await loadScores();
+    if (shown === cube) drawOn((drawn) => drawn.spread(pixel, scorePlot.likeness(pixel, +byId("tolerance").value)));
+  }),
   anchor: reporting(async ({ x, y }) => {
     const { row, layers } = cube;
     layers.leaves.replace(await getValues(`cubes/${row}/grid?leaf=${ink.value}&line=${y}&sample=${x}`));
   }),
   probe: reporting(async (point) => {
-    const { row, wavelengths, unit } = cube;
+    const [row, axes] = [cube.row, chartAxes(cube)];
     const [line, sample] = [Math.floor(point.y), Math.floor(point.x)];
     const { values } = await get(`cubes/${row}/spectrum?line=${line}&sample=${sample}`);
     spectra.add({
@@ -70,10 +82,56 @@ const tools = new Tools(stage, {
       values,
       point: { x: sample + 0.5, y: line + 0.5 },
       name: `${line}, ${sample} in ${study.cubes[row].name.split("/").at(-1)}`,
-      bands: wavelengths ?? values.map((_, band) => band + 1),
-      titles: [wavelengths ? "wavelength (nm)" : "band", unit],
+      ...axes,
     });
   }),
+});
+
+function chartAxes({ wavelengths, bands, unit }) {
+  return {
+    bands: wavelengths ?? Array.from({ length: bands }, (_, band) => band + 1),
+    titles: [wavelengths ? "wavelength (nm)" : "band", unit],
+  };
+}
+
+function drawOn(draw) {
+  const drawn = tools.editor.begin();
+  draw(drawn);
+  drawn.commit();
+}
+
+const classColour = (value) => study.classes.find((each) => each.value === value)?.colour ?? [255, 255, 255];
+
+async function loadScores() {
+  const shown = cube;
+  shown.scores ??= getValues(`cubes/${shown.row}/scores`);
+  const scores = await shown.scores;
+  if (shown === cube) scorePlot.set(scores, shown.layers.leaves.values);
+}
+
+const showScores = newest(async () => {
+  if (!cube || !byId("score-plot").open) return;
+  await loadScores();
+  if (cube) scorePlot.draw(cube.layers.labels.values, classColour);
+});
+
+const showClassMeans = reporting(async () => {
+  const shown = cube;
+  await saver.allSaved();
+  const { means } = await get(`cubes/${shown.row}/means`);
+  if (!means.length) tell("This cube has no labels yet.");
+  for (const { value, values } of means) {
+    const name = `${study.classes.find((each) => each.value === value)?.name}, mean in cube ${shown.row + 1}`;
+    spectra.add({ values, name, colour: classColour(value), ...chartAxes(shown) });
+  }
+});
+
+const goToNextPlace = reporting(async () => {
+  await saver.allSaved();
+  const { row, line, sample } = await get(`cubes/${byId("cubes").selectedIndex}/next`);
+  suggested = { row, point: { x: sample + 0.5, y: line + 0.5 } };
+  if (row !== cube?.row) goTo(row);
+  stage.fit();
 });
 
 function paint() {
@@ -81,7 +139,6 @@ function paint() {
   stage.picture(picture);
   if (map && byId("show-map").checked && isLabelling()) stage.picture(map, byId("opacity").value / 100);
   if (layer().isStale) {
-    const classColour = (value) => study.classes.find((each) => each.value === value)?.colour ?? [255, 255, 255];
     colourLayer(drawing, layer(), isLabelling() ? classColour : leafColour, isLabelling() ? 0.5 : 0.35);
     layer().isStale = false;
   }
@@ -89,6 +146,7 @@ function paint() {
   const showsNames = !isLabelling() || (map && leafCentres.size > 1) || (cube.places.length && tool.value === "spectrum");
   if (showsNames) leafCentres.forEach((point, leaf) => stage.text(point, leafName(leaf)));
   for (const { row, point, colour } of spectra.shown) if (row === cube.row) stage.pin(point, colour);
+  if (suggested?.row === cube.row) stage.circle(suggested.point, Math.max(5, Math.min(cube.lines, cube.samples) / 20));
   tools.paint();
 }
 
@@ -97,6 +155,8 @@ function showControls() {
   if (tool.value === "grid" && byId("grid-tool").hidden) tool.value = "spectrum";
   byId("hint").textContent = HINTS[tool.value];
   byId("size-name").value = `${byId("size").value} px`;
+  byId("tolerance-row").hidden = tool.value !== "wand";
+  byId("next-place").disabled = byId("map-style").disabled = !study.command;
   byId("add-class").hidden = !isLabelling();
   byId("undo").disabled = !(cube && layer().canUndo);
   byId("redo").disabled = !(cube && layer().canRedo);
@@ -124,7 +184,8 @@ const changeClass = reporting(async (change) => {
   showInks();
 });
 
-function pictureAddress({ row, bands, wavelengths, indices }) {
+function pictureAddress({ row, bands, wavelengths, components, indices: own }) {
+  const indices = [...own, ...components];
   const [show, band] = [byId("show"), byId("band")];
   const wanted = show.value;
   show.replaceChildren(new Option("Colour", "colour"), new Option("One band", "band"), ...indices.map((name) => new Option(name)));
@@ -149,7 +210,7 @@ const showMap = newest(async (isOutdated) => {
   const shown = cube;
   if (!shown || !study.command) return;
   await saver.allSaved();
-  const answer = await getPicture(`cubes/${shown.row}/map`);
+  const answer = await getPicture(`cubes/${shown.row}/map?style=${byId("map-style").value}`);
   if (isOutdated() || shown !== cube) return;
   map = answer.image;
   const text = (value) => value?.toLocaleString("en", { maximumFractionDigits: value < 1 ? 3 : 1 }) ?? "";
@@ -170,6 +231,8 @@ async function loadLayers(row, width) {
       edited.set(row, layers);
       study.cubes[row].labelled = layers.labels.values.some(Boolean);
       nameCube(row);
+      suggested = null;
+      showScores();
       if (name === "labels") return showControls();
       leafCentres = layers.leaves.centres();
       showInks();
@@ -191,6 +254,7 @@ const loadCube = newest(async (isOutdated, row) => {
   facts.notes.forEach((note) => tell(note));
   stage.setSize(facts.samples, facts.lines);
   document.body.dataset.cube = row;
+  showScores();
   showInks();
   showMap();
 });
@@ -199,6 +263,7 @@ function goTo(row) {
   if (!study.cubes[row]) return;
   tools.finish();
   cube = map = null; // Nothing may be drawn on one cube while another is named.
+  scorePlot.set(null);
   delete document.body.dataset.cube;
   byId("cubes").selectedIndex = row;
   byId("details").textContent = byId("details").title = study.cubes[row].details;
@@ -214,6 +279,7 @@ function goTo(row) {
 const train = reporting(async () => {
   byId("train").disabled = true;
   byId("trained").textContent = "Training…";
+  byId("held-out").textContent = "";
   byId("messages").replaceChildren();
   let summary = "";
   try {
@@ -230,6 +296,7 @@ const train = reporting(async () => {
     byId("trained").textContent = summary;
     byId("train").disabled = false;
   }
+  byId("held-out").textContent = (await get("held-out")).summary;
 });
 
 function undo() {
@@ -240,7 +307,7 @@ function undo() {
 const click = (id) => () => byId(id).click();
 const KEYS = {
   ArrowLeft: click("previous"), ArrowRight: click("next"),
-  m: click("show-map"), l: click("show-layer"), t: click("train"),
+  m: click("show-map"), l: click("show-layer"), t: click("train"), n: click("next-place"),
   Enter: () => tools.closePolygon(), Escape: () => tools.finish(),
   "[": () => byId("size").stepDown(), "]": () => byId("size").stepUp(),
   0: () => stage.fit(), e: () => (ink.value = 0),
@@ -269,6 +336,10 @@ function connect() {
   byId("undo").onclick = undo;
   byId("redo").onclick = () => layer().redo();
   byId("train").onclick = train;
+  byId("map-style").onchange = () => showMap();
+  byId("score-plot").ontoggle = () => showScores();
+  byId("class-means").onclick = showClassMeans;
+  byId("next-place").onclick = goToNextPlace;
   byId("reset").onclick = reporting(async () => {
     const reset = cube && layer();
     reset?.replace(await getValues(`cubes/${cube.row}/${layerChoice.value}?original=1`));

@@ -34,11 +34,11 @@ export class Spectra {
     this.#show([]);
   }
 
-  // `spectrum` has a row, a point, a name, `bands` and `values` with their two titles.
+  // `spectrum` has a name, and `bands` and `values` with their two titles. A pixel's has its row and point.
   add(spectrum) {
     const kept = this.shown.slice(1 - COLOURS.length);
     const colour = COLOURS.find((free) => kept.every((other) => other.colour !== free));
-    this.#show([...kept, { ...spectrum, colour }]);
+    this.#show([...kept, { colour, ...spectrum }]);
   }
 
   #show(spectra) {

@@ -41,6 +41,8 @@ export class Tools {
       this.#drag.layer.stroke(point, point, this.#radius);
     } else if (tool.value === "fill" && this.editor.pixelAt(point) !== null) {
       this.#edit((layer) => layer.fill(this.editor.pixelAt(point)));
+    } else if (tool.value === "wand" && this.editor.pixelAt(point) !== null) {
+      this.editor.wand(this.editor.pixelAt(point));
     } else if (tool.value === "grid") {
       this.editor.anchor(point);
     } else if (tool.value === "polygon") {

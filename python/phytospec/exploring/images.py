@@ -1,0 +1,76 @@
+"""Components and clusters of one cube, each by itself."""
+
+from numpy.typing import ArrayLike
+
+from phytospec.aliases import Floats, Indices, PathLike
+from phytospec.data.capture import Capture
+from phytospec.data.cube import Cube
+from phytospec.exploring.components import Clusters, Components, PixelSample, whole_rows
+from phytospec.kernels.arrays import whole_number
+from phytospec.segment.regions import MaskChoice, find_regions
+
+_PIXELS, _PIXELS_FOR_NOISE = 10_000, 60_000  # The noise lies mostly in a few edges.
+
+
+def _sample(
+    source: Cube | PathLike | ArrayLike, mask: MaskChoice, with_steps: bool
+) -> tuple[Floats, Indices, Floats | None]:
+    cube = Capture.of(source).open()
+    regions, most = find_regions(cube, mask), _PIXELS_FOR_NOISE if with_steps else _PIXELS
+    area = cube.shape[0] * cube.shape[1] if regions.mask is None else regions.windows.count(regions.mask)
+    sample = PixelSample.of(cube, regions.mask, area, most, with_steps)
+    return whole_rows(sample.values, sample.steps if with_steps else None)
+
+
+def pca(cube: Cube | PathLike | ArrayLike, mask: MaskChoice = None) -> Components:
+    """Find a cube's first ten principal components, from about 10,000 of its pixels.
+
+    Parameters
+    ----------
+    cube : Cube, path or array_like of shape (lines, samples, bands)
+    mask : None, "auto" or an image
+        The pixels to learn from.
+
+    Returns
+    -------
+    Components
+        It has `loadings`, `variances` and `shares`. `transform(cube)` gives their images.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> cube = Cube(np.random.default_rng(0).random((20, 30, 12)))
+    >>> pca(cube).transform(cube).shape
+    (20, 30, 10)
+    """
+    return Components.of(*_sample(cube, mask, False))
+
+
+def mnf(cube: Cube | PathLike | ArrayLike, mask: MaskChoice = None) -> Components:
+    """As `pca`, for minimum noise fractions. Noise is the difference from the pixel to the right.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> cube = Cube(np.random.default_rng(0).random((20, 30, 12)))
+    >>> mnf(cube).loadings.shape
+    (10, 12)
+    """
+    x, bands, steps = _sample(cube, mask, True)
+    if steps is None:
+        raise ValueError("MNF needs more pairs of neighbouring pixels than there are bands.")
+    return Components.of(x, bands, steps)
+
+
+def kmeans(cube: Cube | PathLike | ArrayLike, count: int = 5, mask: MaskChoice = None) -> Clusters:
+    """As `pca`, for `count` clusters. It has `means` and `shares`, and `labels(cube)` maps them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> cube = Cube(np.repeat([[[0.1, 0.5], [0.1, 0.5], [0.4, 0.2]]], 2, axis=0))
+    >>> kmeans(cube, 2).labels(cube)[0].tolist()
+    [1, 1, 2]
+    """
+    x, bands, _ = _sample(cube, mask, False)
+    return Clusters.of(x, Components.of(x, bands), whole_number("count", count, 1), 0)

@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA
 
 import phytospec as ps
 from bench.scenes import USUAL, size
-from phytospec.exploring.components import COMPONENTS, Clusters, Components, PixelSample
+from phytospec.exploring.components import COMPONENTS
 
 
 @pytest.fixture(scope="module")

@@ -35,7 +35,9 @@ class PixelSample(NamedTuple):
 
         def read(rows: range, start: int) -> Floats:
             columns = slice(start, None, across)
-            inside = None if mask is None else np.array([mask[at : at + 1][0, columns] for at in rows])
+            inside = (
+                None if mask is None else np.array([mask[at : at + 1][0, columns] for at in rows])
+            )
             pixels = cube.pixels.take_lines(slice(rows.start, rows.stop, rows.step))
             return read_pixels(pixels.take_samples(columns), inside)
 
@@ -157,7 +159,9 @@ class Clusters(NamedTuple):
         count = min(count, len(np.unique(scores[:, 0])))
         rng = np.random.default_rng(seed)
         with serial_blas(), warnings.catch_warnings(action="ignore"):  # Of empty clusters.
-            tries = [kmeans2(scores, count, 15, minit="++", rng=rng) for _ in range(_CLUSTER_STARTS)]
+            tries = [
+                kmeans2(scores, count, 15, minit="++", rng=rng) for _ in range(_CLUSTER_STARTS)
+            ]
         centres, labels = min(tries, key=lambda each: np.square(scores - each[0][each[1]]).sum())
         sizes = np.bincount(labels)
         order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]

@@ -84,7 +84,11 @@ def _look(study: Study, capture: Capture, options: ExploreOptions) -> _Looked | 
         regions.warn_if_empty(cube)
         return None
     most = max(_FEWEST_PIXELS, min(_MOST_PIXELS, _MOST_VALUES // cube.shape[2]) // len(study))
-    area = cube.shape[0] * cube.shape[1] if regions.mask is None else regions.windows.count(regions.mask)
+    area = (
+        cube.shape[0] * cube.shape[1]
+        if regions.mask is None
+        else regions.windows.count(regions.mask)
+    )
     sample = PixelSample.of(cube, regions.mask, area, most, True)
     totals = np.zeros((2, max(1, regions.places), cube.shape[2]))
     for at in regions.windows:
@@ -195,7 +199,8 @@ def _findings(
             else "row " + (scores.index.to_series() + 1).astype(str)
         )
         worst = scores["distance"].nlargest(count).index
-        yield f"{count:,} of {len(scores):,} rows are outliers: {first_few(dict.fromkeys(names[worst]))}."
+        some = first_few(dict.fromkeys(names[worst]))
+        yield f"{count:,} of {len(scores):,} rows are outliers: {some}."
 
 
 @takes(ExploreOptions)
@@ -230,7 +235,10 @@ def explore(data: Any, options: ExploreOptions) -> Exploration:
         if not (looked := list(filter(None, looks))):
             raise ValueError("No cube has a leaf. Give mask='none' to look at every pixel.")
         sample, differences, rows = (
-            join_spectra(on_common_bands([each[at] for each in looked])) for at in range(3)
+            join_spectra(on_common_bands(list(parts)))
+            for parts in zip(
+                *((each.pixels, each.steps, each.means) for each in looked), strict=True
+            )
         )
         rows, steps = rows if len(rows) > 1 else sample, differences.values
         cubes = pd.DataFrame(each.checks for each in looked)

@@ -9,15 +9,21 @@ from phytospec.exploring.components import Clusters, Components, PixelSample, wh
 from phytospec.kernels.arrays import whole_number
 from phytospec.segment.regions import MaskChoice, find_regions
 
-_PIXELS, _PIXELS_FOR_NOISE = 10_000, 60_000  # The noise lies mostly in a few edges.
+_PIXELS, _PIXELS_FOR_NOISE = 10_000, 130_000  # The noise lies mostly in a few edges.
+_MOST_VALUES = 34_000_000
 
 
 def _sample(
     source: Cube | PathLike | ArrayLike, mask: MaskChoice, with_steps: bool
 ) -> tuple[Floats, Indices, Floats | None]:
     cube = Capture.of(source).open()
-    regions, most = find_regions(cube, mask), _PIXELS_FOR_NOISE if with_steps else _PIXELS
-    area = cube.shape[0] * cube.shape[1] if regions.mask is None else regions.windows.count(regions.mask)
+    regions = find_regions(cube, mask)
+    most = min(_PIXELS_FOR_NOISE if with_steps else _PIXELS, _MOST_VALUES // cube.shape[2])
+    area = (
+        cube.shape[0] * cube.shape[1]
+        if regions.mask is None
+        else regions.windows.count(regions.mask)
+    )
     sample = PixelSample.of(cube, regions.mask, area, most, with_steps)
     return whole_rows(sample.values, sample.steps if with_steps else None)
 

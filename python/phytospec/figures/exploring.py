@@ -169,7 +169,7 @@ def component_images(found: Any, cube: Any, mask: Any = "auto", *, ax: Any = Non
     inside = np.concatenate(
         [regions.mask_of(at)[-at.start % step :: step, ::step] for at in regions.windows]
     )
-    cube, images = cube[::step, ::step], {}
+    cube, images = cube[::step, ::step], dict[str, Any]()
     for name, components in {"PC": found.pca, "MNF": found.mnf}.items():
         scores = np.moveaxis(components.transform(cube), 2, 0)[:_SHOWN] if components else []
         images |= {f"{name}{at}": image for at, image in enumerate(scores, 1)}

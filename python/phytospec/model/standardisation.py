@@ -91,7 +91,7 @@ def direct(new: Floats, old: Floats, shrinkage: float) -> Standardisation:
 
 
 def filtered(new: Floats, old: Floats, spread: Spread) -> Standardisation:
-    """Wiener's filter: the instruments' disagreement is noise, and the training data's spread signal."""
+    """Wiener's filter: the instruments' disagreement is the noise, and `spread` the signal."""
     noise = (old - new - (old - new).mean(axis=0)) / np.sqrt(len(new))
     basis = np.linalg.qr(np.vstack([spread.axes, noise]).T)[0]
     signal, noise = (each.T @ each for each in (spread.axes @ basis, noise @ basis))

@@ -214,7 +214,8 @@ def _by_answers(old: _Old, new: Spectra, target: str) -> _Outcome:
     return _Outcome(
         fix,
         f"It was moved by {name}, from {len(x)} known answers. For held-out ones, "
-        f"{_closeness(old, old(x), held_out, wanted)}. They also chose the method, which flatters it.",
+        f"{_closeness(old, old(x), held_out, wanted)}. They also chose the method, which "
+        "flatters it.",
         error_limits((held_out - wanted)[:, 0]) if is_number else None,
     )
 

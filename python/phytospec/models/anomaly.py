@@ -85,7 +85,10 @@ def _kinds(features: Floats, seed: int) -> list[Stage]:
     leading, rest = whitening[:_MIXED_AXES], whitening[_MIXED_AXES:]
     count = int(np.clip(len(features) // _ROWS_PER_KIND, 1, _MOST_KINDS))
     mixture = GaussianMixture(count, tol=0.01, reg_covar=2e-3, random_state=seed)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), config_context(array_api_dispatch=False):
+    with (
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+        config_context(array_api_dispatch=False),
+    ):
         mixture.fit((features - axes.mean) @ leading.T)
     roots = mixture.precisions_cholesky_.swapaxes(1, 2)
     matrix = np.vstack([*(roots @ leading), rest])

@@ -56,7 +56,7 @@ def best_filters(
                 break
         return float(found.min()), tuple(sorted(chosen))
 
-    beam, best = [list[int]()], []
+    beam, best = [list[int]()], list[Indices]()
     for _ in range(most):
         scores = np.array(list(map(options, beam)))
         firsts = np.argsort(scores, axis=None, kind="stable")[: 4 * _BEAM]

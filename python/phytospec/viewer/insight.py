@@ -18,7 +18,8 @@ class ComponentImages(NamedTuple):
 
     @classmethod
     def of(cls, cube: Cube, leaves: Mask) -> Self:
-        inside, images = leaves if leaves.sum() > 2 * cube.shape[2] + 10 else None, {}
+        inside = leaves if leaves.sum() > 2 * cube.shape[2] + 10 else None
+        images: dict[str, Floats] = {}
         for name, find in {"PC": pca, "MNF": mnf}.items():
             scores = np.moveaxis(find(cube, inside).transform(cube), 2, 0)
             images |= {f"{name}{at}": each.copy() for at, each in enumerate(scores[:SHOWN], 1)}

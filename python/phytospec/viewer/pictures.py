@@ -50,7 +50,7 @@ def doubt_overlay(doubt: Floats) -> tuple[Array, Legend]:
 
 
 def _outlines(found: DiseaseMap) -> Mask:
-    """The rims of the leaves, and of all that is not healthy. Healthy tissue stays in plain view."""
+    """The rims of the leaves, and of all that is not healthy. The tissue stays in view."""
     from scipy import ndimage
 
     labels = found.labels.astype(np.int32)

@@ -19,6 +19,7 @@ from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube
 from phytospec.data.labels import read_labels
 from phytospec.data.layout import Wells
+from phytospec.data.study import Study
 from phytospec.datasets.inputs import as_study
 from phytospec.diagnostics import collect_warnings
 from phytospec.io.images import png_bytes

@@ -15,7 +15,7 @@ from skimage.filters import threshold_otsu
 
 import phytospec as ps
 from bench.lesion_maps import DATA, SEEDS, SYMPTOM, read, strokes
-from phytospec.simulate import grow_leaf, write_plates, write_trial
+from phytospec.simulate import write_plates, write_trial
 from tests.segment.test_registration import dice, moved
 
 CLASSES = "class,name\n1,background\n2,healthy\n3,diseased\n"
@@ -112,30 +112,16 @@ def _with_visible_labels(sheet):
     return ps.read_study(sheet)
 
 
-def _day_of_a_third(study, chances, seed):
-    """When a third of the infected tissue is found, at 1% false alarms on the controls' tissue."""
-    plants, days = study.meta["plant"], study.meta["day"]
-    truths = (
-        grow_leaf(p, d, infected=p % 4 != 0, seed=seed, moves=True).truth
-        for p, d in zip(plants, days, strict=True)
-    )
-    own = [
-        each[truth == 1 + (p % 4 != 0)]
-        for each, truth, p in zip(chances, truths, plants, strict=True)
-    ]
-    limit = np.quantile(np.concatenate([own[at] for at in np.flatnonzero(plants % 4 == 0)]), 0.99)
-    counts = (
-        pd.DataFrame([[(each > limit).sum(), len(each)] for each in own])[plants % 4 > 0]
-        .groupby(days)
-        .sum()
-    )
-    shares = counts[0] / counts[1]
-    print("  found on each day:", shares.round(2).tolist(), flush=True)
-    return np.interp(1 / 3, shares.cummax(), shares.index)
+def _day_found(study, scores):
+    """The mean day from which a leaf scores above 95% of the controls' images."""
+    meta, scores = study.meta, pd.Series(scores)
+    is_control = meta["treatment"] == "control"
+    missed = meta["day"].where(scores <= scores[is_control].quantile(0.95), 0)[~is_control]
+    return 1 + missed.groupby(meta["plant"]).max().mean()
 
 
 def early(folder):
-    """Simulated. A leaf is detected if it scores above 95% of the images of unseen controls."""
+    """Simulated. Twelve plants train on what shows of their lesions, and twenty others test."""
     found = []
     for seed in SEEDS:
         sheet = write_trial(folder / str(seed), 32, range(1, 9), seed=seed, moves=True)
@@ -144,16 +130,18 @@ def early(folder):
         for trace_back in (False, True):
             model = ps.train(study[is_seen], seed=seed, trace_back=trace_back)
             unseen, place = study[~is_seen], list(model.classes).index("diseased")
-            maps = (model.map(unseen.open(each)) for each in unseen)
+            maps = [model.map(unseen.open(each)) for each in unseen]
             chances = [each.probability[..., place] for each in maps]
-            scores = pd.Series([np.sort(each, axis=None)[-10] for each in chances])
-            is_control = unseen.meta["treatment"] == "control"
-            is_found = (scores > scores[is_control].quantile(0.95))[~is_control]
-            missed = unseen.meta["day"][~is_control].where(~is_found, 0)
-            day = 1 + missed.groupby(unseen.meta["plant"]).max().mean()
-            found.append([trace_back, day, _day_of_a_third(unseen, chances, seed)])
-    columns = ["traced back", "day that a leaf is found", "day that a third of its infection is"]
-    return pd.DataFrame(found, columns=columns).groupby(columns[0]).mean().round(2).to_dict()
+            tenth_likeliest = [np.sort(each, None)[-10] for each in chances]
+            days = {
+                "by its severity": _day_found(unseen, [(each > 0.5).mean() for each in chances]),
+                "by its likeliest pixels": _day_found(
+                    unseen, [np.sort(each, None)[-10] for each in chances]
+                ),
+            }
+            found.append({"traced back": trace_back, **days})
+            print(" ", found[-1], flush=True)
+    return pd.DataFrame(found).groupby("traced back").mean().round(2).to_dict()
 
 
 def screen(folder):

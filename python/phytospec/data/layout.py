@@ -108,6 +108,8 @@ class Layout:
         plates = columns_naming(shared, PLATE_WORDS)
         for column in dict.fromkeys([*plates, *shared]):
             if column in plates or own._repeated():
+                if own.table[column].isna().any():
+                    raise ValueError(f"{self.name}: a row has nothing in {column}.")
                 wanted = known[column_key(column)]
                 is_own = _keys(own.table[column]) == as_key(wanted)
                 own = own._where(is_own, f"{column} {wanted}")

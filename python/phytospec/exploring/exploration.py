@@ -115,13 +115,15 @@ def _look(study: Study, capture: Capture, options: ExploreOptions) -> _Looked | 
 
 def _grouping_columns(meta: pd.DataFrame) -> list[str]:
     usual = present(meta, ["label", *TREATMENT_COLUMNS, *TIME_COLUMNS])
-    counts = meta.nunique()
+    counts = meta.nunique() * (meta.columns != "cube")
     others = [
         name
         for name in meta.columns
         if 2 * counts[name] <= len(meta) and counts[name] <= _MOST_GROUPS
     ]
-    return [name for name in dict.fromkeys([*usual, *others]) if counts[name] > 1]
+    return [
+        name for name in dict.fromkeys([*usual, *others]) if counts[name] > 1 and name != "cube"
+    ]
 
 
 def _controls(rows: Spectra, given: str | None) -> tuple[str, Mask] | None:

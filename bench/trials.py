@@ -135,9 +135,7 @@ def early(folder):
             tenth_likeliest = [np.sort(each, None)[-10] for each in chances]
             days = {
                 "by its severity": _day_found(unseen, [(each > 0.5).mean() for each in chances]),
-                "by its likeliest pixels": _day_found(
-                    unseen, [np.sort(each, None)[-10] for each in chances]
-                ),
+                "by its likeliest pixels": _day_found(unseen, tenth_likeliest),
             }
             found.append({"traced back": trace_back, **days})
             print(" ", found[-1], flush=True)

@@ -42,9 +42,8 @@ def _stripes_percent(cube: Cube) -> float:
     upper, lower = (np.median(half, axis=0) for half in np.array_split(ridges, 2))
     # An edge in the scene is a few columns, and stripes are most of them.
     shared = np.clip(upper * lower, *np.quantile(upper * lower, [0.02, 0.98]))
-    return 100 * float(
-        np.sqrt(max(0, shared.mean() - 3 * shared.std() / np.sqrt(len(shared))) / 1.5)
-    )
+    by_chance = 3 * shared.std() / np.sqrt(len(shared))
+    return 100 * float(np.sqrt(max(0, shared.mean() - by_chance) / 1.5))
 
 
 def white_spectrum(cube: Cube, stored: Cube) -> Floats | None:

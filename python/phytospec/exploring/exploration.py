@@ -121,9 +121,7 @@ def _grouping_columns(meta: pd.DataFrame) -> list[str]:
         for name in meta.columns
         if 2 * counts[name] <= len(meta) and counts[name] <= _MOST_GROUPS
     ]
-    return [
-        name for name in dict.fromkeys([*usual, *others]) if counts[name] > 1 and name != "cube"
-    ]
+    return [name for name in dict.fromkeys([*usual, *others]) if counts[name] > 1]
 
 
 def _controls(rows: Spectra, given: str | None) -> tuple[str, Mask] | None:

@@ -125,6 +125,7 @@ PHYTOSPEC_INLINE void add_products(const float* values, const float* gradients, 
   const float* before = gradients - kChannelBlock;
   const float* earlier = before - kChannelBlock;
   // Seeing that these overlap, GCC carries their values over, and runs out of registers.
+  // NOLINTNEXTLINE(portability-no-assembler): it holds no instruction.
   asm("" : "+r"(before), "+r"(earlier));
   for (size_t at = 0; at < places * kChannelBlock; at += kChannelBlock) {
     const auto left = read<Floats>(gradients + at);

@@ -36,6 +36,7 @@ void convolve_images(const ImageLayer& layer, size_t count, float* results, size
   const size_t strips = (layer.lines + height - 1) / height;
   const size_t room = Planes{nullptr, height, layer.samples, layer.inputs}.size();
   parallel_for(count * strips, threads_for(layer, count, threads), [&] {
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the closure owns its buffer.
     return [&, scratch = Buffer<float>(room)](size_t task) mutable {
       const size_t index = task / strips;
       const size_t first = task % strips * height;
@@ -54,6 +55,7 @@ void convolve_images_back(const ImageLayer& layer, size_t count, LayerGradients 
   const size_t room = Planes{nullptr, layer.lines, layer.samples, layer.inputs}.size() +
                       Planes{nullptr, layer.lines, layer.samples, layer.outputs}.size();
   parallel_for(count, threads_for(layer, count, threads), [&] {
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the closure owns its buffer.
     return [&, scratch = Buffer<float>(room)](size_t index) mutable {
       LayerGradients own = gradients;
       own.result += index * layer.result_size();

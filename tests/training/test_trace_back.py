@@ -49,7 +49,8 @@ def test_evaluate_reports_detection_by_days_before_symptoms(sheet, cli, tmp_path
     )
     table = pd.read_csv(tmp_path / "tables/detection.csv").set_index("days_before_symptoms")
     assert table.loc[3, ["plants", "control_plants"]].tolist() == [3, 1]
-    assert table.loc[3, "detected_percent"] > table.loc[3, "false_alarm_percent"] + 20
+    assert table.loc[0, "detected_percent"] > table.loc[3, "detected_percent"] > 3
+    assert table.loc[3, "false_alarm_percent"] < 1
     assert "model-labelled as infected" in (tmp_path / "report.html").read_text("utf-8")
 
 

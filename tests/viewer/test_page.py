@@ -171,7 +171,9 @@ def test_from_strokes_to_progress_curves(page, cli):
     plain = stage(page)
     page.train()
     assert "3 cubes" in page["#trained"].text
-    assert (stage(page) != plain).any(axis=2).mean() > 0.1
+    assert 0.01 < (stage(page) != plain).any(axis=2).mean() < 0.1  # Outlines hide little.
+    Select(page["#map-style"]).select_by_value("areas")
+    page.wait(lambda: (stage(page) != plain).any(axis=2).mean() > 0.1)
     _, area, severity, _ = page.texts("#leaves td")
     assert float(severity) == pytest.approx(100 * (visible > 0).sum() / (truth > 0).sum(), abs=8)
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import NormalDist
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtri
 
 from phytospec.aliases import Array, Floats, Mask
 from phytospec.auto.ridge import Axes
@@ -36,6 +36,11 @@ def answer_terms(y: Array, classes: Array | None) -> Floats:
     return (
         np.column_stack([np.ones(len(y)), y]) if classes is None else 1.0 * (y[:, None] == classes)
     )
+
+
+def normal_reach(level: float) -> float:
+    """The standard deviations to each side that hold that share."""
+    return NormalDist().inv_cdf((1 + level) / 2)
 
 
 def error_limits(errors: Floats) -> list[float]:
@@ -115,4 +120,6 @@ class TrainingSummary:
             )
         if not LEVELS[0] <= level <= LEVELS[-1]:
             raise ValueError(f"level must be from {LEVELS[0]} to {LEVELS[-1]}, not {level}.")
-        return float(np.interp(ndtri((1 + level) / 2), ndtri((1 + LEVELS) / 2), self.error_limits))
+        return float(
+            np.interp(normal_reach(level), list(map(normal_reach, LEVELS)), self.error_limits)
+        )

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from phytospec.aliases import Array, Floats, Indices
 from phytospec.data.spectra import Spectra
@@ -18,7 +17,13 @@ from phytospec.model import standardisation
 from phytospec.model.intensity import IntensityRange
 from phytospec.model.novelty import NoveltyDetector
 from phytospec.model.standardisation import Standardisation
-from phytospec.model.summary import LEVELS, TrainingSummary, answer_terms, error_limits
+from phytospec.model.summary import (
+    LEVELS,
+    TrainingSummary,
+    answer_terms,
+    error_limits,
+    normal_reach,
+)
 from phytospec.notices import warn
 from phytospec.options.data import DataOptions, TransferOptions
 
@@ -148,7 +153,7 @@ def _by_standards(old: _Old, new: Spectra, reference: Spectra) -> _Outcome:
         slope = min(1, _slope(held_out[:, 0], wanted[:, 0]))
         fix = fix._replace(after=(slope, float(np.mean(wanted - slope * old(x, fix)))))
     limits = old.model.summary.error_limits
-    added = ndtri((1 + LEVELS) / 2) * np.sqrt(np.mean((held_out - wanted) ** 2))
+    added = np.array(list(map(normal_reach, LEVELS))) * np.sqrt(np.mean((held_out - wanted) ** 2))
     return _Outcome(
         fix,
         f"It was moved by {name}, from {len(x)} standards. For held-out ones, against the old "

@@ -13,7 +13,7 @@ from phytospec.io.images import png_bytes
 from phytospec.report import colours, page
 from phytospec.report.folder import Folder
 
-_MOST_SHOWN, _MOST_DOUBTFUL, _SIDE = 32, 16, 128
+_MOST_SHOWN, _MOST_DOUBTFUL, _SIDE = 24, 12, 128
 _MUCH_FLAGGED, _ODD_AREA = 0.1, 1.6
 
 
@@ -47,7 +47,7 @@ def _tile(picture: Path, box: Array) -> bytes:
     whole = _opened(picture, picture.stat().st_mtime_ns)
     part = whole.crop((left - 2, top - 2, right + 2, bottom + 2))
     tile = ImageOps.pad(part, (_SIDE, _SIDE), Image.Resampling.BICUBIC, colours.BACKGROUND)
-    return png_bytes(tile)
+    return png_bytes(tile.quantize(64, Image.Quantize.FASTOCTREE))
 
 
 def write_contact_sheet(

@@ -6,11 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy.linalg
 
-from phytospec.aliases import Array, Floats, Image, Indices
+from phytospec.aliases import Array, Floats, Indices
 from phytospec.data.cube import Cube
 from phytospec.engine.pixels import Pixels, as_readable
 from phytospec.engine.plan import Plan, read_pixels
 from phytospec.engine.stages import Affine
+from phytospec.segment.regions import Regions
 from phytospec.threads import serial_blas
 
 COMPONENTS = 10
@@ -26,9 +27,10 @@ class PixelSample(NamedTuple):
     steps: Floats  # From them to the pixel on their right, if these were asked for.
 
     @classmethod
-    def of(cls, cube: Cube, mask: Image | None, area: int, most: int, with_steps: bool) -> Self:
-        """About `most` of the `area` pixels of `mask`."""
-        lines, samples, bands = cube.shape
+    def of(cls, cube: Cube, regions: Regions, most: int, with_steps: bool) -> Self:
+        """About `most` of the pixels in `regions`."""
+        (lines, samples, bands), mask = cube.shape, regions.mask
+        area = lines * samples if mask is None else regions.windows.count(mask)
         down = int(np.clip(np.sqrt(area / most), 1, lines))
         across = int(np.clip(np.ceil(area / most / down), 1, samples))
         some_lines = range(down // 2, lines, down)

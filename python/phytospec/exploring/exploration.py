@@ -84,12 +84,7 @@ def _look(study: Study, capture: Capture, options: ExploreOptions) -> _Looked | 
         regions.warn_if_empty(cube)
         return None
     most = max(_FEWEST_PIXELS, min(_MOST_PIXELS, _MOST_VALUES // cube.shape[2]) // len(study))
-    area = (
-        cube.shape[0] * cube.shape[1]
-        if regions.mask is None
-        else regions.windows.count(regions.mask)
-    )
-    sample = PixelSample.of(cube, regions.mask, area, most, True)
+    sample = PixelSample.of(cube, regions, most, True)
     totals = np.zeros((2, max(1, regions.places), cube.shape[2]))
     for at in regions.windows:
         areas = (

@@ -19,12 +19,7 @@ def _sample(
     cube = Capture.of(source).open()
     regions = find_regions(cube, mask)
     most = min(_PIXELS_FOR_NOISE if with_steps else _PIXELS, _MOST_VALUES // cube.shape[2])
-    area = (
-        cube.shape[0] * cube.shape[1]
-        if regions.mask is None
-        else regions.windows.count(regions.mask)
-    )
-    sample = PixelSample.of(cube, regions.mask, area, most, with_steps)
+    sample = PixelSample.of(cube, regions, most, with_steps)
     return whole_rows(sample.values, sample.steps if with_steps else None)
 
 

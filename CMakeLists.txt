@@ -25,27 +25,10 @@ if(PHYTOSPEC_SANITIZE)
   add_link_options(-fsanitize=${PHYTOSPEC_SANITIZE})
 endif()
 
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cpp)
+list(FILTER sources EXCLUDE REGEX "kernel_set.cpp$") # Built below, once for each instruction set.
 # NO_EXTRAS keeps link-time optimisation from mixing the instruction sets.
-pybind11_add_module(_core NO_EXTRAS
-  cpp/bindings/context.cpp
-  cpp/bindings/module.cpp
-  cpp/bindings/pls.cpp
-  cpp/bindings/regions.cpp
-  cpp/bindings/runner.cpp
-  cpp/bindings/signals.cpp
-  cpp/context/layer.cpp
-  cpp/emd/decompose.cpp
-  cpp/pls/data.cpp
-  cpp/pls/fit.cpp
-  cpp/regions/runs.cpp
-  cpp/runner/area_sums.cpp
-  cpp/runner/line_mean.cpp
-  cpp/runner/program.cpp
-  cpp/runner/run.cpp
-  cpp/runner/source.cpp
-  cpp/select/cars.cpp
-  cpp/select/spa.cpp
-  cpp/simd/dispatch.cpp)
+pybind11_add_module(_core NO_EXTRAS ${sources})
 target_link_libraries(_core PRIVATE Threads::Threads)
 
 # With jaxlib's headers, training on a CPU uses our convolution. Without them, it uses XLA's.

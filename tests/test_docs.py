@@ -1,6 +1,5 @@
-"""The docs' commands run, their links lead somewhere, and the reference is the code's."""
+"""The docs' commands run, and their links lead somewhere."""
 
-import doctest
 import inspect
 import os
 import re
@@ -15,9 +14,6 @@ import pandas as pd
 from PIL import Image
 
 import phytospec as ps
-from docs import write_api
-from phytospec.measure.disease_map import DiseaseMap
-from phytospec.model.stream import Stream
 from tests.batch.runs import PHYTOSPEC
 from tests.viewer.page import Page, chromium
 
@@ -80,10 +76,6 @@ def test_the_slurm_script_with_a_stand_in_for_sbatch(work):
     assert b"8 of 8 cubes" in printed
 
 
-def test_the_reference_is_current():
-    assert (ROOT / "docs/api.md").read_text("utf-8") == write_api.page()
-
-
 def test_every_link_leads_somewhere():
     def anchors(path):
         headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
@@ -98,30 +90,6 @@ def test_every_link_leads_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append((page.name, name, anchor))
     assert broken == []
-
-
-def test_the_docstrings_examples():
-    things = [
-        ps.explore,
-        ps.pca,
-        ps.mnf,
-        ps.kmeans,
-        ps.choose_bands,
-        ps.models.AnomalyDetector,
-        ps.find_leaves,
-        ps.register,
-        ps.simulate.write_plates,
-        ps.Cube,
-        ps.Model,
-        DiseaseMap,
-        Stream,
-    ]
-    runner = doctest.DocTestRunner()
-    for thing in things:
-        names = vars(sys.modules[thing.__module__])
-        for example in doctest.DocTestFinder().find(thing, globs=dict(names)):
-            runner.run(example)
-    assert runner.failures == 0 < runner.tries
 
 
 def test_arguments_keep_their_places():

@@ -4,7 +4,9 @@ from . import models as models
 from . import preprocess as preprocess
 from . import select as select
 from . import simulate as simulate
+from .batch.run import StudyMap as StudyMap
 from .batch.run import map_study as map_study
+from .data.capture import Capture as Capture
 from .data.cube import Cube as Cube
 from .data.cube import open_cube as open_cube
 from .data.spectra import Spectra as Spectra
@@ -12,23 +14,36 @@ from .data.spectra_files import read_spectra as read_spectra
 from .data.study import Study as Study
 from .data.study import read_study as read_study
 from .datasets.extraction import extract as extract
+from .evaluation.band_choice import BandChoice as BandChoice
 from .evaluation.band_choice import choose_bands as choose_bands
+from .evaluation.comparison import ComparedTable as ComparedTable
+from .evaluation.comparison import Comparison as Comparison
 from .evaluation.comparison import compare as compare
+from .evaluation.evaluate import Evaluation as Evaluation
 from .evaluation.evaluate import evaluate as evaluate
+from .evaluation.lesion_scores import LesionScores as LesionScores
+from .exploring.components import Clusters as Clusters
+from .exploring.components import Components as Components
+from .exploring.exploration import Exploration as Exploration
 from .exploring.exploration import explore as explore
 from .exploring.images import kmeans as kmeans
 from .exploring.images import mnf as mnf
 from .exploring.images import pca as pca
+from .measure.disease_map import DiseaseMap as DiseaseMap
+from .model.explanation import GradCam as GradCam
 from .model.explanation import chosen_bands as chosen_bands
 from .model.explanation import grad_cam as grad_cam
 from .model.explanation import saliency as saliency
 from .model.model import Model as Model
 from .model.model import load_model as load_model
+from .model.stream import Stream as Stream
 from .report.description import info as info
 from .segment.regions import find_leaves as find_leaves
+from .segment.registration import Registration as Registration
 from .segment.registration import register as register
 from .threads import get_threads as get_threads
 from .threads import set_threads as set_threads
 from .training.train import train as train
+from .trial.results import Trial as Trial
 
 __version__: str

@@ -6,35 +6,14 @@ import io
 import logging
 import sys
 import warnings
-from collections.abc import Callable
 
 import typer
 
 from phytospec import __version__
-from phytospec.cli import commands, files, mapping, studying
-from phytospec.cli.demo import demo, simulate
+from phytospec.cli.help import command_layout, program_layout
 from phytospec.cli.options import with_flags
+from phytospec.cli.tasks import COMMANDS, TASKS
 from phytospec.diagnostics import in_words
-
-_COMMANDS: dict[str, Callable[..., None]] = {
-    "demo": demo,
-    "simulate": simulate,
-    "info": files.info,
-    "convert": files.convert,
-    "explore": studying.explore,
-    "extract": commands.extract,
-    "train": commands.train,
-    "evaluate": commands.evaluate,
-    "predict": commands.predict,
-    "transfer": commands.transfer,
-    "map": mapping.map_cubes,
-    "view": mapping.view,
-    "compare": studying.compare,
-    "bands": studying.bands,
-    "explain": studying.explain,
-    "recipe": studying.recipe,
-    "grid": studying.grid,
-}
 
 
 def _show_version(wanted: bool) -> None:
@@ -56,14 +35,17 @@ def _root(
 def _app(arguments: list[str]) -> typer.Typer:
     """Making flags takes time, so a command that is named is the only one made."""
     app = typer.Typer(
+        cls=program_layout(TASKS),
+        epilog="For a command's example and options, run: phytospec COMMAND --help",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
     app.callback()(_root)
-    for name in [name for name in arguments[:1] if name in _COMMANDS] or _COMMANDS:
-        app.command(name)(with_flags(_COMMANDS[name]))
+    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+        command = COMMANDS[name]
+        app.command(name, cls=command_layout(command))(with_flags(command.function))
     return app
 
 

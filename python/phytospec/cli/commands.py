@@ -18,7 +18,10 @@ from phytospec.options.training import EvaluateOptions, TrainOptions
 
 
 def extract(
-    study: Annotated[list[Path], typer.Argument(help="Study sheets, cubes or folders of cubes.")],
+    study: Annotated[
+        list[Path],
+        typer.Argument(metavar="STUDY...", help="Study sheets, cubes or folders of cubes."),
+    ],
     out: flags.OutFile,
     options: ExtractOptions,
 ) -> None:
@@ -108,7 +111,10 @@ def predict(
 
 def transfer(
     model: flags.ModelFile,
-    new: Annotated[list[Path], typer.Argument(help="Spectra or cubes from the new instrument.")],
+    new: Annotated[
+        list[Path],
+        typer.Argument(metavar="NEW...", help="Spectra or cubes from the new instrument."),
+    ],
     out: flags.OutFile,
     options: TransferOptions,
 ) -> None:

@@ -21,12 +21,14 @@ _MODEL = "model.phytospec"
 
 def simulate(
     out: flags.OutFolder,
-    plants: Annotated[int, Option(min=1, help="Each is imaged on four days.")] = 15,
+    plants: Annotated[
+        int, Option(min=1, metavar="N", help="The number of plants. Each is imaged on four days.")
+    ] = 15,
     hard: Annotated[
-        bool, Option(help="Black and marginal lesions, varied grounds, and drift.")
+        bool, Option(help="Add black lesions, lesions on the margin, varied backgrounds and drift.")
     ] = False,
     plates: Annotated[
-        int, Option(min=0, help="A screen of so many plates of 24 discs, instead.")
+        int, Option(min=0, metavar="N", help="Write this many plates of 24 leaf discs instead.")
     ] = 0,
     *,
     options: SeedOptions,

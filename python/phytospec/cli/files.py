@@ -16,7 +16,9 @@ from phytospec.options.tables import SpectraOptions
 
 
 def info(
-    files: Annotated[list[Path], typer.Argument(help="Files or folders of any kind.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILES...", help="Files or folders of any kind.")
+    ],
     options: WavelengthOptions,
 ) -> None:
     """Print what files hold, and every assumption made in reading them."""
@@ -67,8 +69,14 @@ def _convert_cube(
 
 
 def convert(
-    source: Annotated[list[Path], typer.Argument(help="A cube; or files or folders of spectra.")],
-    out: Annotated[Path, typer.Option(help="For a cube, .hdr (ENVI) or .tif. For spectra, .csv.")],
+    source: Annotated[
+        list[Path],
+        typer.Argument(metavar="SOURCE...", help="A cube; or files or folders of spectra."),
+    ],
+    out: Annotated[
+        Path,
+        typer.Option(metavar="FILE", help="For a cube, .hdr (ENVI) or .tif. For spectra, .csv."),
+    ],
     *,
     calibration: CalibrationOptions,
     options: SpectraOptions,

@@ -10,7 +10,9 @@ from phytospec.cli import options as flags
 from phytospec.options.cubes import ViewOptions
 from phytospec.options.maps import BatchOptions
 
-Cubes = Annotated[list[Path], Argument(help="Cubes, folders of cubes or study sheets.")]
+Cubes = Annotated[
+    list[Path], Argument(metavar="CUBES...", help="Cubes, folders of cubes or study sheets.")
+]
 
 
 def map_cubes(
@@ -31,8 +33,13 @@ def map_cubes(
 
 def view(
     study: Annotated[Path, Argument(help="A cube, a folder of cubes or a study sheet.")],
-    model: Annotated[Path | None, Option(help="A model whose maps to show.")] = None,
-    port: Annotated[int, Option(min=0, max=65535, help="By default, any free one.")] = 0,
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="A model whose maps to show.")
+    ] = None,
+    port: Annotated[
+        int,
+        Option(min=0, max=65535, metavar="N", help="The port to serve on. 0 takes any free one."),
+    ] = 0,
     browser: Annotated[bool, Option(help="Open the page in the default browser.")] = True,
     *,
     options: ViewOptions,

@@ -14,22 +14,25 @@ from phytospec.options.declaring import Options
 Data = Annotated[
     list[Path],
     Argument(
-        help="Tables of spectra, spectrometer files, or cubes, folders of cubes and study sheets."
+        metavar="DATA...",
+        help="Tables of spectra, spectrometer files, or cubes, folders of cubes and study sheets.",
     ),
 ]
 ModelFile = Annotated[Path, Argument(help="A model file that train wrote.")]
-OutFile = Annotated[Path, Option(help="The file to write.")]
-OutFolder = Annotated[Path, Option(help="The folder to write to.")]
+OutFile = Annotated[Path, Option(metavar="FILE", help="The file to write.")]
+OutFolder = Annotated[Path, Option(metavar="FOLDER", help="The folder to write to.")]
+
+_PLACEHOLDERS = {Path: "FILE", int: "N", float: "NUMBER", str: "TEXT", list[str]: "NAMES"}
 
 
 def _flags(kind: type[Options]) -> list[inspect.Parameter]:
-    """Those that Python takes by position are the usual ones, and come first."""
     flags = []
-    for field in sorted(fields(kind), key=lambda field: field.kw_only is True):
+    for field in fields(kind):
         about = kind.about()[field.name]
         if about.flag is not None:
             hint = about.flag if field.default is not None else about.flag | None
-            annotation = Annotated[hint, Option(help=about.help)]  # type: ignore[valid-type]
+            flag = Option(help=about.help, metavar=_PLACEHOLDERS.get(about.flag))
+            annotation = Annotated[hint, flag]  # type: ignore[valid-type]
             flags.append(
                 inspect.Parameter(
                     field.name,

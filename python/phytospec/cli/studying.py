@@ -103,7 +103,12 @@ def _show(path: Path) -> None:
 
 
 def recipe(
-    name: Annotated[str | None, typer.Argument(help="Without it, list them.")] = None,
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[NAME]", help="A built-in recipe. Without a name, they are listed."
+        ),
+    ] = None,
 ) -> None:
     """Print a built-in recipe, to save, edit and give to --recipe."""
     from phytospec.training.recipes.files import built_in_recipes, recipe_path
@@ -117,7 +122,11 @@ def recipe(
 def grid(
     name: Annotated[
         str | None,
-        typer.Argument(help="A method, or choices for what grids can name. Without it, list them."),
+        typer.Argument(
+            metavar="[NAME]",
+            help="A built-in grid. Without a name, they are listed. The name 'choices' "
+            "prints the steps that a grid can use.",
+        ),
     ] = None,
 ) -> None:
     """Print a built-in grid, to save, edit and give to --grid."""

@@ -77,12 +77,38 @@ class StagedTransformer(TransformerMixin, StagedEstimator):
         raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Prepare the step for spectra like these.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Training spectra.
+        y : None
+            It is ignored.
+
+        Returns
+        -------
+        self
+            The fitted step.
+        """
         spectra = self._spectra(X, reset=True)
         self._note_wavelengths(X)
         self.plan_ = Plan(spectra.shape[1], self._stages(spectra))
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
+        """Apply the step. float32 stays float32, and a NaN spoils only its own spectrum.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Spectra with the bands that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (samples, outputs)
+            One row for each spectrum.
+        """
         return self._run(X)
 
     def __sklearn_tags__(self) -> Any:
@@ -120,9 +146,33 @@ class StagedClassifier(ClassifierMixin, StagedEstimator):
         return as_readable(spectra), numbers
 
     def predict_proba(self, X: ArrayLike) -> Floats:
+        """Give the probability of each class.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Spectra with the bands that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (samples, classes)
+            The columns are in the order of ``classes_``.
+        """
         return self._run(X)
 
     def predict(self, X: ArrayLike) -> Array:
+        """Give the most probable class.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Spectra with the bands that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            Class names, as in ``classes_``.
+        """
         winners = self._run(X).argmax(axis=1)
         return self.classes_[winners]
 

@@ -1,13 +1,22 @@
 """Targets: classes or numbers, as columns, and in folds."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from phytospec.aliases import Array, Floats, Indices
 from phytospec.kernels.folds import Folds
+
+
+class Splitter(Protocol):
+    """A scikit-learn splitter, such as `GroupKFold`."""
+
+    def split(self, X: Any, y: Any, groups: Any, /) -> Iterable[tuple[ArrayLike, ArrayLike]]: ...
+
+
+type Task = Literal["classify", "regress"]
 
 UNSUPERVISED = "unsupervised"  # The task of a model that learns without a target.
 _MOST_NUMBERED_CLASSES = 10
@@ -27,7 +36,7 @@ def indicators(numbers: Indices) -> Floats:
     return one_hot[:, 1:] if one_hot.shape[1] == 2 else one_hot
 
 
-def splits(cv: Any, X: Array, targets: Floats, groups: ArrayLike | None) -> Folds:
+def splits(cv: Folds | Splitter, X: Array, targets: Floats, groups: ArrayLike | None) -> Folds:
     """Let a scikit-learn splitter stand for `cv`. The result can be read more than once."""
     if not hasattr(cv, "split"):
         return list(cv) if isinstance(cv, Iterator) else cv

@@ -1,7 +1,7 @@
 """Gramian angular fields: a spectrum as an image."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,8 @@ from phytospec.threads import get_threads
 
 if TYPE_CHECKING:
     from phytospec.engine.jax_ops import JaxOp
+
+type FieldMethod = Literal["summation", "difference"]
 
 
 def _is_difference(method: str) -> bool:
@@ -37,7 +39,7 @@ class AngularField(BlockStage, saved_as="AngularField"):
     """Gives each field row by row."""
 
     inputs: int
-    method: str
+    method: FieldMethod
 
     @property
     def outputs(self) -> int:
@@ -55,7 +57,7 @@ class AngularField(BlockStage, saved_as="AngularField"):
         gaf(rows, method=self.method, out=out.reshape(len(rows), self.inputs, self.inputs))
 
 
-def gaf_stages(bands: int, size: int | None, method: str) -> list[Stage]:
+def gaf_stages(bands: int, size: int | None, method: FieldMethod) -> list[Stage]:
     _is_difference(method)
     if size is None:
         return [AngularField(bands, method)]
@@ -63,12 +65,45 @@ def gaf_stages(bands: int, size: int | None, method: str) -> list[Stage]:
 
 
 def gaf(
-    x: ArrayLike, size: int | None = None, method: str = "summation", *, out: Floats | None = None
+    x: ArrayLike,
+    size: int | None = None,
+    method: FieldMethod = "summation",
+    *,
+    out: Floats | None = None,
 ) -> Floats:
-    """Return (..., size, size): `cos(a_i + a_j)`, or `sin(a_i - a_j)` for "difference".
+    """Turn each spectrum into a square image, its Gramian angular field.
 
-    Each spectrum is averaged down to `size` values, if that is given, and scaled to [-1, 1]; `a`
-    is the arccosine of that. A flat spectrum scales to -1.
+    The spectrum is scaled to the range from -1 to 1, and ``a`` is the arccosine of that. A flat
+    spectrum scales to -1.
+
+    Parameters
+    ----------
+    x : array_like of shape (..., bands)
+        Spectra, with the bands along the last axis.
+    size : int, optional
+        The side of the image. Neighbouring bands are first averaged down to this many values.
+        By default, it is the number of bands.
+    method : {"summation", "difference"}, default="summation"
+        The image is ``cos(a[i] + a[j])`` for summation, and ``sin(a[i] - a[j])`` for difference.
+    out : ndarray, optional
+        An array of the result's shape and type, to write the result into.
+
+    Returns
+    -------
+    ndarray of shape (..., size, size)
+        The images, with values from -1 to 1.
+
+    References
+    ----------
+    Wang and Oates (2015).
+
+    Examples
+    --------
+    >>> from phytospec.kernels import gaf
+    >>> gaf([0.1, 0.4, 0.5]).round(2)
+    array([[ 1. , -0.5, -1. ],
+           [-0.5, -0.5,  0.5],
+           [-1. ,  0.5,  1. ]])
     """
     difference = _is_difference(method)
     spectra = as_spectra(x) if size is None else transform(_shrinking_stages, x, None, size)

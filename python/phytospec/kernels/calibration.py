@@ -47,11 +47,34 @@ def calibrate(
     panel_reflectance: ArrayLike = 1.0,
     out: Floats | None = None,
 ) -> Floats:
-    """Return `(raw - dark) / (white - dark) * panel_reflectance`, unclipped.
+    """Turn camera counts into reflectance, with a white and a dark reference.
 
-    `raw` is (..., samples, bands) or one spectrum. A reference is a number, a spectrum, a
-    (samples, bands) frame or a cube, which is averaged over its lines. A detector element whose
-    white is not above its dark gives NaN.
+    The result is ``(raw - dark) / (white - dark) * panel_reflectance``, and is not clipped.
+
+    Parameters
+    ----------
+    raw : array_like of shape (..., samples, bands) or (bands,)
+        The counts of the scene.
+    white : float or array_like
+        The counts of the reference panel: a number, a spectrum, a (samples, bands) frame, or a
+        cube, which is averaged over its lines.
+    dark : float or array_like, default=0
+        The counts with the shutter closed, in any of the same shapes.
+    panel_reflectance : float or array_like of shape (bands,), default=1.0
+        The panel's own reflectance, as a fraction.
+    out : ndarray, optional
+        An array of the result's shape and type, to write the result into.
+
+    Returns
+    -------
+    ndarray of the shape of raw
+        Reflectance as a fraction. It is NaN where white is not above dark.
+
+    Examples
+    --------
+    >>> from phytospec.kernels import calibrate
+    >>> calibrate([300, 600, 1100], white=2100, dark=100).round(2)
+    array([0.1 , 0.25, 0.5 ])
     """
     counts = as_spectra(raw)
     samples, bands = (1, *counts.shape)[-2:]

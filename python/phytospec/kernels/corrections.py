@@ -20,7 +20,34 @@ def detrend_stages(bands: int, order: int, wavelengths: ArrayLike | None) -> lis
 def detrend(
     x: ArrayLike, order: int = 2, *, wavelengths: ArrayLike | None = None, out: Floats | None = None
 ) -> Floats:
-    """Subtract each spectrum's least-squares polynomial in wavelength, or else in band number."""
+    """Remove a sloping or curved baseline, by subtracting each spectrum's best-fitting polynomial.
+
+    Parameters
+    ----------
+    x : array_like of shape (..., bands)
+        Spectra, with the bands along the last axis.
+    order : int, default=2
+        The degree of the polynomial: 1 for a straight line, and 2 for a parabola.
+    wavelengths : array_like of shape (bands,), optional
+        The wavelength of each band, in nm. Without them, the bands count as evenly spaced.
+    out : ndarray, optional
+        An array of the result's shape and type, to write the result into.
+
+    Returns
+    -------
+    ndarray of shape (..., bands)
+        What the least-squares polynomial leaves, in the unit of ``x``.
+
+    References
+    ----------
+    Barnes, Dhanoa and Lister (1989), Applied Spectroscopy 43, 772-777.
+
+    Examples
+    --------
+    >>> from phytospec.kernels import detrend
+    >>> detrend([0.1, 0.2, 0.8, 0.4, 0.5], order=1).round(2)
+    array([-0.1, -0.1,  0.4, -0.1, -0.1])
+    """
     return transform(detrend_stages, x, out, order, curves=(wavelengths,))
 
 
@@ -50,7 +77,33 @@ def splice_stages(
 def splice(
     x: ArrayLike, wavelengths: ArrayLike, joins: ArrayLike, *, out: Floats | None = None
 ) -> Floats:
-    """Shift each detector's bands to close the steps at `joins`, their last wavelengths."""
+    """Close the steps where a spectrometer changes from one detector to the next.
+
+    The second detector stays as it is, and the bands of the others are shifted to meet it.
+
+    Parameters
+    ----------
+    x : array_like of shape (..., bands)
+        Spectra, with the bands along the last axis.
+    wavelengths : array_like of shape (bands,)
+        The wavelength of each band, in nm, in rising order.
+    joins : float or array_like of shape (joins,)
+        The last wavelength of each detector but the final one, in nm. Each detector needs at
+        least two bands.
+    out : ndarray, optional
+        An array of the result's shape and type, to write the result into.
+
+    Returns
+    -------
+    ndarray of shape (..., bands)
+        The spectra without the steps.
+
+    Examples
+    --------
+    >>> from phytospec.kernels import splice
+    >>> splice([0.40, 0.41, 0.52, 0.53], [999, 1000, 1001, 1002], joins=1000).round(2)
+    array([0.5 , 0.51, 0.52, 0.53])
+    """
     return transform(splice_stages, x, out, tuple(np.ravel(joins).tolist()), curves=(wavelengths,))
 
 
@@ -61,5 +114,26 @@ def absorbance_stages(bands: int, floor: float) -> list[Stage]:
 
 
 def absorbance(x: ArrayLike, *, floor: float = 1e-5, out: Floats | None = None) -> Floats:
-    """`log10(1 / x)`. Reflectance below `floor`, as in noisy dark bands, counts as `floor`."""
+    """Turn reflectance into apparent absorbance, ``log10(1 / x)``.
+
+    Parameters
+    ----------
+    x : array_like of shape (..., bands)
+        Reflectance, as a fraction.
+    floor : float, default=1e-5
+        Reflectance below this, as in noisy dark bands, counts as this.
+    out : ndarray, optional
+        An array of the result's shape and type, to write the result into.
+
+    Returns
+    -------
+    ndarray of shape (..., bands)
+        The absorbance, which has no unit.
+
+    Examples
+    --------
+    >>> from phytospec.kernels import absorbance
+    >>> absorbance([0.1, 0.01, 0.0]).round(2)
+    array([1., 2., 5.])
+    """
     return transform(absorbance_stages, x, out, floor)

@@ -50,7 +50,32 @@ def _shrink(rows: Floats, name: str, level: int) -> Floats:
 
 
 def imf_similarity(x: ArrayLike, imfs: Floats) -> Floats:
-    """The signed cosine similarity (..., k) of each IMF to its spectrum. NaN for an absent IMF."""
+    """Measure how much each intrinsic mode function (IMF) resembles its spectrum.
+
+    Parameters
+    ----------
+    x : array_like of shape (..., bands)
+        Spectra, with the bands along the last axis.
+    imfs : ndarray of shape (..., k, bands)
+        The IMFs of those spectra, from ``emd``.
+
+    Returns
+    -------
+    ndarray of shape (..., k)
+        The cosine similarity, from -1 to 1. It is NaN for an IMF that a spectrum lacks.
+
+    References
+    ----------
+    Huang et al. (1998), for the decomposition. The rule for noisy IMFs is that of the built-in
+    ``adzuki-rust`` method.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.kernels import imf_similarity
+    >>> imf_similarity([3.0, 4.0], np.array([[3.0, 0.0], [0.0, 4.0]])).round(2)
+    array([0.6, 0.8])
+    """
     spectra = as_spectra(x)
     products = np.einsum("...kb,...b->...k", imfs, spectra, dtype=np.float64)
     squares = np.einsum("...kb,...kb->...k", imfs, imfs, dtype=np.float64)
@@ -115,24 +140,110 @@ def denoising_stages(bands: int, by_modes: bool, wavelet: str | None, level: int
 def wavelet_denoise(
     x: ArrayLike, wavelet: str = "sym5", level: int = 4, *, out: Floats | None = None
 ) -> Floats:
-    """Soft universal thresholding of `level` levels of details, or as many as the bands allow."""
+    """Remove noise by shrinking each spectrum's wavelet details.
+
+    Details move towards 0 by ``sigma * sqrt(2 * ln(bands))``, the soft universal threshold. The
+    noise level ``sigma`` comes from the median size of the finest details.
+
+    Parameters
+    ----------
+    x : array_like of shape (..., bands)
+        Spectra, with the bands along the last axis.
+    wavelet : str, default="sym5"
+        The name of a discrete wavelet in PyWavelets, such as "sym5" or "db6".
+    level : int, default=4
+        How many levels of details are shrunk. Short spectra get as many as they allow.
+    out : ndarray, optional
+        An array of the result's shape and type, to write the result into.
+
+    Returns
+    -------
+    ndarray of shape (..., bands)
+        The denoised spectra.
+
+    References
+    ----------
+    The transform is that of ``pywt.wavedec`` in PyWavelets, with ``mode="symmetric"``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.kernels import wavelet_denoise
+    >>> clean = np.sin(np.linspace(0, 20, 200))
+    >>> noisy = clean + np.random.default_rng(0).normal(0, 0.05, 200)
+    >>> np.std([noisy - clean, wavelet_denoise(noisy) - clean], axis=1).round(2)
+    array([0.05, 0.03])
+    """
     return transform(denoising_stages, x, out, False, wavelet, level)
 
 
 def emd_denoise(
     x: ArrayLike, wavelet: str | None = "sym5", level: int = 4, *, out: Floats | None = None
 ) -> Floats:
-    """Wavelet-denoise the IMFs that are less like the spectrum than its IMFs are on average.
+    """Remove noise from the noisy parts of an empirical mode decomposition.
 
-    The other IMFs and the residue are kept. With `wavelet=None`, the noisy IMFs are dropped.
+    An intrinsic mode function (IMF) counts as noisy if its ``imf_similarity`` is below the mean of
+    that spectrum's IMFs. Those go through ``wavelet_denoise``. The rest of the spectrum is kept.
+
+    Parameters
+    ----------
+    x : array_like of shape (..., bands)
+        Spectra, with the bands along the last axis.
+    wavelet : str or None, default="sym5"
+        The name of a discrete wavelet in PyWavelets. None or "none" drops the noisy IMFs.
+    level : int, default=4
+        How many levels of details are shrunk. Short spectra get as many as they allow.
+    out : ndarray, optional
+        An array of the result's shape and type, to write the result into.
+
+    Returns
+    -------
+    ndarray of shape (..., bands)
+        The denoised spectra.
+
+    References
+    ----------
+    Huang et al. (1998), for the decomposition. The rule for noisy IMFs is that of the built-in
+    ``adzuki-rust`` method.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.kernels import emd_denoise
+    >>> clean = np.sin(np.linspace(0, 20, 200))
+    >>> noisy = clean + np.random.default_rng(0).normal(0, 0.05, 200)
+    >>> np.std([noisy - clean, emd_denoise(noisy) - clean], axis=1).round(2)
+    array([0.05, 0.03])
     """
     return transform(denoising_stages, x, out, True, wavelet, level)
 
 
 class WaveletScore(NamedTuple):
+    """How well one wavelet and level did in ``search_wavelets``.
+
+    Attributes
+    ----------
+    wavelet : str
+        The wavelet's name.
+    level : int
+        The number of levels.
+    snr : float
+        The signal-to-noise ratio over all spectra, in dB. Higher is better.
+    rmse : float
+        The root mean squared error, in the unit of the spectra.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.kernels import search_wavelets
+    >>> (score,) = search_wavelets(np.sin(np.arange(100)), ["db4"], [2], with_emd=False)
+    >>> score.wavelet, score.level
+    ('db4', 2)
+    """
+
     wavelet: str
     level: int
-    snr: float  # dB: 10 log10(sum x^2 / sum (x - denoised)^2), over all spectra
+    snr: float
     rmse: float
 
 
@@ -144,10 +255,41 @@ def search_wavelets(
     with_emd: bool = True,
     clean: ArrayLike | None = None,
 ) -> list[WaveletScore]:
-    """Score `emd_denoise`, or else `wavelet_denoise`, for each wavelet and level. Best first.
+    """Try several wavelets and levels for denoising, and rank them.
 
-    Scores compare with `clean`. Without it they compare with the noisy input, as the adzuki-rust
-    paper does, and then favour whatever changes least.
+    Parameters
+    ----------
+    x : array_like of shape (..., bands)
+        Noisy spectra, without NaN or infinity.
+    wavelets : iterable of str, optional
+        The wavelets to try. By default, "db2" to "db8" and "sym2" to "sym8".
+    levels : iterable of int, default=(1, 2, 3, 4, 5)
+        The levels to try with each.
+    with_emd : bool, default=True
+        Score ``emd_denoise`` if true, and ``wavelet_denoise`` if false.
+    clean : array_like of shape (..., bands), optional
+        The spectra without noise, to compare with. Give them if you can. Otherwise the scores
+        compare with the noisy input, and so favour whatever changes it least.
+
+    Returns
+    -------
+    list of WaveletScore
+        One for each wavelet and level, with the best first.
+
+    References
+    ----------
+    The search, and its comparison with the noisy input, are those of the built-in ``adzuki-rust``
+    method.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.kernels import search_wavelets
+    >>> clean = np.sin(np.linspace(0, 20, 200))
+    >>> noisy = clean + np.random.default_rng(0).normal(0, 0.05, 200)
+    >>> best = search_wavelets(noisy, ["haar", "sym5"], [1, 4], with_emd=False, clean=clean)[0]
+    >>> best.wavelet, best.level
+    ('sym5', 4)
     """
     rows = as_rows(as_spectra(x))
     truth = rows if clean is None else as_rows(np.broadcast_to(as_spectra(clean), np.shape(x)))

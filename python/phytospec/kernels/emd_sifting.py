@@ -17,16 +17,50 @@ def emd(
     max_sifts: int = 1000,
     out: tuple[Floats, Floats] | None = None,
 ) -> tuple[Floats, Floats]:
-    """Split spectra into `imfs` (..., k, bands) and a `residue` (..., bands) that add up to them.
+    """Split each spectrum into waves from fast to slow, by empirical mode decomposition (EMD).
 
-    The fastest IMF comes first, and a spectrum with fewer than k has zeros. k is `max_imfs`, or
-    else the most that any spectrum has. Envelopes are natural cubic splines through the extrema,
-    mirrored at the ends; a plateau counts once, at its middle.
+    The waves are called intrinsic mode functions (IMFs). With the residue, they add up to the
+    spectrum.
 
-    With `thresholds` (a, b, share), sifting stops when |mean envelope| / amplitude is at most a
-    on all but that share of the bands and at most b everywhere, and there are as many zero
-    crossings as extrema, give or take one (Rilling et al., 2003); or after `max_sifts`.
-    Decomposition stops when fewer than three extrema are left.
+    Parameters
+    ----------
+    x : array_like of shape (..., bands)
+        Spectra, with the bands along the last axis.
+    max_imfs : int, optional
+        The number of IMFs to return, k. By default, the most that any of the spectra has.
+    thresholds : tuple of three floats, default=(0.05, 0.5, 0.05)
+        ``(a, b, share)``. An IMF is finished when the mean of its envelopes, relative to their
+        amplitude, is at most ``b`` on every band, and above ``a`` on at most that share of them.
+        Its numbers of zero crossings and of extrema must also differ by at most one.
+    max_sifts : int, default=1000
+        The most rounds of sifting for one IMF.
+    out : tuple of two ndarrays, optional
+        Arrays to write the two results into. This needs ``max_imfs``.
+
+    Returns
+    -------
+    imfs : ndarray of shape (..., k, bands)
+        The fastest comes first. A spectrum with fewer than k has zeros for the rest.
+    residue : ndarray of shape (..., bands)
+        The trend that is left.
+
+    Notes
+    -----
+    Envelopes are natural cubic splines through the extrema, mirrored at the ends. A plateau counts
+    once, at its middle. The decomposition stops when fewer than three extrema are left.
+
+    References
+    ----------
+    Huang et al. (1998). The stopping rule is that of Rilling, Flandrin and Goncalves (2003).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.kernels import emd
+    >>> spectrum = np.linspace(0.1, 0.5, 100) + 0.02 * np.sin(np.arange(100))
+    >>> imfs, residue = emd(spectrum, max_imfs=2)
+    >>> imfs.shape, np.allclose(imfs.sum(axis=0) + residue, spectrum)
+    ((2, 100), True)
     """
     spectra = as_spectra(x)
     rows, bands = as_rows(spectra), spectra.shape[-1]

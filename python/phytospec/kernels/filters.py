@@ -63,10 +63,41 @@ def savgol(
     wavelengths: ArrayLike | None = None,
     out: Floats | None = None,
 ) -> Floats:
-    """Savitzky-Golay smoothing or derivative, as `scipy.signal.savgol_filter(mode="interp")`.
+    """Smooth spectra, or take their derivative, with a Savitzky-Golay filter.
 
-    Derivatives are per band. With `wavelengths`, which may be uneven or descending, the
-    polynomials are fitted in wavelength, and derivatives are per nm.
+    A polynomial is fitted to the bands around each band. The ends are handled as in
+    ``scipy.signal.savgol_filter`` with ``mode="interp"``.
+
+    Parameters
+    ----------
+    x : array_like of shape (..., bands)
+        Spectra, with the bands along the last axis.
+    window : int
+        The number of bands in each fit. It is odd.
+    order : int
+        The degree of the polynomial. It is less than ``window``.
+    derivative : int, default=0
+        0 smooths, 1 gives the slope, and 2 the curvature. It is at most ``order``.
+    wavelengths : array_like of shape (bands,), optional
+        The wavelength of each band, in nm. They may be uneven or descending.
+    out : ndarray, optional
+        An array of the result's shape and type, to write the result into.
+
+    Returns
+    -------
+    ndarray of shape (..., bands)
+        The filtered spectra. Derivatives are per nm with ``wavelengths``, and per band without.
+
+    References
+    ----------
+    Savitzky and Golay (1964).
+
+    Examples
+    --------
+    >>> from phytospec.kernels import savgol
+    >>> spectrum = [0.1, 0.2, 0.3, 0.4, 0.5]
+    >>> savgol(spectrum, 3, 1, derivative=1, wavelengths=[700, 705, 710, 715, 720]).round(3)
+    array([0.02, 0.02, 0.02, 0.02, 0.02])
     """
     return transform(
         _savgol_stages,
@@ -85,8 +116,27 @@ def moving_average_stages(bands: int, window: int) -> list[Stage]:
 
 
 def moving_average(x: ArrayLike, window: int, *, out: Floats | None = None) -> Floats:
-    """The mean of `window` bands around each. Near the ends, it is the mean of those that exist.
+    """Smooth spectra, by replacing each band with the mean of the bands around it.
 
-    An even window reaches one band further back than forward.
+    Parameters
+    ----------
+    x : array_like of shape (..., bands)
+        Spectra, with the bands along the last axis.
+    window : int
+        The number of bands in each mean. An even window reaches one band further back than
+        forward.
+    out : ndarray, optional
+        An array of the result's shape and type, to write the result into.
+
+    Returns
+    -------
+    ndarray of shape (..., bands)
+        The smoothed spectra. Near the ends, each value is the mean of the bands that exist.
+
+    Examples
+    --------
+    >>> from phytospec.kernels import moving_average
+    >>> moving_average([1.0, 2.0, 6.0, 4.0], 3).round(2)
+    array([1.5, 3. , 4. , 5. ])
     """
     return transform(moving_average_stages, x, out, window)

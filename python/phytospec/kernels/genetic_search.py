@@ -15,9 +15,31 @@ _STARTING_BANDS = 30
 
 
 class GaResult(NamedTuple):
-    support: Mask  # The fittest mask.
-    rmsecv: Floats  # (generations + 1,): the fittest mask's error, from the random start on
-    frequency: Floats  # (bands,): the share of the last population that holds each band
+    """What ``ga_pls`` found.
+
+    Attributes
+    ----------
+    support : ndarray of bool, of shape (bands,)
+        Which bands the fittest subset holds.
+    rmsecv : ndarray of shape (generations + 1,)
+        The least cross-validated error in each generation, from the random start on.
+    frequency : ndarray of shape (bands,)
+        The share of the last population that holds each band.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.kernels import ga_pls
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.normal(size=(60, 12))
+    >>> y = x[:, 3] - 2 * x[:, 8] + rng.normal(0, 0.1, 60)
+    >>> ga_pls(x, y, generations=10, random_state=0).frequency[[3, 8]]
+    array([1., 1.])
+    """
+
+    support: Mask
+    rmsecv: Floats
+    frequency: Floats
 
 
 def _children(parents: Mask, mutations: float, rng: "np.random.Generator") -> Mask:
@@ -49,12 +71,52 @@ def ga_pls(
     mutations: float = 2.0,
     groups: ArrayLike | None = None,
 ) -> GaResult:
-    """Select bands of (samples, bands) for `y`: numbers, or a one-hot column for each class.
+    """Select bands by a genetic search, with cross-validated PLS as the fitness (GA-PLS).
 
-    Masks start with about 30 bands, or half of them if that is fewer. Each generation breeds
-    `population` children, by tournaments of two, uniform crossover and about `mutations` changed
-    bands each. The fittest distinct masks among parents and children survive. Fitness is the
-    least RMSECV over 1 to `n_components` components.
+    Subsets start with about 30 random bands, or half of the bands if that is fewer. Children come
+    from tournaments of two, uniform crossover and mutation. The fittest distinct subsets among
+    parents and children survive.
+
+    Parameters
+    ----------
+    x : array_like of shape (samples, bands)
+        Spectra, without NaN or infinity.
+    y : array_like of shape (samples,) or (samples, targets)
+        The numbers to predict. For classes, give a column of 0 and 1 for each class.
+    generations : int, default=100
+        How many times the population breeds.
+    population : int, default=50
+        The number of subsets that survive each generation, and of children that they have.
+    random_state : int or numpy.random.Generator, optional
+        The seed. Give one to get the same result each time.
+    n_components : int, default=10
+        A subset's fitness is its least RMSECV with 1 to this many PLS components.
+    cv : int or iterable of (train, test) row numbers, default=5
+        The number of folds, or splits that hold out each sample once.
+    mutations : float, default=2.0
+        The mean number of bands that are added to or dropped from a child at random.
+    groups : array_like of shape (samples,), optional
+        Each sample's plant or plot. With a number of folds, no group is split between folds.
+
+    Returns
+    -------
+    GaResult
+        The chosen bands are its ``support``.
+
+    References
+    ----------
+    Dayal and MacGregor (1997), for the PLS fits. The search is this package's own variant of the
+    GA-PLS in the built-in ``potato-early-blight`` method.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.kernels import ga_pls
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.normal(size=(60, 12))
+    >>> y = x[:, 3] - 2 * x[:, 8] + rng.normal(0, 0.1, 60)
+    >>> ga_pls(x, y, generations=10, random_state=0).support[[3, 8]]
+    array([ True,  True])
     """
     rounds, size = (
         whole_number("generations", generations, 0),

@@ -137,10 +137,35 @@ def index_stages(bands: int, names: Sequence[str], wavelengths: ArrayLike | None
 def spectral_index(
     x: ArrayLike, wavelengths: ArrayLike, names: str | Sequence[str], *, out: Floats | None = None
 ) -> Floats:
-    """Indices of reflectance given as fractions: (..., indices), or (...) for a single name.
+    """Work out vegetation and disease indices, such as NDVI.
 
-    `INDICES` lists the names. One that the bands do not cover is an error. A division by zero
-    gives NaN.
+    Parameters
+    ----------
+    x : array_like of shape (..., bands)
+        Reflectance, as a fraction.
+    wavelengths : array_like of shape (bands,)
+        The wavelength of each band, in nm.
+    names : str or sequence of str
+        One or more of the names in ``phytospec.kernels.INDICES``, in upper or lower case.
+    out : ndarray, optional
+        An array of the result's shape and type, to write the result into.
+
+    Returns
+    -------
+    ndarray of shape (..., indices), or (...) for a single name
+        The indices. A division by zero gives NaN.
+
+    Notes
+    -----
+    Each wavelength in a formula needs a band within 5 nm, or two around it that are at most 25 nm
+    apart. NDVI, GNDVI, NDRE, SR, EVI and OSAVI take any band of the right colour. An index that
+    the bands do not cover is an error.
+
+    Examples
+    --------
+    >>> from phytospec.kernels import spectral_index
+    >>> spectral_index([0.12, 0.05, 0.45], [550, 670, 800], ["NDVI", "SR"]).round(2)
+    array([0.8, 9. ])
     """
     single = isinstance(names, str)
     wide = out[..., None] if single and isinstance(out, np.ndarray) else out

@@ -37,7 +37,30 @@ def crop(
     *,
     out: Floats | None = None,
 ) -> Floats:
-    """Keep the bands from `low` to `high` nm, both included, in their own order."""
+    """Keep the bands within a range of wavelengths.
+
+    Parameters
+    ----------
+    x : array_like of shape (..., bands)
+        Spectra, with the bands along the last axis.
+    wavelengths : array_like of shape (bands,)
+        The wavelength of each band, in nm.
+    low, high : float, optional
+        The ends of the range, in nm. Both are included. An end that is left out sets no limit.
+    out : ndarray, optional
+        An array of the result's shape and type, to write the result into.
+
+    Returns
+    -------
+    ndarray of shape (..., kept)
+        The bands in the range, in their own order.
+
+    Examples
+    --------
+    >>> from phytospec.kernels import crop
+    >>> crop([0.1, 0.2, 0.3, 0.4], [400, 500, 600, 700], low=500, high=650)
+    array([0.2, 0.3])
+    """
     return transform(crop_stages, x, out, low, high, curves=(wavelengths,))
 
 
@@ -115,10 +138,33 @@ def resample(
     source_fwhm: ArrayLike | None = None,
     out: Floats | None = None,
 ) -> Floats:
-    """Move spectra from `wavelengths` to `target`, each in any order, by linear interpolation.
+    """Move spectra to other wavelengths, by linear interpolation or as a camera's bands would.
 
-    With `fwhm`, the widths of the target's bands, each is a Gaussian mean of the interpolated
-    spectrum, narrowed by the `source_fwhm` that the data have already. A target that the bands do
-    not cover is an error. Of bands with the same wavelength, the first counts.
+    Parameters
+    ----------
+    x : array_like of shape (..., bands)
+        Spectra, with the bands along the last axis.
+    wavelengths : array_like of shape (bands,)
+        The wavelength of each band in nm, in any order. Of two that are equal, the first counts.
+    target : array_like of shape (new_bands,)
+        The new wavelengths in nm, in any order. One that the bands do not cover is an error.
+    fwhm : float or array_like of shape (new_bands,), optional
+        The full width at half maximum of the new bands, in nm. Each is then a Gaussian mean of
+        the interpolated spectrum.
+    source_fwhm : float or array_like of shape (bands,), optional
+        The width that the bands have already, in nm. Only the difference from ``fwhm`` is added.
+    out : ndarray, optional
+        An array of the result's shape and type, to write the result into.
+
+    Returns
+    -------
+    ndarray of shape (..., new_bands)
+        The spectra at the new wavelengths.
+
+    Examples
+    --------
+    >>> from phytospec.kernels import resample
+    >>> resample([0.1, 0.2, 0.6], [500, 600, 700], target=[550, 675]).round(2)
+    array([0.15, 0.5 ])
     """
     return transform(resample_stages, x, out, curves=(wavelengths, target, fwhm, source_fwhm))

@@ -15,12 +15,36 @@ MOST_BANDS = 10_000  # The Gram matrix of that many takes 800 MB.
 
 
 class SpaResult(NamedTuple):
-    chains: Indices  # (bands, max_bands): a chain from each band; -1 once the rank runs out
-    rmsecv: Floats  # (bands, max_bands): of the chain's first 1, 2, ... bands; inf if not eligible
-    selected: Indices  # The best chain, cut at its best length.
+    """What ``spa`` found from each starting band.
+
+    Attributes
+    ----------
+    chains : ndarray of int, of shape (bands, max_bands)
+        The band numbers in each chain. They are -1 once no band adds anything new.
+    rmsecv : ndarray of shape (bands, max_bands)
+        The cross-validated error of each chain's first 1, 2, ... bands. It is infinite for a
+        length that cannot be chosen.
+    selected : ndarray of int, of shape (kept,)
+        The best chain, cut at its best length.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.kernels import spa
+    >>> x = np.random.default_rng(0).normal(size=(60, 12))
+    >>> y = x[:, 3] - 2 * x[:, 8]
+    >>> found = spa(x, y, max_bands=4)
+    >>> found.chains.shape, found.support.shape
+    ((12, 4), (12,))
+    """
+
+    chains: Indices
+    rmsecv: Floats
+    selected: Indices
 
     @property
     def support(self) -> Mask:
+        """A mask of the selected bands."""
         return np.isin(np.arange(len(self.chains)), self.selected)
 
 
@@ -40,12 +64,47 @@ def spa(
     significance: float | None = None,
     groups: ArrayLike | None = None,
 ) -> SpaResult:
-    """Select bands of (samples, bands) for `y`: numbers, or a one-hot column for each class.
+    """Select bands that repeat each other least, by the successive projections algorithm (SPA).
 
-    From every band, a chain grows by the centred band with the largest part orthogonal to those
-    taken. Every chain is scored at every length by the RMSECV of linear regression, and the best
-    wins. With `significance`, such as 0.25, the shortest wins that a one-sided F-test at that
-    level does not find worse than the best.
+    A chain starts from every band. It grows by the centred band that those already taken explain
+    least. Every chain is scored at every length by the cross-validated error (RMSECV) of linear
+    regression, and the best wins. There may be at most 10,000 bands.
+
+    Parameters
+    ----------
+    x : array_like of shape (samples, bands)
+        Spectra, without NaN or infinity.
+    y : array_like of shape (samples,) or (samples, targets)
+        The numbers to predict. For classes, give a column of 0 and 1 for each class.
+    max_bands : int, default=30
+        The most bands to keep.
+    cv : int or iterable of (train, test) row numbers, default=5
+        The number of folds, or splits that hold out each sample once.
+    min_bands : int, default=1
+        The fewest bands to keep.
+    significance : float, optional
+        A level up to 0.5, such as 0.25. The shortest chain then wins that a one-sided F-test at
+        that level does not find worse than the best.
+    groups : array_like of shape (samples,), optional
+        Each sample's plant or plot. With a number of folds, no group is split between folds.
+
+    Returns
+    -------
+    SpaResult
+        The chosen bands are its ``selected``, or as a mask its ``support``.
+
+    References
+    ----------
+    Araujo et al. (2001).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.kernels import spa
+    >>> x = np.random.default_rng(0).normal(size=(60, 12))
+    >>> y = x[:, 3] - 2 * x[:, 8]
+    >>> spa(x, y, max_bands=6).support[[3, 8]]
+    array([ True,  True])
     """
     least = whole_number("min_bands", min_bands, 1)
     most = whole_number("max_bands", max_bands, least)

@@ -111,17 +111,31 @@ def _threshold(scores: Floats, groups: Indices, share: float) -> float:
 
 
 class AnomalyDetector(OutlierMixin, StagedEstimator):
-    """Learns healthy spectra alone, as a mixture of Gaussians, and finds what departs from them.
+    """Learn healthy spectra alone, as a mixture of Gaussians, and find what departs from them.
+
+    ``predict`` gives 1 for a healthy spectrum, and -1 for an anomalous one.
 
     Parameters
     ----------
-    false_alarms : float
+    false_alarms : float, default=0.005
         The share of a healthy plant that may be called anomalous. The threshold is set on
-        held-out `groups`, or else on held-out rows.
+        held-out ``groups``, which ``fit`` takes, or else on held-out rows.
     random_state : int, optional
+        The seed. Give one to get the same result each time.
+
+    Attributes
+    ----------
+    offset_ : float
+        The threshold. A spectrum whose ``score_samples`` is below it is anomalous.
+
+    References
+    ----------
+    The mixture is fitted by ``sklearn.mixture.GaussianMixture``.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from phytospec.models import AnomalyDetector
     >>> healthy = np.random.default_rng(0).normal([0.05, 0.1, 0.5], 0.003, (200, 3))
     >>> AnomalyDetector(random_state=0).fit(healthy).predict([[0.05, 0.1, 0.5], [0.2, 0.1, 0.3]])
     array([ 1, -1])
@@ -132,6 +146,22 @@ class AnomalyDetector(OutlierMixin, StagedEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: None = None, groups: ArrayLike | None = None) -> Self:
+        """Learn what healthy spectra look like.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Healthy spectra.
+        y : None
+            It is ignored.
+        groups : array_like of shape (samples,), optional
+            Each sample's plant or plot. A group stays whole when the threshold is set.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         x = validate_data(self, X, dtype=np.float64, ensure_min_samples=4)
         if not 0 < self.false_alarms < 1:
             raise ValueError(f"false_alarms is a share from 0 to 1, not {self.false_alarms}.")
@@ -163,14 +193,48 @@ class AnomalyDetector(OutlierMixin, StagedEstimator):
         return self
 
     def score_samples(self, X: ArrayLike) -> Floats:
-        """The log density among healthy spectra. Lower is more anomalous."""
+        """Give each spectrum's log density among healthy spectra.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Spectra with the bands that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            Lower is more anomalous.
+        """
         check_is_fitted(self, "plan_")
         x = self._spectra(X, reset=False).astype(np.float64)
         return logsumexp(self._densities.transform(x), axis=1)
 
     def decision_function(self, X: ArrayLike) -> Floats:
+        """Give each spectrum's log density, less the threshold.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Spectra with the bands that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            Below 0 is anomalous.
+        """
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: ArrayLike) -> Array:
-        """1 for healthy, and -1 for anomalous."""
+        """Tell healthy spectra from anomalous ones.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Spectra with the bands that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            1 for healthy, and -1 for anomalous.
+        """
         return np.where(self.decision_function(X) < 0, -1, 1)

@@ -44,15 +44,59 @@ class _Auto(StagedEstimator):
 
 
 class AutoClassifier(StagedClassifier, _Auto):
-    """A blend of the best of up to `budget` ridge and kernel models, each on its own preprocessing.
+    """Try many ridge and kernel classifiers, each with its own preprocessing, and blend the best.
 
-    Each is scored on held-out `groups`, or else held-out rows. Classes count equally, and the
-    probabilities are calibrated as if they were equally common. `members_` lists the models in
-    words, each with its weight. With `drift`, they are chosen and fitted under small random
-    changes of the light, the dark level and the wavelengths.
+    Each is scored on held-out ``groups``, which ``fit`` takes, or else on held-out rows. Classes
+    count equally, and the probabilities are calibrated as if they were equally common.
+
+    Parameters
+    ----------
+    budget : int, default=400
+        The most models to try.
+    random_state : int, optional
+        The seed. Give one to get the same result each time.
+    drift : bool, default=False
+        Choose and fit the models under small random changes of the light, the dark level and the
+        wavelengths, so that they hold up better on another day.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+        The class names, sorted.
+    members_ : list of (str, float)
+        The models in the blend, each in words and with its weight.
+    n_fits_ : int
+        How many models were tried.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.models import AutoClassifier
+    >>> rng = np.random.default_rng(0)
+    >>> healthy, diseased = [0.05, 0.12, 0.05, 0.5], [0.08, 0.12, 0.15, 0.3]
+    >>> x = rng.normal([healthy, diseased] * 20, 0.01)
+    >>> y = ["healthy", "diseased"] * 20
+    >>> AutoClassifier(budget=10, random_state=0).fit(x, y).predict([diseased]).tolist()
+    ['diseased']
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Search for models, and blend them.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Training spectra.
+        y : array_like of shape (samples,)
+            Each sample's class.
+        groups : array_like of shape (samples,), optional
+            Each sample's plant or plot. A group stays whole when models are scored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         spectra, numbers = self._classes(X, y)
         with serial_blas():
             found = self._search(spectra, indicators(numbers), numbers, groups)
@@ -66,9 +110,58 @@ class AutoClassifier(StagedClassifier, _Auto):
 
 
 class AutoRegressor(RegressorMixin, _Auto):
-    """As `AutoClassifier`, for a number. It stays within half the targets' range of their ends."""
+    """Try many ridge and kernel regressions, each with its own preprocessing, and blend the best.
+
+    Each is scored on held-out ``groups``, which ``fit`` takes, or else on held-out rows. A
+    prediction goes beyond the training targets by at most half of their range.
+
+    Parameters
+    ----------
+    budget : int, default=400
+        The most models to try.
+    random_state : int, optional
+        The seed. Give one to get the same result each time.
+    drift : bool, default=False
+        Choose and fit the models under small random changes of the light, the dark level and the
+        wavelengths, so that they hold up better on another day.
+
+    Attributes
+    ----------
+    members_ : list of (str, float)
+        The models in the blend, each in words and with its weight.
+    n_fits_ : int
+        How many models were tried.
+    held_out_errors_ : ndarray of shape (rows,)
+        The prediction minus the target, for each row while it was held out.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.models import AutoRegressor
+    >>> x = np.random.default_rng(0).uniform(0.1, 0.5, (60, 4))
+    >>> severity = 100 * x[:, 2]
+    >>> model = AutoRegressor(budget=10, random_state=0).fit(x, severity)
+    >>> model.predict([[0.3, 0.3, 0.2, 0.3]]).round()
+    array([20.])
+    """
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Search for models, and blend them.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Training spectra.
+        y : array_like of shape (samples,)
+            The numbers to predict.
+        groups : array_like of shape (samples,), optional
+            Each sample's plant or plot. A group stays whole when models are scored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         spectra, values = validate_data(self, X, y, y_numeric=True, ensure_min_samples=2)
         values = values.astype(np.float64)
         centre, spread = values.mean(), values.std() or 1
@@ -81,4 +174,16 @@ class AutoRegressor(RegressorMixin, _Auto):
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
+        """Predict the target.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Spectra with the bands that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            In the unit of the training targets.
+        """
         return self._run(X)[:, 0]

@@ -3,7 +3,7 @@
 from dataclasses import fields
 from math import isqrt
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import joblib
 import numpy as np
@@ -25,6 +25,25 @@ from phytospec.nn.schedule import Schedule
 from phytospec.nn.stage import Network
 from phytospec.notices import warn
 
+type NetName = Literal[
+    "maize-cnn",
+    "potato-classifier",
+    "potato-regressor",
+    "resnet-1d",
+    "densenet-1d",
+    "mobilenet-1d",
+    "efficientnet-1d",
+    "resnet-2d",
+    "densenet-2d",
+    "mobilenet-2d",
+    "efficientnet-2d",
+    "ssfnet",
+    "ssfnet-spectrum",
+    "ssfnet-image",
+    "hyperspectral-resnet50",
+    "cbam-cnn",
+]
+
 _VALIDATION_FOR_STOPPING = 0.2
 _VALUES_FOR_LEVELS = 1 << 23
 
@@ -41,7 +60,7 @@ def _standardising(values: Array) -> tuple[Floats, Floats]:
 class _Net(StagedEstimator):
     def __init__(
         self,
-        net: str = "maize-cnn",
+        net: NetName = "maize-cnn",
         epochs: int = 150,
         batch_size: int = 32,
         random_state: int | None = None,
@@ -49,13 +68,13 @@ class _Net(StagedEstimator):
         learning_rate: float = 1e-3,
         averaging: float = 0.2,
         net_options: dict[str, Any] | None = None,
-        optimiser: str = "adam",
+        optimiser: Literal["adam", "adamw", "muon"] = "adam",
         weight_decay: float = 0.0,
-        decay: str = "none",
+        decay: Literal["none", "step", "plateau", "linear"] = "none",
         decay_factor: float = 0.5,
         decay_epochs: int = 10,
-        loss: str | None = None,
-        class_weight: str | dict[Any, float] | None = None,
+        loss: Literal["cross-entropy", "squared-error", "rmse"] | None = None,
+        class_weight: Literal["balanced"] | dict[Any, float] | None = None,
         validation: float = 0.0,
         patience: int | None = None,
         augment: bool = False,
@@ -181,26 +200,99 @@ def _levels(feed: Feed, rows: Indices, rng: np.random.Generator) -> dict[str, Fl
 
 
 class NetClassifier(StagedClassifier, _Net):
-    """The network `net`, trained on cross-entropy. `net_options` go to the network.
+    """Train one of the built-in neural networks to tell classes apart.
 
-    X is (n, bands) for a 1-D network. For a 2-D one it is (n, height, width, channels), or square
-    images as flat rows. Bands and channels are standardised by the training data.
+    ``X`` has the shape (samples, bands) for a network that takes spectra. For one that takes
+    images, it is (samples, height, width, channels), or square images as flat rows. Bands and
+    channels are standardised by the training data.
 
-    `optimiser` is "adam", for which `weight_decay` is an L2 penalty, or "adamw". `decay`
-    multiplies the learning rate by `decay_factor`: "step" after every `decay_epochs`, and
-    "plateau" after as many without progress. `class_weight` is "balanced" or a dictionary.
-    `augment` mirrors and turns images at random.
+    Parameters
+    ----------
+    net : str, default="maize-cnn"
+        The network's name. Those that take spectra are "maize-cnn", "potato-classifier",
+        "potato-regressor", "ssfnet-spectrum", "resnet-1d", "densenet-1d", "mobilenet-1d" and
+        "efficientnet-1d". Those that take images are the last four with "-2d", "ssfnet-image",
+        "hyperspectral-resnet50" and "cbam-cnn". "ssfnet" takes both, and is trained by a recipe.
+    epochs : int, default=150
+        The number of passes over the training data.
+    batch_size : int, default=32
+        The number of samples in each step.
+    random_state : int, optional
+        The seed. Give one to get the same result each time.
+    learning_rate : float, default=1e-3
+        The optimiser's step size, before any decay.
+    averaging : float, default=0.2
+        The final weights are the mean of those after each of this last share of the epochs.
+    net_options : dict, optional
+        Keyword arguments for the network.
+    optimiser : {"adam", "adamw", "muon"}, default="adam"
+        The rule that updates the weights.
+    weight_decay : float, default=0.0
+        How strongly weights are pulled to 0. With "adam", it is an L2 penalty.
+    decay : {"none", "step", "plateau", "linear"}, default="none"
+        How the learning rate falls: never, after every ``decay_epochs``, after that many epochs
+        without progress, or evenly to 0 over the last 60% of the epochs.
+    decay_factor : float, default=0.5
+        What "step" and "plateau" multiply the learning rate by.
+    decay_epochs : int, default=10
+        The number of epochs that "step" and "plateau" wait.
+    loss : {"cross-entropy"}, optional
+        What training minimises. Classes have only this choice.
+    class_weight : "balanced" or dict, optional
+        The weight of each class in the loss. "balanced" makes all classes count equally.
+    validation : float, default=0.0
+        The share of the groups to hold out, up to 0.5. Their loss then measures progress.
+    patience : int, optional
+        Stop after this many epochs without progress, and keep the best epoch's weights. A fifth
+        of the groups is held out, unless ``validation`` is given.
+    augment : bool, default=False
+        Mirror and turn images at random.
+    checkpoint : path, optional
+        A folder for unfinished work. The same job goes on from there after an interruption.
 
-    `validation` is the share of the groups that is held out, and whose loss is then the measure
-    of progress. Every epoch runs, and the weights are the mean of those after each of the last
-    `averaging` of them. With `patience`, training stops after that many epochs without progress,
-    on a fifth of the groups unless `validation` is given, and keeps the best epoch's weights.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+        The class names, sorted.
+    curves_ : dict
+        Each epoch's losses and learning rate, and for classes its accuracies.
+    loss_curve_ : ndarray of shape (epochs,)
+        The training loss of each epoch that ran.
+    validation_rows_ : ndarray of int
+        The rows that were held out.
 
-    `checkpoint` is a folder where unfinished work is saved, and from which the same job goes on.
-    `curves_` holds each epoch's losses, accuracies and learning rate.
+    References
+    ----------
+    The page of each built-in method describes its network, and where it differs from the paper's.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.models import NetClassifier
+    >>> x = np.random.default_rng(0).normal([[0.5], [0.3]] * 16, 0.01, (32, 16))
+    >>> y = ["healthy", "diseased"] * 16
+    >>> model = NetClassifier("maize-cnn", epochs=20, random_state=0).fit(x, y)
+    >>> model.predict(x[:2]).tolist()
+    ['healthy', 'diseased']
     """
 
     def fit(self, X: ArrayLike | Feed, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Train the network.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands) or (samples, height, width, channels)
+            Training spectra or images.
+        y : array_like of shape (samples,)
+            Each sample's class.
+        groups : array_like of shape (samples,), optional
+            Each sample's plant or plot. A group's rows are held out together for validation.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         from sklearn.utils.class_weight import compute_class_weight
 
         feed, names = self._feed(X, y)
@@ -223,9 +315,96 @@ class NetClassifier(StagedClassifier, _Net):
 
 
 class NetRegressor(RegressorMixin, _Net):
-    """As `NetClassifier`, for one standardised number. `loss` is "squared-error" or "rmse"."""
+    """Train one of the built-in neural networks to predict a number.
+
+    ``X`` is as for ``NetClassifier``. The target is standardised for training, and predictions are
+    in its own unit.
+
+    Parameters
+    ----------
+    net : str, default="maize-cnn"
+        The network's name. Those that take spectra are "maize-cnn", "potato-classifier",
+        "potato-regressor", "ssfnet-spectrum", "resnet-1d", "densenet-1d", "mobilenet-1d" and
+        "efficientnet-1d". Those that take images are the last four with "-2d", "ssfnet-image",
+        "hyperspectral-resnet50" and "cbam-cnn". "ssfnet" takes both, and is trained by a recipe.
+    epochs : int, default=150
+        The number of passes over the training data.
+    batch_size : int, default=32
+        The number of samples in each step.
+    random_state : int, optional
+        The seed. Give one to get the same result each time.
+    learning_rate : float, default=1e-3
+        The optimiser's step size, before any decay.
+    averaging : float, default=0.2
+        The final weights are the mean of those after each of this last share of the epochs.
+    net_options : dict, optional
+        Keyword arguments for the network.
+    optimiser : {"adam", "adamw", "muon"}, default="adam"
+        The rule that updates the weights.
+    weight_decay : float, default=0.0
+        How strongly weights are pulled to 0. With "adam", it is an L2 penalty.
+    decay : {"none", "step", "plateau", "linear"}, default="none"
+        How the learning rate falls: never, after every ``decay_epochs``, after that many epochs
+        without progress, or evenly to 0 over the last 60% of the epochs.
+    decay_factor : float, default=0.5
+        What "step" and "plateau" multiply the learning rate by.
+    decay_epochs : int, default=10
+        The number of epochs that "step" and "plateau" wait.
+    loss : {"squared-error", "rmse"}, optional
+        What training minimises. By default, the squared error.
+    class_weight : None
+        It applies only to classes, so any other value is an error.
+    validation : float, default=0.0
+        The share of the groups to hold out, up to 0.5. Their loss then measures progress.
+    patience : int, optional
+        Stop after this many epochs without progress, and keep the best epoch's weights. A fifth
+        of the groups is held out, unless ``validation`` is given.
+    augment : bool, default=False
+        Mirror and turn images at random.
+    checkpoint : path, optional
+        A folder for unfinished work. The same job goes on from there after an interruption.
+
+    Attributes
+    ----------
+    curves_ : dict
+        Each epoch's losses and learning rate, and for classes its accuracies.
+    loss_curve_ : ndarray of shape (epochs,)
+        The training loss of each epoch that ran.
+    validation_rows_ : ndarray of int
+        The rows that were held out.
+
+    References
+    ----------
+    The page of each built-in method describes its network, and where it differs from the paper's.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.models import NetRegressor
+    >>> days = np.linspace(0, 8, 32)
+    >>> x = np.random.default_rng(0).normal(0.5 - 0.02 * days[:, None], 0.002, (32, 16))
+    >>> model = NetRegressor("maize-cnn", epochs=40, random_state=0).fit(x, days)
+    >>> model.score(x, days) > 0.8
+    True
+    """
 
     def fit(self, X: ArrayLike | Feed, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Train the network.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands) or (samples, height, width, channels)
+            Training spectra or images.
+        y : array_like of shape (samples,)
+            The numbers to predict.
+        groups : array_like of shape (samples,), optional
+            Each sample's plant or plot. A group's rows are held out together for validation.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         if self.class_weight is not None:
             raise ValueError("class_weight applies to classes, not to a number.")
         feed, targets = self._feed(X, y, y_numeric=True)
@@ -236,4 +415,16 @@ class NetRegressor(RegressorMixin, _Net):
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
+        """Predict the target.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Spectra with the bands that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            In the unit of the training targets.
+        """
         return self._run(X)[:, 0]

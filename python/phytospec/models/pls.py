@@ -1,6 +1,6 @@
 """PLS regression and PLS discriminant analysis."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from phytospec.aliases import Array, Floats, Indices
 from phytospec.engine.plan import Plan
 from phytospec.engine.stages import Affine, Softmax
 from phytospec.estimators.base import StagedClassifier, StagedEstimator
-from phytospec.estimators.targets import indicators, splits
+from phytospec.estimators.targets import Splitter, indicators, splits
 from phytospec.kernels.arrays import whole_number
 from phytospec.kernels.folds import Folds
 from phytospec.kernels.partial_least_squares import Problem
@@ -19,7 +19,7 @@ from phytospec.kernels.partial_least_squares import Problem
 
 class _PartialLeastSquares(StagedEstimator):
     def __init__(
-        self, n_components: int | None = None, *, max_components: int = 20, cv: Any = 5
+        self, n_components: int | None = None, *, max_components: int = 20, cv: Folds | Splitter = 5
     ) -> None:
         self.n_components = n_components
         self.max_components = max_components
@@ -43,16 +43,72 @@ class _PartialLeastSquares(StagedEstimator):
 
 
 class PLS(MultiOutputMixin, RegressorMixin, _PartialLeastSquares):
-    """PLS regression for one target or several. It centres the bands, and does not scale them.
+    """Partial least squares regression, for one target or several.
 
-    With `n_components=None`, cross-validation picks the count, up to `max_components`, and
-    `rmsecv_` holds each count's error. `n_components_` never exceeds the data's rank.
-    `vip_` holds each band's importance in projection, and `fit_` the `kernels.PlsFit`.
+    It centres the bands, and does not scale them.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The number of components. By default, the one with the least cross-validated error.
+    max_components : int, default=20
+        The most components that cross-validation tries.
+    cv : int, scikit-learn splitter or iterable of (train, test) row numbers, default=5
+        The number of folds, or splits that hold out each sample once. The ``groups`` that are
+        given to ``fit`` stay whole.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (targets, bands)
+        The weight of each band.
+    intercept_ : ndarray of shape (targets,)
+        The constant terms.
+    n_components_ : int
+        The number of components in use. It never exceeds the data's rank.
+    rmsecv_ : ndarray of shape (max_components,)
+        The cross-validated error with 1, 2, ... components, if their number was not given.
+    vip_ : ndarray of shape (bands,)
+        Each band's variable importance in projection. Above 1 is more than average.
+    fit_ : phytospec.kernels.PlsFit
+        The weights and loadings.
+    held_out_errors_ : ndarray of the shape of y
+        Each sample's prediction minus its target while it was held out, if cross-validation chose
+        the number of components.
+
+    References
+    ----------
+    Dayal and MacGregor (1997), for the improved kernel algorithm.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.models import PLS
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.normal(size=(60, 12))
+    >>> y = x[:, 3] - 2 * x[:, 8] + rng.normal(0, 0.1, 60)
+    >>> PLS().fit(x, y).coef_[0, [3, 8]].round(1)
+    array([ 1., -2.])
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit the regression.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Training spectra.
+        y : array_like of shape (samples,) or (samples, targets)
+            The numbers to predict.
+        groups : array_like of shape (samples,), optional
+            Each sample's plant or plot. A group's rows are held out together in cross-validation.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         spectra, targets = validate_data(self, X, y, multi_output=True, y_numeric=True)
-        folds = self.cv
+        folds: Folds = ()
         if self.n_components is None:
             folds = splits(self.cv, spectra, targets.reshape(len(targets), -1), groups)
         problem, stage = self._regress(spectra, targets, folds, groups)
@@ -65,18 +121,89 @@ class PLS(MultiOutputMixin, RegressorMixin, _PartialLeastSquares):
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
+        """Predict the targets.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Spectra with the bands that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (samples,) or (samples, targets)
+            In the unit of the training targets.
+        """
         values = self._run(X)
         return values[:, 0] if self._is_one_target else values
 
 
 class PLSDA(StagedClassifier, _PartialLeastSquares):
-    """PLS on one-hot classes. The class with the largest score wins.
+    """Partial least squares discriminant analysis: PLS on a column of 0 and 1 for each class.
 
-    Probabilities are a softmax of the scores, whose one `sharpness_` is fitted to held-out
-    scores. The other arguments are those of `PLS`.
+    The class with the largest score wins. Probabilities are a softmax of the scores.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The number of components. By default, the one with the least cross-validated error.
+    max_components : int, default=20
+        The most components that cross-validation tries.
+    cv : int, scikit-learn splitter or iterable of (train, test) row numbers, default=5
+        The number of folds, or splits that hold out each sample once. The ``groups`` that are
+        given to ``fit`` stay whole.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+        The class names, sorted.
+    coef_ : ndarray of shape (classes, bands)
+        The weight of each band in each class's score.
+    intercept_ : ndarray of shape (classes,)
+        The constant terms.
+    sharpness_ : float
+        The factor on the scores in the softmax, which is fitted to held-out scores.
+    n_components_ : int
+        The number of components in use. It never exceeds the data's rank.
+    rmsecv_ : ndarray of shape (max_components,)
+        The cross-validated error with 1, 2, ... components, if their number was not given.
+    vip_ : ndarray of shape (bands,)
+        Each band's variable importance in projection. Above 1 is more than average.
+    fit_ : phytospec.kernels.PlsFit
+        The weights and loadings.
+
+    References
+    ----------
+    Dayal and MacGregor (1997), for the improved kernel algorithm.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.models import PLSDA
+    >>> rng = np.random.default_rng(0)
+    >>> healthy, diseased = [0.05, 0.12, 0.05, 0.5], [0.08, 0.12, 0.15, 0.3]
+    >>> x = rng.normal([healthy, diseased] * 20, 0.01)
+    >>> y = ["healthy", "diseased"] * 20
+    >>> PLSDA().fit(x, y).predict([healthy, diseased]).tolist()
+    ['healthy', 'diseased']
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit the classifier.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Training spectra.
+        y : array_like of shape (samples,)
+            Each sample's class.
+        groups : array_like of shape (samples,), optional
+            Each sample's plant or plot. A group's rows are held out together in cross-validation.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         spectra, numbers = self._classes(X, y)
         targets = indicators(numbers)
         folds = splits(self.cv, spectra, targets, groups)
@@ -93,7 +220,18 @@ class PLSDA(StagedClassifier, _PartialLeastSquares):
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """The one-hot scores; with two classes, the second minus the first."""
+        """Give each class's score.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Spectra with the bands that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (samples, classes) or (samples,)
+            With two classes, the second's score minus the first's.
+        """
         check_is_fitted(self, "plan_")
         plan = Plan(self.n_features_in_, [Affine.dense(self.coef_, self.intercept_)])
         scores = plan.transform(self._spectra(X, reset=False))

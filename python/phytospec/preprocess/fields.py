@@ -6,16 +6,40 @@ from math import isqrt
 from phytospec.aliases import Array
 from phytospec.engine.stages import Stage
 from phytospec.estimators.base import NamingTransformer
-from phytospec.kernels.angular_fields import gaf_stages
+from phytospec.kernels.angular_fields import FieldMethod, gaf_stages
 
 
 class GramianAngularField(NamingTransformer):
-    """Each spectrum's "summation" or "difference" field, as one row of `size * size` values.
+    """Turn each spectrum into a square image, given as one row of ``size * size`` values.
 
-    `size` averages the bands down first. `kernels.gaf` gives the fields as squares.
+    The spectrum is scaled to the range from -1 to 1, and ``a`` is the arccosine of that.
+    ``phytospec.kernels.gaf`` gives the same images as squares.
+
+    Parameters
+    ----------
+    size : int, optional
+        The side of the image. Neighbouring bands are first averaged down to this many values.
+        By default, it is the number of bands.
+    method : {"summation", "difference"}, default="summation"
+        The image is ``cos(a[i] + a[j])`` for summation, and ``sin(a[i] - a[j])`` for difference.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of bands that ``fit`` saw.
+
+    References
+    ----------
+    Wang and Oates (2015).
+
+    Examples
+    --------
+    >>> from phytospec.preprocess import GramianAngularField
+    >>> GramianAngularField().fit_transform([[0.1, 0.4, 0.5]]).round(2)
+    array([[ 1. , -0.5, -1. , -0.5, -0.5,  0.5, -1. ,  0.5,  1. ]])
     """
 
-    def __init__(self, size: int | None = None, method: str = "summation") -> None:
+    def __init__(self, size: int | None = None, method: FieldMethod = "summation") -> None:
         self.size = size
         self.method = method
 

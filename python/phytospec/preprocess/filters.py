@@ -11,11 +11,37 @@ from phytospec.notices import warn
 
 
 class SavitzkyGolay(OneToOneFeatureMixin, StagedTransformer):
-    """Smoothing or derivatives by local polynomials (Savitzky and Golay, 1964).
+    """Smooth spectra, or take their derivative, by fitting a polynomial around each band.
 
-    Equal to `scipy.signal.savgol_filter` with `mode="interp"`. `window` is odd. With
-    `wavelengths`, the polynomials are fitted in wavelength, and derivatives are per nm. A
-    derivative takes them from `Spectra` by itself.
+    The ends are handled as in ``scipy.signal.savgol_filter`` with ``mode="interp"``.
+
+    Parameters
+    ----------
+    window : int, default=11
+        The number of bands in each fit. It is odd. If the spectra are shorter, it shrinks to fit
+        them, with a warning.
+    order : int, default=2
+        The degree of the polynomial. It is less than ``window``.
+    derivative : int, default=0
+        0 smooths, 1 gives the slope, and 2 the curvature. It is at most ``order``.
+    wavelengths : array_like of shape (bands,), optional
+        The wavelength of each band, in nm. With them, derivatives are per nm, and not per band.
+        A derivative takes them from ``Spectra`` by default.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of bands that ``fit`` saw.
+
+    References
+    ----------
+    Savitzky and Golay (1964).
+
+    Examples
+    --------
+    >>> from phytospec.preprocess import SavitzkyGolay
+    >>> SavitzkyGolay(3, 1, derivative=1).fit_transform([[0.1, 0.2, 0.3, 0.4]]).round(2)
+    array([[0.1, 0.1, 0.1, 0.1]])
     """
 
     _reads_column_names = False
@@ -46,7 +72,27 @@ class SavitzkyGolay(OneToOneFeatureMixin, StagedTransformer):
 
 
 class MovingAverage(OneToOneFeatureMixin, StagedTransformer):
-    """The mean of `window` bands around each. Near the ends, the mean of those that exist."""
+    """Smooth spectra, by replacing each band with the mean of the bands around it.
+
+    Near the ends, each value is the mean of the bands that exist.
+
+    Parameters
+    ----------
+    window : int, default=5
+        The number of bands in each mean. An even window reaches one band further back than
+        forward.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of bands that ``fit`` saw.
+
+    Examples
+    --------
+    >>> from phytospec.preprocess import MovingAverage
+    >>> MovingAverage(3).fit_transform([[1.0, 2.0, 6.0, 4.0]]).round(2)
+    array([[1.5, 3. , 4. , 5. ]])
+    """
 
     def __init__(self, window: int = 5) -> None:
         self.window = window

@@ -33,11 +33,30 @@ class Callback(NativeStage):
 
 
 class PixelFunction(NamingTransformer):
-    """Applies `function(spectrum)`, which Numba compiles, to each spectrum on all threads.
+    """Apply your own function to each spectrum, compiled by Numba and on all threads.
 
-    It returns a number, or a tuple or 1-D array of the same length each time. It is not called
-    for spectra that are masked or not finite. An exception in it becomes a ValueError. A model
-    that holds one maps, but cannot be saved. Without a function, spectra pass unchanged.
+    The function is not called for spectra that are masked or not finite. An exception in it
+    becomes a ``ValueError``. A model that holds one can map, but cannot be saved.
+
+    Parameters
+    ----------
+    function : callable, optional
+        It takes one spectrum, of shape (bands,). It returns a number, or a tuple or 1-D array of
+        the same length each time. Without a function, spectra pass unchanged.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of bands that ``fit`` saw.
+
+    Examples
+    --------
+    >>> from phytospec.preprocess import PixelFunction
+    >>> def rise(spectrum):
+    ...     return spectrum[2] - spectrum[1]
+    >>> PixelFunction(rise).fit_transform([[0.1, 0.05, 0.45], [0.1, 0.15, 0.3]]).round(2)
+    array([[0.4 ],
+           [0.15]])
     """
 
     def __init__(self, function: Callable[..., Any] | None = None) -> None:

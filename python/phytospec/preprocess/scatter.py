@@ -1,5 +1,7 @@
 """Scatter corrections."""
 
+from typing import Literal
+
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin
@@ -11,12 +13,32 @@ from phytospec.kernels.scatter import msc_stages, snv_stages
 
 
 class SNV(OneToOneFeatureMixin, StagedTransformer):
-    """Standard normal variate (Barnes et al., 1989): zero mean and unit spread in each spectrum.
+    """Scale each spectrum to zero mean and unit standard deviation: the standard normal variate.
 
-    `ddof=1` uses the sample standard deviation. A flat spectrum becomes zero.
+    A flat spectrum becomes 0.
+
+    Parameters
+    ----------
+    ddof : {0, 1}, default=1
+        The variance is divided by ``bands - ddof``.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of bands that ``fit`` saw.
+
+    References
+    ----------
+    Barnes, Dhanoa and Lister (1989), Applied Spectroscopy 43, 772-777.
+
+    Examples
+    --------
+    >>> from phytospec.preprocess import SNV
+    >>> SNV().fit_transform([[1.0, 2.0, 3.0]])
+    array([[-1.,  0.,  1.]])
     """
 
-    def __init__(self, *, ddof: int = 1) -> None:
+    def __init__(self, *, ddof: Literal[0, 1] = 1) -> None:
         self.ddof = ddof
 
     def _stages(self, spectra: Array) -> list[Stage]:
@@ -24,10 +46,31 @@ class SNV(OneToOneFeatureMixin, StagedTransformer):
 
 
 class MSC(OneToOneFeatureMixin, StagedTransformer):
-    """Multiplicative scatter correction (Geladi et al., 1985).
+    """Undo each spectrum's gain and offset, by multiplicative scatter correction.
 
-    Fits `x = k * reference + b` to each spectrum and returns `(x - b) / k`. The reference is the
-    mean of the finite training spectra, unless one is given. A flat spectrum becomes its mean.
+    It fits ``x = k * reference + b`` to each spectrum, and returns ``(x - b) / k``. A flat spectrum
+    becomes the reference's mean.
+
+    Parameters
+    ----------
+    reference : array_like of shape (bands,), optional
+        The spectrum to match. By default, the mean of the finite training spectra.
+
+    Attributes
+    ----------
+    reference_ : ndarray of shape (bands,)
+        The reference in use.
+
+    References
+    ----------
+    Geladi et al. (1985).
+
+    Examples
+    --------
+    >>> from phytospec.preprocess import MSC
+    >>> MSC().fit_transform([[0.1, 0.2, 0.5], [0.3, 0.5, 1.1]]).round(2)
+    array([[0.2 , 0.35, 0.8 ],
+           [0.2 , 0.35, 0.8 ]])
     """
 
     def __init__(self, *, reference: ArrayLike | None = None) -> None:

@@ -18,10 +18,37 @@ from phytospec.kernels.resampling import bands_within, resample_stages
 
 
 class Resample(NamingTransformer):
-    """Moves spectra to the `target` wavelengths, or to an even grid every `step` nm.
+    """Move spectra to other wavelengths, by linear interpolation or as a camera's bands would.
 
-    With neither, the grid is even and has as many bands as the input; bands of unknown wavelength
-    then stay as they are. See `kernels.resample` for `fwhm` and `source_fwhm`.
+    With neither ``target`` nor ``step``, the new bands are evenly spaced, and as many as before.
+    Bands of unknown wavelength then stay as they are.
+
+    Parameters
+    ----------
+    target : array_like of shape (new_bands,), optional
+        The new wavelengths, in nm. One that the bands do not cover is an error.
+    step : float, optional
+        In place of ``target``: a new band at every multiple of this many nm.
+    wavelengths : array_like of shape (bands,), optional
+        The wavelength of each band, in nm. By default, they come from ``Spectra`` or from a
+        DataFrame's column names.
+    fwhm : float or array_like of shape (new_bands,), optional
+        The full width at half maximum of the new bands, in nm. Each is then a Gaussian mean of
+        the interpolated spectrum.
+    source_fwhm : float or array_like of shape (bands,), optional
+        The width that the bands have already, in nm. Only the difference from ``fwhm`` is added.
+
+    Attributes
+    ----------
+    wavelengths_ : ndarray of shape (new_bands,) or None
+        The new wavelengths in nm, if they are known.
+
+    Examples
+    --------
+    >>> from phytospec.preprocess import Resample
+    >>> step = Resample(step=50, wavelengths=[500, 600, 700])
+    >>> step.fit_transform([[0.1, 0.2, 0.6]]).round(2)
+    array([[0.1 , 0.15, 0.2 , 0.4 , 0.6 ]])
     """
 
     def __init__(
@@ -57,7 +84,27 @@ class Resample(NamingTransformer):
 
 
 class Crop(NamingTransformer):
-    """Keeps the bands from `low` to `high` nm, both included."""
+    """Keep the bands within a range of wavelengths.
+
+    Parameters
+    ----------
+    low, high : float, optional
+        The ends of the range, in nm. Both are included. An end that is left out sets no limit.
+    wavelengths : array_like of shape (bands,), optional
+        The wavelength of each band, in nm. By default, they come from ``Spectra`` or from a
+        DataFrame's column names.
+
+    Attributes
+    ----------
+    wavelengths_ : ndarray of shape (kept,) or None
+        The wavelengths that are kept, in nm, if they are known.
+
+    Examples
+    --------
+    >>> from phytospec.preprocess import Crop
+    >>> Crop(500, 650, wavelengths=[400, 500, 600, 700]).fit_transform([[0.1, 0.2, 0.3, 0.4]])
+    array([[0.2, 0.3]])
+    """
 
     def __init__(
         self,
@@ -80,7 +127,29 @@ class Crop(NamingTransformer):
 
 
 class SpectralIndices(NamingTransformer):
-    """Vegetation and disease indices of reflectance, by the names in `kernels.INDICES`."""
+    """Turn reflectance, as a fraction, into vegetation and disease indices: one column for each.
+
+    Parameters
+    ----------
+    names : str or sequence of str
+        One or more of the names in ``phytospec.kernels.INDICES``. An index that the bands do not
+        cover is an error.
+    wavelengths : array_like of shape (bands,), optional
+        The wavelength of each band, in nm. By default, they come from ``Spectra`` or from a
+        DataFrame's column names.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of bands that ``fit`` saw.
+
+    Examples
+    --------
+    >>> from phytospec.preprocess import SpectralIndices
+    >>> step = SpectralIndices(["NDVI", "SR"], wavelengths=[550, 670, 800])
+    >>> step.fit_transform([[0.12, 0.05, 0.45]]).round(2)
+    array([[0.8, 9. ]])
+    """
 
     def __init__(self, names: str | Sequence[str], *, wavelengths: ArrayLike | None = None) -> None:
         self.names = names

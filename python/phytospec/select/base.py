@@ -11,7 +11,14 @@ from phytospec.aliases import Array, Floats, Mask
 from phytospec.engine.plan import Plan
 from phytospec.engine.stages import Affine
 from phytospec.estimators.base import StagedEstimator, keeping_float32
-from phytospec.estimators.targets import indicators, infer_task, number_classes, splits
+from phytospec.estimators.targets import (
+    Splitter,
+    Task,
+    indicators,
+    infer_task,
+    number_classes,
+    splits,
+)
 from phytospec.kernels.folds import Folds
 
 
@@ -34,8 +41,8 @@ class BandSelector(SelectorMixin, StagedEstimator):
 class SupervisedSelector(BandSelector):
     """Selects bands for a target: numbers, or classes, which become one-hot columns."""
 
-    cv: Any
-    task: str | None
+    cv: Folds | Splitter
+    task: Task | None
 
     def _select(
         self, spectra: Array, targets: Floats, cv: Folds, groups: ArrayLike | None, y: Array
@@ -43,7 +50,22 @@ class SupervisedSelector(BandSelector):
         raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Rows of one group stay together in the folds that score each subset."""
+        """Choose the bands.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Training spectra.
+        y : array_like of shape (samples,) or (samples, targets)
+            The classes or numbers to predict.
+        groups : array_like of shape (samples,), optional
+            Each sample's plant or plot. A group's rows are held out together when bands are scored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         spectra, given = validate_data(self, X, y, multi_output=True, ensure_min_samples=2)
         self._note_wavelengths(X)
         if given.ndim == 2 and given.shape[1] == 1:

@@ -9,7 +9,29 @@ from phytospec.select.base import BandSelector
 
 
 class FixedBands(BandSelector):
-    """Keeps the bands at `indices`, counted from 0, in their original order."""
+    """Keep bands that were chosen beforehand, in their original order.
+
+    Parameters
+    ----------
+    indices : array_like of int or bool, default=(0,)
+        The band numbers, counted from 0, or a mask with one entry for each band.
+    wavelengths : array_like of shape (bands,), optional
+        The wavelength of each band, in nm. By default, they come from ``Spectra`` or from a
+        DataFrame's column names.
+
+    Attributes
+    ----------
+    support_ : ndarray of bool, of shape (bands,)
+        Which bands are kept.
+    wavelengths_ : ndarray of shape (kept,) or None
+        Their wavelengths in nm, if these are known.
+
+    Examples
+    --------
+    >>> from phytospec.select import FixedBands
+    >>> FixedBands([0, 2]).fit_transform([[0.1, 0.2, 0.3]])
+    array([[0.1, 0.3]])
+    """
 
     _allows_nan = True
 
@@ -18,6 +40,20 @@ class FixedBands(BandSelector):
         self.wavelengths = wavelengths
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Check that the spectra have the bands.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, bands)
+            Training spectra.
+        y : None
+            It is ignored.
+
+        Returns
+        -------
+        self
+            The fitted selector.
+        """
         bands = self._spectra(X, reset=True).shape[1]
         self._note_wavelengths(X)
         indices = np.atleast_1d(np.asarray(self.indices))

@@ -1,13 +1,13 @@
 """Band selection by scikit-learn's LASSO."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from phytospec.aliases import Array, Floats, Mask
+from phytospec.estimators.targets import Splitter, Task
 from phytospec.kernels.folds import Folds, fold_pairs
 from phytospec.select.base import SupervisedSelector
 
@@ -15,14 +15,53 @@ _MOST_STEPS = 100  # Each adds or drops one band.
 
 
 class LASSO(SupervisedSelector):
-    """Keeps the standardised bands that LASSO gives a weight, for any class or target.
+    """Keep the bands to which a LASSO regression gives a weight, for any class or target.
 
-    Cross-validation picks each one's penalty. `cv` and `task` are as in `CARS`. After `fit`,
-    `coefficients_` is (targets, bands).
+    The bands are standardised first. Cross-validation picks the penalty for each class or target,
+    within the first 100 steps of the LASSO path.
+
+    Parameters
+    ----------
+    cv : int, scikit-learn splitter or iterable of (train, test) row numbers, default=5
+        The number of folds, or splits that hold out each sample once. The ``groups`` that are
+        given to ``fit`` stay whole.
+    task : {"classify", "regress"}, optional
+        Whether ``y`` holds classes or numbers. By default, text is classes, and so are whole
+        numbers with at most 10 distinct values.
+    wavelengths : array_like of shape (bands,), optional
+        The wavelength of each band, in nm. By default, they come from ``Spectra`` or from a
+        DataFrame's column names.
+
+    Attributes
+    ----------
+    support_ : ndarray of bool, of shape (bands,)
+        Which bands are kept.
+    wavelengths_ : ndarray of shape (kept,) or None
+        Their wavelengths in nm, if these are known.
+    coefficients_ : ndarray of shape (targets, bands)
+        The weights of the standardised bands.
+
+    References
+    ----------
+    The fits are those of ``sklearn.linear_model.LassoLarsCV``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.select import LASSO
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.normal(size=(60, 12))
+    >>> y = x[:, 3] - 2 * x[:, 8] + rng.normal(0, 0.1, 60)
+    >>> np.flatnonzero(abs(LASSO().fit(x, y).coefficients_[0]) > 0.1)
+    array([3, 8])
     """
 
     def __init__(
-        self, cv: Any = 5, *, task: str | None = None, wavelengths: ArrayLike | None = None
+        self,
+        cv: Folds | Splitter = 5,
+        *,
+        task: Task | None = None,
+        wavelengths: ArrayLike | None = None,
     ) -> None:
         self.cv = cv
         self.task = task

@@ -1,15 +1,16 @@
 """The successive projections algorithm."""
 
+from collections.abc import Callable
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import config_context
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import check_scoring
 
 from phytospec.aliases import Array, Floats, Indices, Mask
+from phytospec.estimators.targets import Splitter, Task
 from phytospec.kernels import SpaResult, spa
 from phytospec.kernels.arrays import whole_number
 from phytospec.kernels.folds import Folds, fold_pairs
@@ -26,17 +27,64 @@ def _thinned(rows: Indices, y: Array, most: int) -> Indices:
 
 
 class SPA(SupervisedSelector):
-    """Keeps the best chain of least collinear bands, from every start (Araujo et al., 2001).
+    """Select bands that repeat each other least, by the successive projections algorithm.
 
-    Chains of `min_bands` to `max_bands` are scored by the RMSECV of linear regression, or by the
-    cross-validated `scoring` of `estimator`. That takes a fit for each start, length and fold:
-    `shortlist` limits it to the starts that do best by regression, and `max_samples` thins the rows
-    that it is fitted to. With `significance`, such as
-    0.25, the shortest chain wins that is not significantly worse than the best: by an F-test, or
-    for an estimator by the standard error over folds. `cv` and `task` are as in `CARS`.
+    A chain starts from every band, and grows by the band that those already taken explain least.
+    Every chain is scored at every length, and the best wins.
 
-    After `fit`, `chain_` holds the bands in the order chosen, `rmsecv_` the least error at each
-    length from 1, and with an estimator `scores_` the best score at each.
+    Parameters
+    ----------
+    max_bands : int, default=30
+        The most bands to keep.
+    min_bands : int, default=1
+        The fewest bands to keep.
+    estimator : scikit-learn estimator, optional
+        The model that scores the chains, at one fit for each start, length and fold. By default,
+        the score is the cross-validated error (RMSECV) of linear regression, which is far faster.
+    scoring : str or callable, optional
+        A scikit-learn scorer for ``estimator``. By default, its own ``score``.
+    shortlist : int, optional
+        Give ``estimator`` only this many starts: those that do best by linear regression.
+    max_samples : int, optional
+        The most rows that ``estimator`` is fitted to, and scored on, in each fold.
+    significance : float, optional
+        A level up to 0.5, such as 0.25. The shortest chain then wins that is not significantly
+        worse than the best: by an F-test, or for ``estimator`` by the standard error over folds.
+    cv : int, scikit-learn splitter or iterable of (train, test) row numbers, default=5
+        The number of folds, or splits that hold out each sample once. The ``groups`` that are
+        given to ``fit`` stay whole.
+    task : {"classify", "regress"}, optional
+        Whether ``y`` holds classes or numbers. By default, text is classes, and so are whole
+        numbers with at most 10 distinct values.
+    wavelengths : array_like of shape (bands,), optional
+        The wavelength of each band, in nm. By default, they come from ``Spectra`` or from a
+        DataFrame's column names.
+
+    Attributes
+    ----------
+    support_ : ndarray of bool, of shape (bands,)
+        Which bands are kept.
+    wavelengths_ : ndarray of shape (kept,) or None
+        Their wavelengths in nm, if these are known.
+    chain_ : ndarray of int, of shape (kept,)
+        The band numbers, in the order in which they were chosen.
+    rmsecv_ : ndarray of shape (max_bands,)
+        The least error of linear regression with 1, 2, ... bands.
+    scores_ : ndarray of shape (max_bands,)
+        The best score at each length, if there is an ``estimator``.
+
+    References
+    ----------
+    Araujo et al. (2001).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from phytospec.select import SPA
+    >>> x = np.random.default_rng(0).normal(size=(60, 12))
+    >>> y = x[:, 3] - 2 * x[:, 8]
+    >>> SPA(max_bands=6).fit(x, y).support_[[3, 8]]
+    array([ True,  True])
     """
 
     def __init__(
@@ -44,13 +92,13 @@ class SPA(SupervisedSelector):
         max_bands: int = 30,
         *,
         min_bands: int = 1,
-        estimator: Any = None,
-        scoring: Any = None,
+        estimator: BaseEstimator | None = None,
+        scoring: str | Callable[..., float] | None = None,
         shortlist: int | None = None,
         max_samples: int | None = None,
         significance: float | None = None,
-        cv: Any = 5,
-        task: str | None = None,
+        cv: Folds | Splitter = 5,
+        task: Task | None = None,
         wavelengths: ArrayLike | None = None,
     ) -> None:
         self.max_bands = max_bands

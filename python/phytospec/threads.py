@@ -26,7 +26,19 @@ _threads: int | None = None
 
 
 def get_threads() -> int:
-    """Return the number of threads that the compiled core may use."""
+    """Return the number of threads that the compiled core may use.
+
+    Returns
+    -------
+    int
+        By default, the CPUs that this process may use, or ``PHYTOSPEC_THREADS`` if that is set.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> ps.get_threads() >= 1
+    True
+    """
     global _threads
     if _threads is None:
         _threads = _default()
@@ -34,9 +46,20 @@ def get_threads() -> int:
 
 
 def set_threads(count: int | None) -> None:
-    """Limit the compiled core to `count` threads. No result depends on the count.
+    """Limit the number of threads. No result depends on it.
 
-    `None` restores the default: `PHYTOSPEC_THREADS`, or else the CPUs that this process may use.
+    Parameters
+    ----------
+    count : int or None
+        At least 1. None restores the default.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> ps.set_threads(1)
+    >>> ps.get_threads()
+    1
+    >>> ps.set_threads(None)
     """
     global _threads
     if count is not None and index(count) < 1:

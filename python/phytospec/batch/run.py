@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from phytospec.aliases import PathLike
+from phytospec.aliases import CubeSource, PathLike
 from phytospec.batch.cluster import run_on_cluster
 from phytospec.batch.job import Job, Settings, run_job
 from phytospec.batch.planning import job_options, plan_jobs
@@ -39,7 +39,31 @@ _log = logging.getLogger("phytospec")
 
 
 class StudyMap(NamedTuple):
-    """What `map_study` found. `tables` holds `leaves`, `lesions` and the trial's tables."""
+    """The results of a whole trial. It is made by `map_study`.
+
+    Attributes
+    ----------
+    tables : dict of str to DataFrame
+        ``leaves``, ``lesions``, and those tables of the trial that its columns allow.
+    trial : Trial or None
+        What the trial's figures are drawn from. None if no class counts as healthy.
+    counted : str
+        A sentence on which classes severity counts.
+    cubes, mapped, skipped : int
+        How many cubes there are, how many have a map, and how many of those an earlier run had
+        finished.
+    failed : list of str
+        The cubes that could not be mapped.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> model = ps.train(sheet, target="label", group="plant", recipe="pls")
+    >>> result = ps.map_study(model, sheet, "maps")
+    >>> result.mapped, result.failed
+    (4, [])
+    """
 
     tables: dict[str, pd.DataFrame]
     trial: Trial | None  # For the trial's figures. None without a severity.
@@ -55,12 +79,35 @@ class StudyMap(NamedTuple):
 
 @takes(BatchOptions)
 def map_study(
-    model: Model | PathLike, cubes: Any, out: PathLike, options: BatchOptions
+    model: Model | PathLike, cubes: CubeSource, out: PathLike, options: BatchOptions
 ) -> StudyMap:
-    """Map the files of cubes, folders or studies into `out`, with tables and a report.
+    """Map every cube of a trial, and write the maps, the tables and a report.
 
     Cubes that an earlier run finished are skipped. One that fails gets a warning, and the others go
-    on. A cube of any size is read, mapped, measured and written one window at a time.
+    on. A cube of any size is read, mapped, measured and written one part at a time.
+
+    Parameters
+    ----------
+    model : Model or path
+        A trained model, or its file.
+    cubes : Study, path or a list of them
+        A path is a cube, a folder of cubes or a study sheet.
+    out : path
+        The folder to write to. Open ``report.html`` in it afterwards.
+
+    Returns
+    -------
+    StudyMap
+        The tables, and what became of the cubes.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> model = ps.train(sheet, target="label", group="plant", recipe="pls")
+    >>> result = ps.map_study(model, sheet, "maps")
+    >>> result.tables["leaves"]["plant"].tolist()
+    [1, 2, 3, 4]
     """
     out = Path(out)
     loaded = model if isinstance(model, Model) else load_model(model)

@@ -31,7 +31,30 @@ BAD_BANDS = "bad_bands"  # The column that lists them, counted from 1.
 
 @dataclass(frozen=True, eq=False)
 class Capture:
-    """A row of a study. `settings` holds its optional columns, and `columns` the user's own."""
+    """One row of a study: a cube, with everything that is needed to read it.
+
+    Parameters
+    ----------
+    cube : Cube or Path
+        The cube, or its file.
+    name : str
+        What tables and messages call it.
+    settings : dict, optional
+        A study's optional columns, such as ``white``, ``dark`` and ``labels``.
+    columns : dict, optional
+        Your own columns, such as the plant and the day.
+    scene, drawn : optional
+        Set by `read_study` and for folders: the references that lie beside the cube, and where the
+        viewer keeps its labels.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> cube = ps.Cube(np.ones((4, 5, 2)), wavelengths=[670, 800])
+    >>> ps.Study([ps.Capture(cube, "first", columns={"plant": 1})])
+    <Study of 1 cubes, with ['cube', 'plant']>
+    """
 
     cube: Cube | Path
     name: str
@@ -42,6 +65,7 @@ class Capture:
 
     @classmethod
     def of(cls, cube: Cube | PathLike | ArrayLike) -> "Capture":
+        """:meta private:"""
         if isinstance(cube, str | os.PathLike):
             path = Path(cube)
             return cls(path, os.fspath(cube), drawn=Drawn.in_folder(path.parent, path))
@@ -49,28 +73,37 @@ class Capture:
         return cls(cube, cube.name if cube.files else "cube")
 
     def with_defaults(self, options: Options) -> "Capture":
-        """Those of `options` that are optional columns apply where it has no value of its own."""
+        """Those of `options` that are optional columns apply where it has no value of its own.
+
+        :meta private:
+        """
         given = {name: getattr(options, name, None) for name in OPTIONAL_COLUMNS}
         defaults = {name: value for name, value in given.items() if value is not None}
         return replace(self, settings=defaults | self.settings)
 
     def with_drawn_labels(self) -> "Capture":
+        """:meta private:"""
         if self.drawn is None or not self.drawn.labels.is_file():
             return self
         return replace(self, settings=self.settings | {"labels": self.drawn.labels})
 
     def without_labels(self) -> "Capture":
+        """:meta private:"""
         return replace(self, settings={k: v for k, v in self.settings.items() if k != "labels"})
 
     @property
     def details(self) -> str:
-        """The user's own columns, in words."""
+        """The user's own columns, in words.
+
+        :meta private:
+        """
         import pandas as pd
 
         return ", ".join(f"{name} {cell}" for name, cell in self.columns.items() if pd.notna(cell))
 
     @property
     def pixel_mm(self) -> float | None:
+        """:meta private:"""
         size: float | None = self.settings.get("pixel_mm")
         if size is not None and not size > 0:
             raise ValueError(f"pixel_mm must be above 0, not {size}.")
@@ -78,7 +111,10 @@ class Capture:
 
     @cached_property
     def layout(self) -> "Layout | None":
-        """The places of this cube alone."""
+        """The places of this cube alone.
+
+        :meta private:
+        """
         if (source := self.settings.get("layout")) is None:
             return None
         from phytospec.data.layout_files import read_layout  # Mapping does without pandas.
@@ -87,7 +123,10 @@ class Capture:
 
     @property
     def paths(self) -> list[Path]:
-        """The files that it names, and those that a folder holds for it."""
+        """The files that it names, and those that a folder holds for it.
+
+        :meta private:
+        """
         values = [
             self.cube,
             *(self.scene or ()),
@@ -103,7 +142,10 @@ class Capture:
         return self.scene or (only_scene if self.cube.is_dir() else scene_of)(self.cube)
 
     def stored(self) -> Cube:
-        """The cube without its references."""
+        """The cube without its references.
+
+        :meta private:
+        """
         wavelengths = self.settings.get("wavelengths")
         if isinstance(self.cube, Path):
             return open_file(self._scene().path, wavelengths=wavelengths)
@@ -112,7 +154,10 @@ class Capture:
     def describe(
         self, values: Floats, cube: Cube, columns: Mapping[str, Any], places: Indices | None = None
     ) -> "Spectra":
-        """Spectra from its `cube`, with the study's columns, any `places`' and `columns`."""
+        """Spectra from its `cube`, with the study's columns, any `places`' and `columns`.
+
+        :meta private:
+        """
         import pandas as pd  # Mapping does without it.
 
         from phytospec.data.spectra import Spectra
@@ -141,7 +186,10 @@ class Capture:
         return scene_settings(scene, cube) if is_calibrated else {}
 
     def open(self, open_reference: Callable[[Path], Cube] = open_file) -> Cube:
-        """The cube, calibrated if it has references or a panel."""
+        """The cube, calibrated if it has references or a panel.
+
+        :meta private:
+        """
         cube = self._calibrated(open_reference)
         return cube.with_aligned_bands() if self.settings.get("align_bands") else cube
 

@@ -3,6 +3,7 @@
 import copy
 import os
 from pathlib import Path
+from types import EllipsisType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from phytospec import _core
 from phytospec.aliases import Floats, Indices, PathLike
 from phytospec.data.bands import MOST_REFLECTANCE, describe_bands, require_same_bands
 from phytospec.data.indexing import window_of
+from phytospec.data.notebook_hook import ShownInNotebooks
 from phytospec.data.panel import Rectangle, Reflectance, panel_slices, panel_spectrum
 from phytospec.diagnostics import first_few
 from phytospec.engine.pixels import Pixels, as_readable
@@ -38,14 +40,43 @@ type Reference = "Cube | PathLike | ArrayLike"
 _MOST_LENSES, _MOST_ALIGNED_PIXELS = 16, 30_000_000
 
 
-class Cube:
-    """An image of shape (lines, samples, bands), with `wavelengths` and `fwhm` in nm or None.
+class Cube(ShownInNotebooks):
+    """A hyperspectral image, which is read and calibrated only as it is used.
 
-    `bad_bands` are those that its file marks. `band_names`, `exposure` and `geography`, its map
-    coordinates, are None unless the file states them.
-    An array is used in place, not copied. One of xarray, Dask, Zarr or h5py is read only as it is
-    used, and xarray's coordinate `wavelength` names the band axis. A wholly descending band axis
-    is reversed.
+    Use `open_cube` for a file. If the wavelengths descend, the bands are reversed.
+
+    Parameters
+    ----------
+    array : array_like of shape (lines, samples, bands)
+        It is used in place, and not copied. An array of xarray, Dask, Zarr or h5py is read only as
+        needed. In xarray, the coordinate ``wavelength`` marks the band axis.
+    wavelengths : array_like of shape (bands,), optional
+        Each band's centre, in nm.
+
+    Attributes
+    ----------
+    wavelengths, fwhm : ndarray of shape (bands,) or None
+        Each band's centre and width, in nm.
+    band_names : list of str or None
+        The bands' names, if the file gives them.
+    bad_bands : list of int
+        The bands that the file marks as bad, counted from 0.
+    exposure : float, ndarray of shape (bands,) or None
+        The exposure time that the file states.
+    geography : object or None
+        The map coordinates, if the file has any.
+    calibrated : bool
+        Whether references have been applied to it here.
+    files : tuple of Path
+        The files that it is read from.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> cube = ps.Cube(np.ones((4, 5, 2)), wavelengths=[670, 800])
+    >>> cube
+    <Cube 4 x 5 x 2 bands (670-800 nm), as stored>
     """
 
     def __init__(self, array: ArrayLike | StoredCube, wavelengths: ArrayLike | None = None) -> None:
@@ -90,15 +121,29 @@ class Cube:
 
     @property
     def shape(self) -> tuple[int, int, int]:
+        """The numbers of lines, samples and bands.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> cube = ps.Cube(np.ones((4, 5, 2)), wavelengths=[670, 800])
+        >>> cube.shape
+        (4, 5, 2)
+        """
         return self.pixels.shape
 
     @property
     def band_centres(self) -> Floats | None:
-        """The `wavelengths` or, for bands that have only names such as NIR, nominal ones.
+        """The wavelengths in nm, or nominal ones for bands that have only names such as NIR.
+
+        It is None if neither is known.
 
         Examples
         --------
-        >>> cube = Cube(np.ones((4, 5, 2)))
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> cube = ps.Cube(np.ones((4, 5, 2)))
         >>> cube.band_names = ["Red", "NIR"]
         >>> cube.band_centres
         array([668., 842.])
@@ -111,12 +156,23 @@ class Cube:
 
     @property
     def is_photograph(self) -> bool:
-        """Three bands of unknown wavelength are red, green and blue."""
+        """Whether it has three bands of unknown wavelength, which stand for red, green and blue.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> ps.Cube(np.ones((4, 5, 3))).is_photograph
+        True
+        """
         return self.shape[2] == 3 and self.band_centres is None
 
     @property
     def name(self) -> str:
-        """What messages call this cube."""
+        """What messages call this cube.
+
+        :meta private:
+        """
         return str(self.files[0]) if self.files else "The cube"
 
     def __repr__(self) -> str:
@@ -127,14 +183,16 @@ class Cube:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Floats:
         return np.asarray(self.read(), dtype)
 
-    def __getitem__(self, key: Any) -> "Cube":
-        """A window of the cube, which is read only as it is used.
+    def __getitem__(
+        self, key: int | slice | tuple[int | slice | ArrayLike | EllipsisType, ...]
+    ) -> "Cube":
+        """Take a window of the cube, without reading it.
 
         Parameters
         ----------
         key : slice or tuple
-            Lines, samples and bands, as for an array. Bands may also be a list. A number keeps
-            its axis, with a length of 1.
+            Lines, samples and bands, as for an array. Bands may also be a list. A number keeps its
+            axis, with a length of 1.
 
         Returns
         -------
@@ -143,7 +201,9 @@ class Cube:
 
         Examples
         --------
-        >>> cube = Cube(np.ones((300, 100, 3)), [550, 670, 800])
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> cube = ps.Cube(np.ones((300, 100, 3)), [550, 670, 800])
         >>> cube[100:200, 50:80]
         <Cube 100 x 30 x 3 bands (550-800 nm), as stored>
         """
@@ -158,9 +218,28 @@ class Cube:
         return window
 
     def read(self, lines: slice = slice(None), bands: ArrayLike | slice | None = None) -> Floats:
-        """Return floats, with NaN where there is no data. Only what is asked for is read.
+        """Read the pixels into an array. Only the lines and bands that you ask for are read.
 
-        The type is float32 if that holds every stored value exactly, else float64.
+        Parameters
+        ----------
+        lines : slice, optional
+            By default, all of them.
+        bands : slice or array_like of int, optional
+            Counted from 0. By default, all of them.
+
+        Returns
+        -------
+        ndarray of shape (lines, samples, bands)
+            Reflectance if the cube is calibrated, and NaN where there is no data. It is float32 if
+            that holds every stored value exactly, and otherwise float64.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> cube = ps.Cube(np.ones((4, 5, 2)), wavelengths=[670, 800])
+        >>> cube.read(slice(0, 3), bands=[1]).shape
+        (3, 5, 1)
         """
         pixels = self.pixels.take_lines(lines)
         if bands is not None:
@@ -169,7 +248,23 @@ class Cube:
         return read_pixels(pixels)
 
     def save(self, path: PathLike) -> None:
-        """Write what `read` gives: as ENVI if `path` ends in .hdr, or as TIFF if in .tif."""
+        """Write the cube as ENVI or TIFF, with the values that ``read`` gives.
+
+        Parameters
+        ----------
+        path : path
+            It ends in ``.hdr`` for ENVI, or ``.tif`` for TIFF. It may not be one of the cube's own
+            files.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> cube = ps.Cube(np.ones((4, 5, 2)), wavelengths=[670, 800])
+        >>> cube.save("leaf.hdr")
+        >>> ps.open_cube("leaf.hdr").shape
+        (4, 5, 2)
+        """
         refuse_to_overwrite(files_of(Path(path)), self.files)
         facts = self.geography, self.wavelengths, self.fwhm, self.bad_bands
         raster = Raster(self.shape, self.pixels.dtype, *facts, band_names=self.band_names or ())
@@ -183,12 +278,14 @@ class Cube:
         Returns
         -------
         xarray.DataArray
-            What `read` gives, with the dimensions `y`, `x` and `wavelength`, or `band` if the
-            wavelengths are unknown. Map coordinates become `y`, `x` and `spatial_ref`.
+            What ``read`` gives, with the dimensions ``y``, ``x`` and ``wavelength``, or ``band`` if
+            the wavelengths are unknown. Map coordinates become ``y``, ``x`` and ``spatial_ref``.
 
         Examples
         --------
-        >>> cube = Cube(np.ones((4, 5, 2)), [670, 800])
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> cube = ps.Cube(np.ones((4, 5, 2)), wavelengths=[670, 800])
         >>> cube.to_xarray().sel(wavelength=800).shape
         (4, 5)
         """
@@ -211,14 +308,40 @@ class Cube:
         white_exposure: float | None = None,
         white_dark: "Reference | None" = None,
     ) -> "Cube":
-        """Return the lazy cube `(raw - dark) / (white - dark) * panel_reflectance`.
+        """Turn raw counts into reflectance: ``(raw - dark) / (white - dark) * panel_reflectance``.
 
-        `white` and `dark` are averaged over their lines, and kept for each sample and band.
-        `panel`, as "x,y,width,height", is a reference in the scene itself. With both, `white`
-        evens out the detector and the panel sets the level. `white - dark` is scaled by
-        `exposure / white_exposure`, which by default are those of the headers. `white_dark` is a
-        dark reference for the white one alone.
-        Where a reference is not above dark, the result is NaN.
+        Nothing is clipped. Where a reference is not brighter than the dark one, the result is NaN.
+
+        Parameters
+        ----------
+        white, dark : path, Cube or array_like of shape (..., bands), optional
+            The references. Each is averaged over its lines, and kept for each sample and band.
+            Either ``white`` or ``panel`` is needed.
+        panel : str, four ints or a pair of slices, optional
+            A reference panel within the scene, as x, y, width and height in pixels, or as slices of
+            lines and samples. With ``white`` too, that evens out the detector and the panel sets
+            the level.
+        panel_reflectance : float, path or array_like of shape (bands,), default=1.0
+            The reflectance of the panel or the white reference, as a fraction. A file has two
+            columns: wavelength and reflectance.
+        exposure, white_exposure : float, optional
+            The exposure times of the scene and the white reference, in one unit. ``white - dark``
+            is scaled by their ratio. By default, they are read from the headers.
+        white_dark : path, Cube or array_like of shape (..., bands), optional
+            A dark reference for the white one alone.
+
+        Returns
+        -------
+        Cube
+            The arithmetic is done as its pixels are read.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> raw = ps.Cube(np.full((4, 5, 2), 600), [670, 800])
+        >>> raw.calibrate(white=[2100, 1100], dark=[100, 100]).read()[0, 0].round(2).tolist()
+        [0.25, 0.5]
         """
         if self.calibrated:
             raise ValueError(f"{self.name} is calibrated already.")
@@ -284,11 +407,23 @@ class Cube:
         return frame[:, ::-1] if needs_reversing else frame, reference.files
 
     def with_wavelengths(self, wavelengths: ArrayLike | PathLike) -> "Cube":
-        """The same cube, with a list or a file of wavelengths in place of any that it has.
+        """Give the bands other wavelengths.
+
+        Parameters
+        ----------
+        wavelengths : path or array_like of shape (bands,)
+            In nm. They replace any that the cube has.
+
+        Returns
+        -------
+        Cube
+            The same pixels. This cube stays as it is.
 
         Examples
         --------
-        >>> Cube(np.ones((4, 5, 2))).with_wavelengths([670, 800])
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> ps.Cube(np.ones((4, 5, 2))).with_wavelengths([670, 800])
         <Cube 4 x 5 x 2 bands (670-800 nm), as stored>
         """
         cube = copy.copy(self)
@@ -301,10 +436,7 @@ class Cube:
     def with_values(self, values: Floats) -> "Cube":
         """A cube in memory with the same bands, which has `values` in place of what `read` gives.
 
-        Examples
-        --------
-        >>> Cube(np.ones((4, 5, 2)), [670, 800]).with_values(np.zeros((3, 3, 2)))
-        <Cube 3 x 3 x 2 bands (670-800 nm), as stored>
+        :meta private:
         """
         if np.shape(values)[2:] != self.shape[2:]:
             raise ValueError(f"{self.name} has {self.shape[2]} bands, not {np.shape(values)[2:]}.")
@@ -313,17 +445,21 @@ class Cube:
         return cube
 
     def with_aligned_bands(self) -> "Cube":
-        """Lay the bands of a camera with several lenses on its green or else its middle one.
+        """Align the bands of a camera that has a lens for each.
+
+        They are moved onto the green band, or else the middle one. Calibrate the cube first.
 
         Returns
         -------
         Cube
-            In memory, with NaN where a band does not reach. Calibrate it before, not after.
+            It is held in memory, with NaN where a band does not reach.
 
         Examples
         --------
+        >>> import numpy as np
+        >>> import phytospec as ps
         >>> scene = np.random.default_rng(0).random((60, 80)).repeat(2, 0).repeat(2, 1)
-        >>> cube = Cube(np.dstack([scene, np.roll(scene, 5, 1)]), [560, 840])
+        >>> cube = ps.Cube(np.dstack([scene, np.roll(scene, 5, 1)]), [560, 840])
         >>> aligned = cube.with_aligned_bands().read()[20:-20, 20:-20]
         >>> bool(np.abs(aligned[..., 0] - aligned[..., 1]).mean() < 0.05)
         True
@@ -343,7 +479,10 @@ class Cube:
         return cube
 
     def averaged(self) -> "Cube":
-        """The one-line cube of the mean over lines, for a reference that many cubes share."""
+        """The one-line cube of the mean over lines, for a reference that many cubes share.
+
+        :meta private:
+        """
         mean = copy.copy(self)
         mean.pixels = Pixels.of(self.pixels.line_mean()[None])
         return mean
@@ -407,11 +546,31 @@ def open_file(
 def open_cube(
     path: PathLike, *, variable: str | None = None, wavelengths: ArrayLike | PathLike | None = None
 ) -> Cube:
-    """Open ENVI, TIFF, MAT, HDF5 or NumPy files, or a folder of band images. No pixel is read yet.
+    """Open a cube from its file or folder. No pixel is read yet.
 
-    A camera's capture folder is calibrated by its own references, and a file is opened as it is
-    stored. A JPEG or PNG photograph is three bands. `variable` names the cube in a file of several
-    arrays. `wavelengths` are a list or a file, and replace any that the cube has.
+    A file is opened as it is stored. A camera's capture folder is calibrated by its own references.
+
+    Parameters
+    ----------
+    path : path
+        An ENVI, TIFF, MAT, HDF5 or NumPy file, a folder of band images, or a capture folder. A JPEG
+        or PNG photograph gives three bands.
+    variable : str, optional
+        The cube's name in a file of several arrays.
+    wavelengths : path or array_like of shape (bands,), optional
+        In nm. They replace any that the file has.
+
+    Returns
+    -------
+    Cube
+        Of shape (lines, samples, bands).
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=1, days=[8], shape=(32, 48, 20))
+    >>> ps.open_cube("trial/cubes/plant01_day08.hdr")
+    <Cube 32 x 48 x 20 bands (400-1000 nm), as stored>
     """
     is_folder = Path(path).is_dir()
     scene = only_scene(Path(path)) if is_folder else scene_of(Path(path))

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from phytospec.aliases import Floats, PathLike
 from phytospec.data.bands import describe_bands, require_same_bands
+from phytospec.data.notebook_hook import ShownInNotebooks
 from phytospec.engine.pixels import as_readable, float_type
 from phytospec.io.atomic import refuse_to_overwrite
 from phytospec.io.column_names import find_column
@@ -19,10 +20,38 @@ from phytospec.io.wavelengths import is_descending
 from phytospec.kernels.arrays import as_wavelengths
 
 
-class Spectra:
-    """`values` (n, bands), `wavelengths` (nm or None) and `meta` (a DataFrame of n rows).
+class Spectra(ShownInNotebooks):
+    """A table of spectra, with what is known about each.
 
-    A wholly descending band axis is reversed. `files` are the files that the values came from.
+    Use `read_spectra` for files. If the wavelengths descend, the bands are reversed.
+
+    Parameters
+    ----------
+    values : array_like of shape (n, bands)
+        A row for each spectrum.
+    wavelengths : array_like of shape (bands,), optional
+        Each band's centre, in nm.
+    meta : DataFrame or dict, optional
+        Columns with a row for each spectrum, such as its label and its plant.
+    files : iterable of Path, optional
+        The files that the values came from. Nothing is saved over them.
+
+    Attributes
+    ----------
+    values : ndarray of shape (n, bands)
+        The spectra, as floats.
+    wavelengths : ndarray of shape (bands,) or None
+        In nm.
+    meta : DataFrame
+        The other columns.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> meta = {"label": ["healthy", "rust"]}
+    >>> spectra = ps.Spectra([[0.05, 0.5], [0.2, 0.4]], [670, 800], meta)
+    >>> spectra
+    <Spectra 2 x 2 bands (670-800 nm), with ['label']>
     """
 
     def __init__(
@@ -51,10 +80,26 @@ class Spectra:
 
     @property
     def bands(self) -> int:
+        """The number of bands.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> ps.Spectra([[0.05, 0.5, 0.4]]).bands
+        3
+        """
         return int(self.values.shape[1])
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The numbers of spectra and bands.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> ps.Spectra([[0.05, 0.5, 0.4]]).shape
+        (1, 3)
+        """
         return self.values.shape
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Floats:
@@ -64,7 +109,26 @@ class Spectra:
         return len(self.values)
 
     def __getitem__(self, rows: ArrayLike | slice) -> "Spectra":
-        """The rows that an index array, a boolean mask or a slice chooses."""
+        """Take some of the spectra.
+
+        Parameters
+        ----------
+        rows : slice, or array_like of int or bool
+            The rows to keep.
+
+        Returns
+        -------
+        Spectra
+            Those rows, with their part of ``meta``.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> meta = {"label": ["healthy", "rust"]}
+        >>> spectra = ps.Spectra([[0.05, 0.5], [0.2, 0.4]], [670, 800], meta)
+        >>> len(spectra[spectra.meta["label"] == "rust"])
+        1
+        """
         chosen = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
         some = Spectra(
             self.values[chosen], self.wavelengths, self.meta.iloc[chosen], files=self.files
@@ -77,7 +141,26 @@ class Spectra:
         return f"<Spectra {len(self)} x {bands}, with {list(self.meta.columns)}>"
 
     def column(self, name: str) -> "pd.Series[Any]":
-        """A column of `meta`, named in any letter case."""
+        """Get a column of ``meta``.
+
+        Parameters
+        ----------
+        name : str
+            Its name, in any letter case.
+
+        Returns
+        -------
+        Series
+            A value for each spectrum.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> meta = {"label": ["healthy", "rust"]}
+        >>> spectra = ps.Spectra([[0.05, 0.5], [0.2, 0.4]], [670, 800], meta)
+        >>> spectra.column("Label").tolist()
+        ['healthy', 'rust']
+        """
         found = find_column(self.meta.columns, name)
         if found is None:
             present = ", ".join(map(repr, self.meta.columns)) or "none but the bands"
@@ -85,11 +168,45 @@ class Spectra:
         return self.meta[found]
 
     def has(self, *names: str) -> bool:
-        """Whether `meta` has all these columns, in any letter case."""
+        """Tell whether ``meta`` has some columns.
+
+        Parameters
+        ----------
+        *names : str
+            Their names, in any letter case.
+
+        Returns
+        -------
+        bool
+            True if it has them all.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> meta = {"label": ["healthy", "rust"]}
+        >>> spectra = ps.Spectra([[0.05, 0.5], [0.2, 0.4]], [670, 800], meta)
+        >>> spectra.has("label", "plant")
+        False
+        """
         return all(find_column(self.meta.columns, name) is not None for name in names)
 
     def save(self, path: PathLike) -> None:
-        """Write a CSV file that `read_spectra` reads."""
+        """Write a CSV file that `read_spectra` reads.
+
+        Parameters
+        ----------
+        path : path
+            The file to write. It gets the columns of ``meta``, and one for each band.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> meta = {"label": ["healthy", "rust"]}
+        >>> spectra = ps.Spectra([[0.05, 0.5], [0.2, 0.4]], [670, 800], meta)
+        >>> spectra.save("leaves.csv")
+        >>> ps.read_spectra("leaves.csv").wavelengths
+        array([670., 800.])
+        """
         refuse_to_overwrite([Path(path)], self.files)
         write_spectra_table(Path(path), self.values, self.wavelengths, self.meta)
 

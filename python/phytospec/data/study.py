@@ -27,7 +27,25 @@ from phytospec.options.declaring import Options
 
 
 class Study:
-    """Cubes with their references, label images and the user's own columns."""
+    """The cubes of a trial, with their references, their labels and your own columns.
+
+    Use `read_study` for a sheet. Looping over a study gives each row as a `Capture`.
+
+    Parameters
+    ----------
+    captures : iterable of Capture
+        One for each cube.
+    sheets : iterable of Path, optional
+        The sheets that they came from. Nothing is saved over them.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> study = ps.read_study(sheet)
+    >>> len(study)
+    4
+    """
 
     def __init__(self, captures: Iterable[Capture], sheets: Iterable[Path] = ()) -> None:
         self.captures, self.sheets = list(captures), tuple(sheets)
@@ -44,7 +62,26 @@ class Study:
         return iter(self.captures)
 
     def __getitem__(self, rows: ArrayLike | slice) -> "Study":
-        """The rows that an index array, a boolean mask or a slice chooses."""
+        """Take some of the rows.
+
+        Parameters
+        ----------
+        rows : slice, or array_like of int or bool
+            The rows to keep.
+
+        Returns
+        -------
+        Study
+            Of those cubes alone.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+        >>> study = ps.read_study(sheet)
+        >>> len(study[study.meta["treatment"] == "inoculated"])
+        3
+        """
         chosen = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
         return Study((self.captures[row] for row in chosen), self.sheets)
 
@@ -53,16 +90,31 @@ class Study:
 
     @property
     def meta(self) -> pd.DataFrame:
-        """`cube` and the user's own columns."""
+        """A DataFrame with a row for each cube: its name as ``cube``, and your own columns.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+        >>> study = ps.read_study(sheet)
+        >>> study.meta["plant"].tolist()
+        [1, 2, 3, 4]
+        """
         return pd.DataFrame([{"cube": capture.name, **capture.columns} for capture in self])
 
     @property
     def paths(self) -> list[Path]:
-        """The sheets, and the files that they name."""
+        """The sheets, and the files that they name.
+
+        :meta private:
+        """
         return [*self.sheets, *(path for capture in self for path in capture.paths)]
 
     def note_whites(self, meta: pd.DataFrame) -> None:
-        """Add the column `white` beside `cube`, if the cubes differ in it."""
+        """Add the column `white` beside `cube`, if the cubes differ in it.
+
+        :meta private:
+        """
         whites = {c.name: c.settings.get("white") for c in self}
         names = {
             cube: Path(white).absolute()
@@ -76,16 +128,41 @@ class Study:
             )
 
     def open(self, row: int | Capture) -> Cube:
-        """A row's cube, calibrated if the row has references or a panel."""
+        """Open one row's cube.
+
+        Parameters
+        ----------
+        row : int or Capture
+            The row, counted from 0.
+
+        Returns
+        -------
+        Cube
+            It is calibrated if the row has references or a panel.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+        >>> study = ps.read_study(sheet)
+        >>> study.open(0)
+        <Cube 32 x 48 x 20 bands (400-1000 nm), calibrated>
+        """
         capture = row if isinstance(row, Capture) else self.captures[row]
         return capture.open(self._reference)
 
     def with_drawn_labels(self) -> "Study":
-        """Labels that were drawn in the viewer take the place of the sheet's."""
+        """Labels that were drawn in the viewer take the place of the sheet's.
+
+        :meta private:
+        """
         return Study(map(Capture.with_drawn_labels, self), self.sheets)
 
     def with_defaults(self, options: Options) -> "Study":
-        """Fill in the optional columns where the sheet leaves them empty."""
+        """Fill in the optional columns where the sheet leaves them empty.
+
+        :meta private:
+        """
         return Study((capture.with_defaults(options) for capture in self), self.sheets)
 
 
@@ -141,7 +218,27 @@ def _gathered(captures: list[Capture], sheet: Path) -> list[Capture]:
 
 
 def read_study(path: PathLike) -> Study:
-    """Read a CSV or XLSX sheet with a `cube` or `image` column. Its paths are relative to it."""
+    """Read a study sheet, which has a row for each cube.
+
+    Parameters
+    ----------
+    path : path
+        A CSV or XLSX sheet with a column ``cube`` or ``image``. Paths in it are relative to the
+        sheet. Optional columns such as ``white``, ``dark``, ``labels`` and ``layout`` say how to
+        read each cube. All others are your own, and come along into the results.
+
+    Returns
+    -------
+    Study
+        No cube is opened yet.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> ps.read_study(sheet).meta["treatment"].tolist()
+    ['inoculated', 'inoculated', 'inoculated', 'control']
+    """
     path = Path(path)
     sheet = read_sheet(path, ["cube"], {"image": "cube"})
     known = {find_column(sheet.columns, name): name for name in ("cube", *OPTIONAL_COLUMNS)}

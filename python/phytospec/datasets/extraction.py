@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from phytospec.aliases import Array, Floats, Image, Indices
+from phytospec.aliases import Array, CubeSource, Floats, Image, Indices
 from phytospec.data.capture import PLACE_COLUMNS, Capture
 from phytospec.data.cube import Cube
 from phytospec.data.label_fit import require_fit
@@ -59,23 +59,44 @@ class _Drawing(NamedTuple):
 
 
 @takes(ExtractOptions)
-def extract(cube: Any, options: ExtractOptions) -> Spectra:
-    """Take the labelled spectra from a cube, a study, a folder of cubes, or a list of them.
+def extract(cube: CubeSource, options: ExtractOptions) -> Spectra:
+    """Take spectra out of cubes, with their labels.
 
-    `labels` is an image or its path, with 0 for unlabelled. A cube without labels gives the
-    spectra within `mask`. `per` is "pixel"; "region", the mean of each connected area of one label
-    value; or "cube", the mean of each label value in each cube. The default is "pixel" for
-    labelled cubes and "cube" for others. With `max_pixels`, pixels are a random sample.
+    In a label image, 0 means unlabelled. A cube without labels gives the spectra within ``mask``,
+    and ``labels=False`` ignores a study's label images.
 
-    "random" gives the means of up to `regions` (10) squares of `size` pixels, drawn from each label
-    value or else each leaf. "interior" keeps them clear of veins and edges. "sample" gives
-    `regions` random pixels of each cube. `labels=False` passes over a study's label images.
+    With ``per="region"``, each connected area of one label gives its mean, and with ``"cube"``,
+    each label in each cube does. ``"random"`` and ``"interior"`` give the means of up to
+    ``regions`` squares (by default, 10) from each label, or else from each leaf.
+
+    Parameters
+    ----------
+    cube : Cube, Study, path or a list of them
+        A path is a cube, a folder of cubes or a study sheet.
+
+    Returns
+    -------
+    Spectra
+        Its ``meta`` has ``cube``, ``label``, the place as ``line_px`` and ``sample_px``, and the
+        study's own columns.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> spectra = ps.extract(sheet, per="cube")
+    >>> spectra.shape
+    (7, 20)
+    >>> spectra.meta["label"][:2].tolist()
+    ['healthy', 'diseased']
     """
     return extract_dataset(cube, options)[0]
 
 
 @merging_warnings()
-def extract_dataset(cube: Any, options: ExtractOptions) -> tuple[Spectra, LabelledImages | None]:
+def extract_dataset(
+    cube: CubeSource, options: ExtractOptions
+) -> tuple[Spectra, LabelledImages | None]:
     """If the spectra are pixels, also the images that they lie in."""
     regions, size = options.regions, options.size
     if options.per not in ("random", "interior", "sample") and not regions is size is None:
@@ -151,9 +172,7 @@ def _history(
 def _wanted(cube: Cube, capture: Capture, mask: MaskChoice, check_fit: bool = False) -> Labels:
     if "labels" not in capture.settings and capture.layout:
         regions = leaves_of(capture, cube, mask)
-        leaves = regions.image
-        placed = regions.windows.image(lambda at: leaves[at] * (leaves[at] <= regions.places))
-        return Labels(placed, {}, ())
+        return Labels(regions.windows.image(regions.placed), {}, ())
     if "labels" not in capture.settings:
         inside = find_regions(cube, mask).mask
         return Labels(np.broadcast_to(True, cube.shape[:2]) if inside is None else inside, {}, ())

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from phytospec.aliases import Floats, Indices
+from phytospec.aliases import DataSource, Floats, Indices
 from phytospec.auto.drift import can_drift
 from phytospec.data.bands import are_covered
 from phytospec.data.spectra import Spectra
@@ -79,16 +79,29 @@ def _some_bands(samples: Samples, bands: Indices) -> Samples:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BandChoice:
-    """What `choose_bands` found.
+    """The best filters for a camera of a few bands. It is made by `choose_bands`.
 
     Attributes
     ----------
     table : DataFrame
-        A row for each `count`: its `wavelengths`, held-out scores and `stability`.
+        A row for each ``count`` of filters: their ``wavelengths`` in nm, their held-out scores, and
+        their ``stability``, which is the share of them that a fold chose too.
     cameras : DataFrame
         The same scores for all the bands, and for common cameras.
     choices : DataFrame
-        Each `wavelength` that each `fold` chose for each `count`. Fold 0 is all the data.
+        Each ``wavelength`` that each ``fold`` chose for each ``count``. Fold 0 is all the data.
+    fwhm : float
+        The width of each filter, in nm.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((30, 6))
+    >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
+    >>> choice = ps.choose_bands(table, "oil", counts=[2], recipe=ps.models.PLS(2))
+    >>> choice
+    <BandChoice of [2] filters, 10 nm wide>
     """
 
     table: pd.DataFrame
@@ -104,17 +117,41 @@ class BandChoice:
 
     @property
     def main_metric(self) -> str:
-        return "rmse" if self._filtered.classes is None else "balanced_accuracy"
-
-    def model(self, count: int) -> Model:
-        """Train on all the data, for a camera that has just those `count` filters.
+        """The leading score's name: "balanced_accuracy" for classes, and "rmse" for a number.
 
         Examples
         --------
+        >>> import numpy as np
         >>> import phytospec as ps
         >>> x = np.random.default_rng(0).random((30, 6))
         >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
-        >>> choose_bands(table, "oil", counts=[2]).model(2).wavelengths
+        >>> choice = ps.choose_bands(table, "oil", counts=[2], recipe=ps.models.PLS(2))
+        >>> choice.main_metric
+        'rmse'
+        """
+        return "rmse" if self._filtered.classes is None else "balanced_accuracy"
+
+    def model(self, count: int) -> Model:
+        """Train on all the data, for a camera that has just the chosen filters.
+
+        Parameters
+        ----------
+        count : int
+            The number of filters. It must be one of those that were tried.
+
+        Returns
+        -------
+        Model
+            It takes ``count`` bands.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> x = np.random.default_rng(0).random((30, 6))
+        >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
+        >>> choice = ps.choose_bands(table, "oil", counts=[2], recipe=ps.models.PLS(2))
+        >>> choice.model(2).wavelengths
         array([550., 700.])
         """
         chosen = self.choices.query("fold == 0 and count == @count")["wavelength"].to_numpy()
@@ -162,27 +199,29 @@ def _recipe(given: Any) -> Recipe:
 
 
 @takes(BandOptions)
-def choose_bands(data: Any, options: BandOptions) -> BandChoice:
-    """Find the few filters that predict `target` best, and score each number of them.
+def choose_bands(data: DataSource, options: BandOptions) -> BandChoice:
+    """Find the few filters that predict a target best, and score each number of them.
 
     The choice is made anew in each fold, so the scores hold for new groups.
 
     Parameters
     ----------
-    data : Spectra, Study or path
-        As for `train`, with wavelengths.
+    data : Spectra, Study, path or a list of them
+        As for `train`. The wavelengths must be known.
 
     Returns
     -------
     BandChoice
-        Its `table` has the curve, and `model(count)` gives a model of just those bands.
+        Its ``table`` has the scores, and its ``model`` trains a model of just those bands.
 
     Examples
     --------
+    >>> import numpy as np
     >>> import phytospec as ps
     >>> x = np.random.default_rng(0).random((30, 6))
     >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
-    >>> choose_bands(table, "oil", counts=[2]).table["wavelengths"][0]
+    >>> choice = ps.choose_bands(table, "oil", counts=[2], recipe=ps.models.PLS(2))
+    >>> choice.table["wavelengths"][0]
     '550, 700'
     """
     recipe = _recipe(options.recipe)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from phytospec.aliases import Mask
+from phytospec.aliases import DataSource, Mask
 from phytospec.evaluation.evaluate import Evaluation
 from phytospec.evaluation.folds import Fold, make_folds, pool_folds
 from phytospec.evaluation.grid_runs import FoldResult, Pipeline, run_pipelines
@@ -28,7 +28,36 @@ from phytospec.training.samples import Samples, load_samples
 
 @dataclass(eq=False, repr=False)
 class ComparedTable:
-    """`scores` has a row for each pipeline: its choices, bands, scores and their intervals."""
+    """One table of a `Comparison`.
+
+    Attributes
+    ----------
+    title : str
+        Its heading in the report.
+    axes : list of str
+        The columns that name each row's choices.
+    scores : DataFrame or None
+        A row for each pipeline: its choices, its number of bands, and its scores with their
+        intervals. None if the data do not suit the table.
+    note : str
+        What was assumed, or why the table was left out.
+    evaluations : dict of str to list of Evaluation
+        For each task, each row's evaluation, or None where it failed.
+    labels : list of str
+        What tells each row from the others.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((30, 6))
+    >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
+    >>> grid = {"preprocessing": ["none", "SNV"], "model": ["PLS"]}
+    >>> result = ps.compare(table, "oil", grid=grid)
+    >>> (compared,) = result.tables.values()
+    >>> compared.labels
+    ['none', 'SNV']
+    """
 
     title: str
     axes: list[str]
@@ -41,6 +70,29 @@ class ComparedTable:
 
 @dataclass(eq=False, repr=False)
 class Comparison:
+    """The scores of many pipelines on the same folds. It is made by `compare`.
+
+    Attributes
+    ----------
+    tables : dict of str to ComparedTable
+        The grid's tables, by name.
+    failures : list of str
+        Why any row failed.
+    folds : int
+        The number of folds.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((30, 6))
+    >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
+    >>> grid = {"preprocessing": ["none", "SNV"], "model": ["PLS"]}
+    >>> result = ps.compare(table, "oil", grid=grid)
+    >>> result.failures
+    []
+    """
+
     tables: dict[str, ComparedTable]
     failures: list[str]
     grid: Grid
@@ -51,7 +103,19 @@ class Comparison:
 
     @property
     def scores(self) -> pd.DataFrame:
-        """Every table's rows, with the table's name in front."""
+        """A DataFrame of the rows of every table, with the table's name in front.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> x = np.random.default_rng(0).random((30, 6))
+        >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
+        >>> grid = {"preprocessing": ["none", "SNV"], "model": ["PLS"]}
+        >>> result = ps.compare(table, "oil", grid=grid)
+        >>> result.scores["preprocessing"].tolist()
+        ['none', 'SNV']
+        """
         found = {name: t.scores for name, t in self.tables.items() if t.scores is not None}
         if not found:
             return pd.DataFrame(columns=["table"])
@@ -158,13 +222,32 @@ class _Comparer:
 
 
 @takes(CompareOptions)
-def compare(data: Any, options: CompareOptions) -> Comparison:
-    """Cross-validate every row of `grid` on the folds that `evaluate` would use.
+def compare(data: DataSource, options: CompareOptions) -> Comparison:
+    """Score many pipelines side by side, on the folds that `evaluate` would use.
 
-    `grid` is the name of a method or of one of its tables, a TOML file, or a dictionary of axes,
-    each a list of choices by name or of estimators. `recipe` gives the model of rows that name
-    none. Finished fits are kept in the folder `checkpoint`, and are not run again. `healthy` and
-    `unseen` serve the tables that need them. A row that fails is named, and the others go on.
+    A pipeline takes one choice from each axis of the grid. One that fails gets a warning, and the
+    others go on. The best of many scores is too kind, since luck helped to pick it.
+
+    Parameters
+    ----------
+    data : Spectra, Cube, Study, DataFrame, path or a list of them
+        A path is a table of spectra, a spectrometer's file, a cube, a study sheet or a folder.
+
+    Returns
+    -------
+    Comparison
+        Its ``scores`` have a row for each pipeline.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((30, 6))
+    >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
+    >>> grid = {"preprocessing": ["none", "SNV"], "model": ["PLS"]}
+    >>> result = ps.compare(table, "oil", grid=grid)
+    >>> result.scores[["preprocessing", "rmse"]].shape
+    (2, 2)
     """
     grid = load_grid(options.grid, options.recipe)
     return compare_on(load_samples(data, grid.recipe, options), grid, options)

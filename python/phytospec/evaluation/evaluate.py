@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from phytospec.aliases import Array, Floats, Mask
+from phytospec.aliases import Array, DataSource, Floats, Mask
+from phytospec.data.notebook_hook import ShownInNotebooks
 from phytospec.evaluation.folds import Fold, HeldOut, make_folds, pool_folds
 from phytospec.evaluation.grid_runs import Pipeline, Store, over_folds
 from phytospec.evaluation.lesion_scores import LesionScores
@@ -30,8 +31,50 @@ from phytospec.training.samples import Samples, samples_to_fit
 
 
 @dataclass(eq=False, repr=False)
-class Evaluation:
-    """Scores of the predictions that each fold made for its held-out rows, pooled."""
+class Evaluation(ShownInNotebooks):
+    """How well a recipe predicts groups that it has not seen. It is made by `evaluate`.
+
+    The held-out predictions of all folds are pooled, and then scored.
+
+    Attributes
+    ----------
+    metrics : dict of str to float
+        The scores, such as ``balanced_accuracy`` for classes, or ``rmse`` and ``r2`` for a number.
+    intervals : dict of str to (float, float)
+        Their 95% intervals, from the spread between groups.
+    predictions : DataFrame
+        A row for each sample: its columns, then its fold, truth, prediction and probabilities.
+    classes : ndarray of shape (classes,) or None
+        The names of the classes. None for a number.
+    per_class : DataFrame or None
+        The scores of each class.
+    confusion : ndarray of shape (classes, classes) or None
+        Rows are true classes, and columns predicted ones.
+    baseline : Evaluation or None
+        The recipe ``pls``, on the same folds.
+    held_out : dict of str to Evaluation
+        The tests that ``hold_out`` asked for, by ``"COLUMN=VALUE"``.
+    permuted : ndarray of shape (permutations,) or None
+        The main score for each shuffle of the target.
+    lesions : LesionScores or None
+        The scores of whole maps, if the labels outline lesions.
+    detection : DataFrame or None
+        With ``trace_back``, the infected tissue that was found, by days before symptoms.
+    cautions : tuple of str
+        Reasons to doubt the scores.
+    methods : str
+        What was done, as a paragraph for a paper's methods.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((40, 6))
+    >>> table = ps.Spectra(x, meta={"label": np.where(x[:, 1] > 0.5, "rust", "healthy")})
+    >>> result = ps.evaluate(table, recipe="pls")
+    >>> result.confusion.shape
+    (2, 2)
+    """
 
     metrics: dict[str, float]
     intervals: dict[str, tuple[float, float]]  # 95%, from the spread between groups.
@@ -59,6 +102,7 @@ class Evaluation:
 
     @classmethod
     def of(cls, held: HeldOut, curves: list[Any], recipe: Recipe, seed: int) -> "Evaluation":
+        """:meta private:"""
         samples, answer, fold, classes, noun = held
         truth, weights = samples.y, samples.weights
         per_class = confusion = None
@@ -93,7 +137,18 @@ class Evaluation:
 
     @property
     def scores(self) -> dict[str, float]:
-        """Each metric, followed by NAME_low and NAME_high if it has an interval."""
+        """A dictionary of each metric, then NAME_low and NAME_high if it has an interval.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> x = np.random.default_rng(0).random((40, 6))
+        >>> table = ps.Spectra(x, meta={"label": np.where(x[:, 1] > 0.5, "rust", "healthy")})
+        >>> result = ps.evaluate(table, recipe="pls")
+        >>> list(result.scores)[:3]
+        ['balanced_accuracy', 'balanced_accuracy_low', 'balanced_accuracy_high']
+        """
         cells: dict[str, float] = {}
         for name, value in self.metrics.items():
             ends = zip((f"{name}_low", f"{name}_high"), self.intervals.get(name, ()), strict=False)
@@ -102,19 +157,56 @@ class Evaluation:
 
     @property
     def probabilities(self) -> Floats:
-        """(rows, classes)"""
+        """The held-out probabilities, as an array of shape (n, classes).
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> x = np.random.default_rng(0).random((40, 6))
+        >>> table = ps.Spectra(x, meta={"label": np.where(x[:, 1] > 0.5, "rust", "healthy")})
+        >>> result = ps.evaluate(table, recipe="pls")
+        >>> result.probabilities.shape
+        (40, 2)
+        """
         if self.classes is None:
             raise ValueError("This is an evaluation of a number, so it has no classes.")
         return self.predictions.iloc[:, -len(self.classes) :].to_numpy()
 
     @property
     def reliability(self) -> pd.DataFrame:
-        """The answers in bins of `probability`, each with its `count` and the share `right`."""
+        """A DataFrame that shows whether the probabilities can be taken at their word.
+
+        The answers are put in bins of ``probability``, each with its ``count`` and the share that
+        were ``right``.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> x = np.random.default_rng(0).random((40, 6))
+        >>> table = ps.Spectra(x, meta={"label": np.where(x[:, 1] > 0.5, "rust", "healthy")})
+        >>> result = ps.evaluate(table, recipe="pls")
+        >>> sorted(result.reliability.columns)
+        ['count', 'probability', 'right']
+        """
         is_right = self.predictions["truth"] == self.predictions["prediction"]
         return reliability(self.probabilities.max(axis=1), is_right.to_numpy(), self.weights)
 
     @property
     def main_metric(self) -> str:
+        """The name of the leading score: "balanced_accuracy" for classes, and "r2" for a number.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> x = np.random.default_rng(0).random((40, 6))
+        >>> table = ps.Spectra(x, meta={"label": np.where(x[:, 1] > 0.5, "rust", "healthy")})
+        >>> result = ps.evaluate(table, recipe="pls")
+        >>> result.main_metric
+        'balanced_accuracy'
+        """
         return "r2" if self.classes is None else "balanced_accuracy"
 
     def __repr__(self) -> str:
@@ -185,11 +277,29 @@ def _detection(samples: Samples, result: Evaluation) -> pd.DataFrame:
 
 
 @takes(EvaluateOptions)
-def evaluate(data: Any, options: EvaluateOptions) -> Evaluation:
-    """Cross-validate `recipe`, band selection included. The arguments are mostly those of `train`.
+def evaluate(data: DataSource, options: EvaluateOptions) -> Evaluation:
+    """Score a recipe by cross-validation, on groups that it has not seen.
 
-    There are fewer than `folds` folds only if there are fewer groups. With `hold_out`, each value
-    is also tested by models that never saw it. `permutations` adds `p_value` to the metrics.
+    Every step is fitted anew in each fold, band selection included. Most arguments are those of
+    `train`.
+
+    Parameters
+    ----------
+    data : Spectra, Cube, Study, DataFrame, path or a list of them
+        A path is a table of spectra, a spectrometer's file, a cube, a study sheet or a folder.
+
+    Returns
+    -------
+    Evaluation
+        The scores with their intervals, and every held-out prediction.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> result = ps.evaluate(sheet, target="label", group="plant", recipe="pls")
+    >>> result.metrics["balanced_accuracy"] > 0.7  # On simulated leaves.
+    True
     """
     recipe = load_recipe(options.recipe)
     return evaluate_on(samples_to_fit(data, recipe, options), recipe, options)

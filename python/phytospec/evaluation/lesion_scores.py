@@ -86,12 +86,35 @@ def _worst_first(counts: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class LesionScores:
+    """How well the maps of held-out cubes match their label images.
+
+    It is the ``lesions`` of what `evaluate` returns.
+
+    Attributes
+    ----------
+    cubes : DataFrame
+        A row for each held-out cube, with the worst first: its labelled and its mapped severity in
+        percent, and the Dice overlap of its lesions.
+    metrics : dict of str to float
+        ``lesion_dice`` from 0 to 1, ``severity_error`` and ``severity_bias`` in percentage points,
+        and Lin's concordance as ``severity_concordance``.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> result = ps.evaluate(sheet, group="plant", recipe="pls")
+    >>> len(result.lesions.cubes)
+    4
+    """
+
     cubes: pd.DataFrame  # A row for each held-out cube, or part of one, with the worst first.
     pictures: list[tuple[Source, Array]]  # Those of the first rows.
     metrics: dict[str, float]
 
     @classmethod
     def of(cls, samples: Samples, folds: Sequence[dict[str, Array]]) -> Self:
+        """:meta private:"""
         sources = samples.data.detail.sources
         rows = [(fold, number) for fold in folds for number in fold["sources"].tolist()]
         counts = np.vstack([fold["counts"] for fold in folds])

@@ -102,7 +102,29 @@ def _run(plan: Plan, data: Cube | Array, classify: bool) -> Array:
 
 
 class Components(NamedTuple):
-    """Axes of the spectra, the most telling first."""
+    """The main directions in which spectra vary, with the most telling first.
+
+    It is made by `pca`, `mnf` or `explore`.
+
+    Attributes
+    ----------
+    mean : ndarray of shape (bands,)
+        The mean spectrum.
+    loadings : ndarray of shape (components, bands)
+        Each component's weights. They are 0 for bands without data.
+    variances : ndarray of shape (components,)
+        The variance along each. For MNF, it is in units of the noise's variance.
+    total_variance : float
+        The variance along all directions together.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> cube = ps.Cube(np.random.default_rng(0).random((20, 30, 12)))
+    >>> ps.pca(cube).loadings.shape
+    (10, 12)
+    """
 
     mean: Floats
     loadings: Floats  # (components, bands). They are 0 for bands without data.
@@ -112,7 +134,10 @@ class Components(NamedTuple):
 
     @classmethod
     def of(cls, x: Floats, bands: Indices, steps: Floats | None = None) -> Self:
-        """Principal components of the `bands` of `x`; or, with `steps` between neighbours, MNF."""
+        """Principal components of the `bands` of `x`; or, with `steps` between neighbours, MNF.
+
+        :meta private:
+        """
         with serial_blas():  # Its idle threads would spin while the cube is mapped.
             return cls._of(x, bands, steps)
 
@@ -137,16 +162,60 @@ class Components(NamedTuple):
 
     @property
     def shares(self) -> Floats:
-        """Of the variance, for each component."""
+        """Each component's share of the variance, from 0 to 1, as an array.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> cube = ps.Cube(np.random.default_rng(0).random((20, 30, 12)))
+        >>> bool(ps.pca(cube).shares.sum() <= 1)
+        True
+        """
         return self.variances / (self.total_variance or 1)
 
     def transform(self, data: Cube | Array) -> Floats:
-        """The scores of a cube's pixels, or of any array with bands last."""
+        """Give each spectrum's score on each component.
+
+        Parameters
+        ----------
+        data : Cube or ndarray of shape (..., bands)
+            With the bands that the components were found in.
+
+        Returns
+        -------
+        ndarray of shape (..., components)
+            For a cube, an image of each component.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> cube = ps.Cube(np.random.default_rng(0).random((20, 30, 12)))
+        >>> ps.pca(cube).transform(cube).shape
+        (20, 30, 10)
+        """
         return _run(self.plan, data, False)
 
 
 class Clusters(NamedTuple):
-    """By k-means on the principal components, from the largest down."""
+    """Groups of similar spectra, with the largest first. It is made by `kmeans` or `explore`.
+
+    Attributes
+    ----------
+    means : ndarray of shape (clusters, bands)
+        Each cluster's mean spectrum.
+    shares : ndarray of shape (clusters,)
+        Each cluster's share of the spectra, from 0 to 1.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> cube = ps.Cube(np.random.default_rng(0).random((20, 30, 12)))
+    >>> ps.kmeans(cube, 3).means.shape
+    (3, 12)
+    """
 
     means: Floats  # (clusters, bands)
     shares: Floats
@@ -154,6 +223,7 @@ class Clusters(NamedTuple):
 
     @classmethod
     def of(cls, x: Floats, components: Components, count: int, seed: int) -> Self:
+        """:meta private:"""
         from scipy.cluster.vq import kmeans2
 
         x = x[:: 1 + len(x) // _CLUSTER_ROWS]
@@ -175,5 +245,24 @@ class Clusters(NamedTuple):
         )
 
     def labels(self, data: Cube | Array) -> Array:
-        """Each spectrum's cluster, from 1, and 0 where it has no data."""
+        """Put each spectrum in its nearest cluster.
+
+        Parameters
+        ----------
+        data : Cube or ndarray of shape (..., bands)
+            With the bands that the clusters were found in.
+
+        Returns
+        -------
+        ndarray of shape (...)
+            Each spectrum's cluster, from 1, and 0 where it has no data.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> cube = ps.Cube(np.random.default_rng(0).random((20, 30, 12)))
+        >>> ps.kmeans(cube, 3).labels(cube).shape
+        (20, 30)
+        """
         return _run(self.plan, data, True)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from phytospec.aliases import Floats, Indices, Mask
+from phytospec.aliases import DataSource, Floats, Indices, Mask
 from phytospec.data.capture import Capture
 from phytospec.data.columns import TIME_COLUMNS, TREATMENT_COLUMNS, beside
 from phytospec.data.layout import as_key
@@ -41,23 +41,33 @@ class _Looked(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Exploration:
-    """What `explore` found.
+    """A first look at some data. It is made by `explore`.
 
     Attributes
     ----------
     pca, mnf : Components
-        Each has `loadings`, `variances` and `transform(cube)`. A table has no `mnf`.
+        Principal components, and minimum noise fractions. For a table, ``mnf`` is None.
     clusters : Clusters
-        It has `means`, `shares` and `labels(cube)`.
+        Groups of similar spectra.
     rows : Spectra
-        The table; or the mean of each cube or place; or of a single cube, some pixels.
+        The table itself, or the mean of each cube or place. For a single cube, some of its pixels.
     scores : DataFrame
-        For each of `rows`: its columns, `PC1` and so on, `cluster`, and whether it is an `outlier`.
+        For each of ``rows``: its columns, ``PC1`` and so on, its ``cluster``, and whether it is an
+        ``outlier``.
     groups : DataFrame
-        By column, value and band: the mean, and its difference from the controls'.
+        Each group's mean in each band, and its difference from the controls' mean.
     bands, cubes : DataFrame
-        The checks of each band, and of each cube. A table has no `cubes`.
+        The checks of each band, and of each cube. For a table, ``cubes`` is None.
     findings : list of str
+        What stands out, in sentences.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> found = ps.explore(sheet)
+    >>> found.scores[["plant", "PC1", "cluster", "outlier"]].shape
+    (4, 4)
     """
 
     pca: Components
@@ -87,11 +97,7 @@ def _look(study: Study, capture: Capture, options: ExploreOptions) -> _Looked | 
     sample = PixelSample.of(cube, regions, most, True)
     totals = np.zeros((2, max(1, regions.places), cube.shape[2]))
     for at in regions.windows:
-        areas = (
-            regions.image[at] * (regions.image[at] <= regions.places)
-            if regions.places
-            else regions.mask_of(at)
-        )
+        areas = regions.placed(at) if regions.places else regions.mask_of(at)
         cube.pixels.take_lines(at).add_areas(areas.astype(np.int32), totals)
     seen = np.flatnonzero(totals[1].any(axis=1))
     with np.errstate(invalid="ignore"):
@@ -200,25 +206,28 @@ def _findings(
 
 @takes(ExploreOptions)
 @merging_warnings()
-def explore(data: Any, options: ExploreOptions) -> Exploration:
+def explore(data: DataSource, options: ExploreOptions) -> Exploration:
     """Take a first look at spectra or cubes. It needs no labels.
 
     Of cubes, it learns from up to 60,000 of the leaves' pixels, and checks every capture.
 
     Parameters
     ----------
-    data : Spectra, Cube, Study, path or a list of them
+    data : Spectra, Cube, Study, DataFrame, path or a list of them
+        A path is a table of spectra, a spectrometer's file, a cube, a study sheet or a folder.
 
     Returns
     -------
     Exploration
-        Components, clusters, scores, group means, outliers and checks.
+        Components, clusters, group means, outliers and checks.
 
     Examples
     --------
-    >>> x = np.random.default_rng(0).random((50, 1)) * [1, 2, 3]
-    >>> explore(Spectra(x)).pca.shares.round(3)
-    array([1., 0., 0.])
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> found = ps.explore(sheet, controls="treatment=control")
+    >>> found.pca.loadings.shape
+    (10, 20)
     """
     sources, study, cubes, steps = as_list(data), None, None, None
     rows = sample = read_unless_cubes(sources, None, options.wavelengths)

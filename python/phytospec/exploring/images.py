@@ -29,32 +29,51 @@ def pca(cube: Cube | PathLike | ArrayLike, mask: MaskChoice = None) -> Component
     Parameters
     ----------
     cube : Cube, path or array_like of shape (lines, samples, bands)
-    mask : None, "auto" or an image
-        The pixels to learn from.
+        The image to learn from.
+    mask : "auto", path or array_like of shape (lines, samples), optional
+        The pixels to learn from: the leaves, or those of an image that are not 0. By default, all
+        of them.
 
     Returns
     -------
     Components
-        It has `loadings`, `variances` and `shares`. `transform(cube)` gives their images.
+        Its ``transform`` gives an image of each component.
 
     Examples
     --------
     >>> import numpy as np
-    >>> cube = Cube(np.random.default_rng(0).random((20, 30, 12)))
-    >>> pca(cube).transform(cube).shape
+    >>> import phytospec as ps
+    >>> cube = ps.Cube(np.random.default_rng(0).random((20, 30, 12)))
+    >>> ps.pca(cube).transform(cube).shape
     (20, 30, 10)
     """
     return Components.of(*_sample(cube, mask, False))
 
 
 def mnf(cube: Cube | PathLike | ArrayLike, mask: MaskChoice = None) -> Components:
-    """As `pca`, for minimum noise fractions. Noise is the difference from the pixel to the right.
+    """Find a cube's first ten minimum noise fractions: the components with the least noise.
+
+    Noise is estimated from the difference between each pixel and the one on its right.
+
+    Parameters
+    ----------
+    cube : Cube, path or array_like of shape (lines, samples, bands)
+        The image to learn from.
+    mask : "auto", path or array_like of shape (lines, samples), optional
+        The pixels to learn from: the leaves, or those of an image that are not 0. By default, all
+        of them.
+
+    Returns
+    -------
+    Components
+        Its ``transform`` gives an image of each component.
 
     Examples
     --------
     >>> import numpy as np
-    >>> cube = Cube(np.random.default_rng(0).random((20, 30, 12)))
-    >>> mnf(cube).loadings.shape
+    >>> import phytospec as ps
+    >>> cube = ps.Cube(np.random.default_rng(0).random((20, 30, 12)))
+    >>> ps.mnf(cube).loadings.shape
     (10, 12)
     """
     x, bands, steps = _sample(cube, mask, True)
@@ -64,13 +83,29 @@ def mnf(cube: Cube | PathLike | ArrayLike, mask: MaskChoice = None) -> Component
 
 
 def kmeans(cube: Cube | PathLike | ArrayLike, count: int = 5, mask: MaskChoice = None) -> Clusters:
-    """As `pca`, for `count` clusters. It has `means` and `shares`, and `labels(cube)` maps them.
+    """Sort a cube's pixels into clusters, by k-means on their principal components.
+
+    Parameters
+    ----------
+    cube : Cube, path or array_like of shape (lines, samples, bands)
+        The image to learn from.
+    count : int, default=5
+        The number of clusters.
+    mask : "auto", path or array_like of shape (lines, samples), optional
+        The pixels to learn from: the leaves, or those of an image that are not 0. By default, all
+        of them.
+
+    Returns
+    -------
+    Clusters
+        Its ``labels`` gives an image of them.
 
     Examples
     --------
     >>> import numpy as np
-    >>> cube = Cube(np.repeat([[[0.1, 0.5], [0.1, 0.5], [0.4, 0.2]]], 2, axis=0))
-    >>> kmeans(cube, 2).labels(cube)[0].tolist()
+    >>> import phytospec as ps
+    >>> cube = ps.Cube(np.repeat([[[0.1, 0.5], [0.1, 0.5], [0.4, 0.2]]], 2, axis=0))
+    >>> ps.kmeans(cube, 2).labels(cube)[0].tolist()
     [1, 1, 2]
     """
     x, bands, _ = _sample(cube, mask, False)

@@ -2,17 +2,22 @@
 
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from phytospec.aliases import Array, PathLike
 from phytospec.io.atomic import replacing
+
+type Panels = NDArray[Any]  # Of axes.
+type GivenPanels = Panels | Sequence[Axes] | None
 
 FORMATS = ("png", "svg", "pdf")
 # Blue-green against orange stays apart for colour-blind readers.
@@ -84,8 +89,24 @@ def check_format(kind: str) -> str:
     return kind.lower()
 
 
-def save(axes: Any, path: PathLike, dpi: int = 300) -> None:
-    """Write the figure that holds `axes`, as PNG, SVG or PDF by the ending of `path`."""
+def save(axes: Axes | Panels, path: PathLike, dpi: int = 300) -> None:
+    """Write a figure to a file.
+
+    Parameters
+    ----------
+    axes : Axes or array of Axes
+        What any function here returns.
+    path : path
+        It ends in ``.png``, ``.svg`` or ``.pdf``, which decides the format.
+    dpi : int, default=300
+        Dots per inch.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> ax = ps.figures.polar_spectrum([0.05, 0.1, 0.05, 0.5])
+    >>> ps.figures.save(ax, "spectrum.svg")
+    """
     content = rendered(axes, check_format(Path(path).suffix[1:]), dpi)
     with replacing(Path(path)) as temporary:
         temporary.write_bytes(content)

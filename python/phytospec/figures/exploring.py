@@ -1,14 +1,24 @@
 """The figures of a first look at data, and of a choice of bands."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.colors import ListedColormap
 
-from phytospec.figures.canvas import BLUE, GREY, legend, panel, panels, styled
+from phytospec.figures.canvas import BLUE, GREY, GivenPanels, Panels, legend, panel, panels, styled
 from phytospec.figures.trials import group_colours
 from phytospec.segment.regions import find_regions
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from phytospec.data.cube import Cube
+    from phytospec.evaluation.band_choice import BandChoice
+    from phytospec.exploring.exploration import Exploration
+    from phytospec.segment.regions import MaskChoice
 
 _SHOWN, _MOST_COLOURS, _MOST_POINTS, _SIDE = 3, 12, 4000, 700
 _CLUSTERS = ListedColormap(group_colours(range(7)) + [f"C{at % 9}" for at in range(13)])
@@ -19,16 +29,27 @@ def _band_title(found: Any) -> str:
 
 
 @styled
-def loadings(found: Any, *, ax: Any = None) -> Any:
-    """The first loadings of PCA and MNF, and the clusters' mean spectra.
+def loadings(found: Exploration, *, ax: GivenPanels = None) -> Panels:
+    """Plot the first loadings of PCA and MNF, and the clusters' mean spectra.
 
     Parameters
     ----------
     found : Exploration
+        What `phytospec.explore` returns.
+    ax : sequence of matplotlib.axes.Axes, optional
+        The axes to draw on: three, or two for a table. By default, a new figure is made.
+
+    Returns
+    -------
+    ndarray of matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------
-    >>> save(loadings(ps.explore("study.csv")), "loadings.pdf")  # doctest: +SKIP
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> found = ps.explore(sheet)
+    >>> axes = ps.figures.loadings(found)
     """
     kinds = {"PC": found.pca} | ({"MNF": found.mnf} if found.mnf else {})
     axes, bands = panels(len(kinds) + 1, 3, (3.8, 2.9), ax), found.bands["band"]
@@ -55,16 +76,28 @@ def loadings(found: Any, *, ax: Any = None) -> Any:
 
 
 @styled
-def score_plots(found: Any, *, ax: Any = None) -> Any:
-    """The rows on the first two components, coloured by each column. Outliers are ringed.
+def score_plots(found: Exploration, *, ax: GivenPanels = None) -> Panels:
+    """Plot the rows on the first two components, coloured by each column. Outliers are ringed.
 
     Parameters
     ----------
     found : Exploration
+        What `phytospec.explore` returns.
+    ax : sequence of matplotlib.axes.Axes, optional
+        The axes to draw on: one for each column that groups the rows. By default, a new figure is
+        made.
+
+    Returns
+    -------
+    ndarray of matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------
-    >>> save(score_plots(ps.explore("study.csv")), "scores.pdf")  # doctest: +SKIP
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> found = ps.explore(sheet)
+    >>> axes = ps.figures.score_plots(found)
     """
     scores, columns = (
         found.scores[:: 1 + len(found.scores) // _MOST_POINTS],
@@ -101,16 +134,28 @@ def score_plots(found: Any, *, ax: Any = None) -> Any:
 
 
 @styled
-def group_differences(found: Any, *, ax: Any = None) -> Any:
-    """For each column, its groups' mean spectra and their differences by wavelength.
+def group_differences(found: Exploration, *, ax: GivenPanels = None) -> Panels:
+    """Plot each group's mean spectrum, and its difference from the controls or from all rows.
 
     Parameters
     ----------
     found : Exploration
+        What `phytospec.explore` returns.
+    ax : sequence of matplotlib.axes.Axes, optional
+        The axes to draw on: two for each column that groups the rows. By default, a new figure is
+        made.
+
+    Returns
+    -------
+    ndarray of matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------
-    >>> save(group_differences(ps.explore("study.csv")), "groups.pdf")  # doctest: +SKIP
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> found = ps.explore(sheet)
+    >>> axes = ps.figures.group_differences(found)
     """
     if found.groups.empty:
         raise ValueError("No column groups the rows.")
@@ -131,16 +176,27 @@ def group_differences(found: Any, *, ax: Any = None) -> Any:
 
 
 @styled
-def band_noise(found: Any, *, ax: Any = None) -> Any:
-    """Each band's noise, with the noisy ones marked.
+def band_noise(found: Exploration, *, ax: Axes | None = None) -> Axes:
+    """Plot each band's noise, and mark the noisy bands.
 
     Parameters
     ----------
     found : Exploration
+        What `phytospec.explore` returns.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------
-    >>> save(band_noise(ps.explore("study.csv")), "noise.pdf")  # doctest: +SKIP
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> found = ps.explore(sheet)
+    >>> ax = ps.figures.band_noise(found)
     """
     ax, bands = panel(ax, (5.2, 2.6)), found.bands
     ax.plot(bands["band"], bands["noise"], color=BLUE)
@@ -150,19 +206,33 @@ def band_noise(found: Any, *, ax: Any = None) -> Any:
 
 
 @styled
-def component_images(found: Any, cube: Any, mask: Any = "auto", *, ax: Any = None) -> Any:
-    """A cube's first components and its clusters.
+def component_images(
+    found: Exploration, cube: Cube, mask: MaskChoice = "auto", *, ax: GivenPanels = None
+) -> Panels:
+    """Show a cube's first components and its clusters as images.
 
     Parameters
     ----------
     found : Exploration
+        What `phytospec.explore` returns.
     cube : Cube
         With the bands of the explored data.
-    mask : as for `Model.map`
+    mask : "auto", None, path or array_like of shape (lines, samples), default="auto"
+        The pixels to show: the leaves, all of them, or those of an image that are not 0.
+    ax : sequence of matplotlib.axes.Axes, optional
+        The axes to draw on: seven, or four without MNF. By default, a new figure is made.
+
+    Returns
+    -------
+    ndarray of matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------
-    >>> save(component_images(ps.explore(cube), cube), "images.png")  # doctest: +SKIP
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> found = ps.explore(sheet)
+    >>> axes = ps.figures.component_images(found, ps.read_study(sheet).open(0))
     """
     step = 1 + max(cube.shape[:2]) // _SIDE
     regions = find_regions(cube, mask)
@@ -171,8 +241,9 @@ def component_images(found: Any, cube: Any, mask: Any = "auto", *, ax: Any = Non
     )
     cube, images = cube[::step, ::step], dict[str, Any]()
     for name, components in {"PC": found.pca, "MNF": found.mnf}.items():
-        scores = np.moveaxis(components.transform(cube), 2, 0)[:_SHOWN] if components else []
-        images |= {f"{name}{at}": image for at, image in enumerate(scores, 1)}
+        if components:
+            scores = np.moveaxis(components.transform(cube), 2, 0)[:_SHOWN]
+            images |= {f"{name}{at}": image for at, image in enumerate(scores, 1)}
     height = 2.6 * np.clip(cube.shape[0] / cube.shape[1], 0.3, 1.6) + 0.3
     axes = panels(len(images) + 1, 4, (2.6, height), ax)
     for each, (name, image) in zip(axes, images.items(), strict=False):
@@ -188,16 +259,29 @@ def component_images(found: Any, cube: Any, mask: Any = "auto", *, ax: Any = Non
 
 
 @styled
-def band_curve(choice: Any, *, ax: Any = None) -> Any:
-    """The held-out score against the number of filters, and the filters that each fold chose.
+def band_curve(choice: BandChoice, *, ax: GivenPanels = None) -> Panels:
+    """Plot the held-out score against the number of filters, and each fold's filters.
 
     Parameters
     ----------
     choice : BandChoice
+        What `phytospec.choose_bands` returns.
+    ax : sequence of matplotlib.axes.Axes, optional
+        The axes to draw on: two. By default, a new figure is made.
+
+    Returns
+    -------
+    ndarray of matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------
-    >>> save(band_curve(ps.choose_bands("spectra.csv")), "bands.pdf")  # doctest: +SKIP
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((30, 6))
+    >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
+    >>> choice = ps.choose_bands(table, "oil", counts=[2], recipe=ps.models.PLS(2))
+    >>> axes = ps.figures.band_curve(choice)
     """
     curve, picks = axes = panels(2, 2, (5.2, 3.6), ax)
     table, name = choice.table, choice.main_metric

@@ -1,11 +1,31 @@
 """Figures of training and of held-out predictions. A result is what `evaluate` returns."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from phytospec.figures.canvas import GREEN, GREY, ORANGE, legend, panel, panels, styled
+from phytospec.figures.canvas import (
+    GREEN,
+    GREY,
+    ORANGE,
+    GivenPanels,
+    Panels,
+    legend,
+    panel,
+    panels,
+    styled,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from pandas import DataFrame
+
+    from phytospec.evaluation.evaluate import Evaluation
+    from phytospec.model.model import Model
+    from phytospec.models import NetClassifier, NetRegressor
 
 TITLES = {
     "auc": "AUC",
@@ -18,8 +38,34 @@ _MOST_NUMBERED_CLASSES = 20
 
 
 @styled
-def training_curves(trained: Any, *, ax: Any = None) -> Any:
-    """Loss and accuracy by epoch, for a model, a fitted network, or each fold of a result."""
+def training_curves(
+    trained: Model | Evaluation | NetClassifier | NetRegressor, *, ax: GivenPanels = None
+) -> Panels:
+    """Plot a network's loss and accuracy in each epoch.
+
+    Parameters
+    ----------
+    trained : Model, Evaluation, NetClassifier or NetRegressor
+        It must have trained a network. An evaluation gives a line for each fold.
+    ax : sequence of matplotlib.axes.Axes, optional
+        The axes to draw on: two for classes, or one for a number. By default, a new figure is made.
+
+    Returns
+    -------
+    ndarray of matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.pipeline import make_pipeline
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((30, 6))
+    >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
+    >>> network = ps.models.NetRegressor("cbam-cnn", epochs=1)
+    >>> recipe = make_pipeline(ps.preprocess.GramianAngularField(), network)
+    >>> axes = ps.figures.training_curves(ps.train(table, "oil", recipe=recipe))
+    """
     curves = getattr(trained, "curves_", None) or trained.curves
     if not curves:
         raise ValueError("Only a network has training curves.")
@@ -43,8 +89,30 @@ def training_curves(trained: Any, *, ax: Any = None) -> Any:
 
 
 @styled
-def metric_bars(results: Mapping[str, Any], *, ax: Any = None) -> Any:
-    """A panel for each score, with a bar and its 95% interval for each named result."""
+def metric_bars(results: Mapping[str, Evaluation], *, ax: GivenPanels = None) -> Panels:
+    """Plot several evaluations side by side, with a bar and a 95% interval for each score.
+
+    Parameters
+    ----------
+    results : mapping of str to Evaluation
+        Each evaluation, under the name to show.
+    ax : sequence of matplotlib.axes.Axes, optional
+        The axes to draw on: one for each score. By default, a new figure is made.
+
+    Returns
+    -------
+    ndarray of matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((40, 6))
+    >>> table = ps.Spectra(x, meta={"label": np.where(x[:, 1] > 0.5, "rust", "healthy")})
+    >>> result = ps.evaluate(table, recipe="pls")
+    >>> axes = ps.figures.metric_bars({"PLS-DA": result})
+    """
     first = next(iter(results.values()))
     names = [name for name in first.intervals if name != "recall"]  # It is balanced accuracy.
     width = (8 + max(map(len, results)) / 14) / len(names)
@@ -64,9 +132,32 @@ def metric_bars(results: Mapping[str, Any], *, ax: Any = None) -> Any:
 
 
 @styled
-def reliability(result: Any, *, ax: Any = None) -> Any:
-    """How often answers were right, against the probability that they were given."""
+def reliability(result: Evaluation, *, ax: Axes | None = None) -> Axes:
+    """Plot how often answers were right, against the probability that they were given.
+
+    Parameters
+    ----------
+    result : Evaluation
+        What `phytospec.evaluate` returns for classes.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((40, 6))
+    >>> table = ps.Spectra(x, meta={"label": np.where(x[:, 1] > 0.5, "rust", "healthy")})
+    >>> result = ps.evaluate(table, recipe="pls")
+    >>> ax = ps.figures.reliability(result)
+    """
     ax, bins = panel(ax, (4.4, 4.2)), result.reliability
+    assert result.classes is not None  # A number has no reliability.
     ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
     ax.plot(bins["probability"], bins["right"], "o-", color=GREEN)
     ends = min(1 / len(result.classes), bins["right"].min()) - 0.02, 1.02
@@ -82,20 +173,41 @@ def _roc(result: Any, index: int) -> tuple[Any, Any]:
 
 
 @styled
-def roc_curves(results: Any, *, ax: Any = None) -> Any:
-    """Each class of one result against the rest; or the mean over classes, for named results."""
+def roc_curves(results: Evaluation | Mapping[str, Evaluation], *, ax: Axes | None = None) -> Axes:
+    """Plot ROC curves, with the area under each.
+
+    Parameters
+    ----------
+    results : Evaluation, or mapping of str to Evaluation
+        One evaluation gives a curve for each class against the rest. Named ones each give their
+        mean over the classes.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((40, 6))
+    >>> table = ps.Spectra(x, meta={"label": np.where(x[:, 1] > 0.5, "rust", "healthy")})
+    >>> result = ps.evaluate(table, recipe="pls")
+    >>> ax = ps.figures.roc_curves(result)
+    """
     ax = panel(ax, (5.6, 4.2))
     curves = {}
     named = results if isinstance(results, Mapping) else {"": results}
     for name, result in named.items():
-        if result.classes is None:
+        if result.classes is None or result.per_class is None:
             raise ValueError("This is an evaluation of a number, so it has no ROC curve.")
         areas = result.per_class["auc"].dropna()
         areas = areas.iloc[1:] if len(result.classes) == 2 else areas
         if named is not results:
-            curves = {
-                f"{result.classes[i]} ({area:.3f})": _roc(result, i) for i, area in areas.items()
-            }
+            curves = {f"{result.classes[i]} ({areas[i]:.3f})": _roc(result, i) for i in areas.index}
         elif len(areas):
             grid = np.linspace(0, 1, 501)
             mean = np.mean([np.interp(grid, *_roc(result, index)) for index in areas.index], axis=0)
@@ -108,9 +220,31 @@ def roc_curves(results: Any, *, ax: Any = None) -> Any:
 
 
 @styled
-def confusion_matrix(result: Any, *, ax: Any = None) -> Any:
-    """Counts, shaded by their share of the true class."""
-    if result.classes is None:
+def confusion_matrix(result: Evaluation, *, ax: Axes | None = None) -> Axes:
+    """Show what each true class was called. Counts are shaded by their share of the class.
+
+    Parameters
+    ----------
+    result : Evaluation
+        What `phytospec.evaluate` returns for classes.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((40, 6))
+    >>> table = ps.Spectra(x, meta={"label": np.where(x[:, 1] > 0.5, "rust", "healthy")})
+    >>> result = ps.evaluate(table, recipe="pls")
+    >>> ax = ps.figures.confusion_matrix(result)
+    """
+    if result.classes is None or result.confusion is None:
         raise ValueError("This is an evaluation of a number, so it has no confusion matrix.")
     counts, names = result.confusion, [str(name)[:24] for name in result.classes]
     side = min(2.6 + 0.32 * len(names), 12)
@@ -128,7 +262,29 @@ def confusion_matrix(result: Any, *, ax: Any = None) -> Any:
 
 
 @styled
-def predicted_against_true(result: Any, *, ax: Any = None) -> Any:
+def predicted_against_true(result: Evaluation, *, ax: Axes | None = None) -> Axes:
+    """Plot each held-out prediction against the true number.
+
+    Parameters
+    ----------
+    result : Evaluation
+        What `phytospec.evaluate` returns for a number.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((30, 6))
+    >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
+    >>> ax = ps.figures.predicted_against_true(ps.evaluate(table, "oil", recipe="pls"))
+    """
     if result.classes is not None:
         raise ValueError("This is an evaluation of classes. Draw its confusion matrix.")
     ax = panel(ax, (4.2, 4))
@@ -140,17 +296,27 @@ def predicted_against_true(result: Any, *, ax: Any = None) -> Any:
 
 
 @styled
-def early_detection(table: Any, *, ax: Any = None) -> Any:
-    """The infected tissue that is found, by days before its symptoms, beside the false alarms.
+def early_detection(table: DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Plot the infected tissue that is found, by days before its symptoms, and false alarms.
 
     Parameters
     ----------
     table : DataFrame
-        The `detection` of an evaluation with `trace_back`.
+        The ``detection`` of an evaluation with ``trace_back=True``.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------
-    >>> save(early_detection(result.detection), "early.pdf")  # doctest: +SKIP
+    >>> import pandas as pd
+    >>> import phytospec as ps
+    >>> table = pd.DataFrame({"days_before_symptoms": [4, 2], "detected_percent": [30, 80]})
+    >>> ax = ps.figures.early_detection(table.assign(detected_se=5, false_alarm_percent=2))
     """
     ax, days = panel(ax, (5, 3)), table["days_before_symptoms"]
     found = table["detected_percent"], table["detected_se"].fillna(0)

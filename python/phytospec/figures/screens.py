@@ -1,14 +1,21 @@
 """A screen's plates as heat maps, and its ranking."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
 
-from phytospec.figures.canvas import BLUE, GREEN, ORANGE, panel, panels, styled
+from phytospec.figures.canvas import BLUE, GREEN, ORANGE, GivenPanels, Panels, panel, panels, styled
 from phytospec.figures.trials import group_colours
 from phytospec.trial.places import MOST_PLATES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from phytospec.trial.results import Trial
 
 _SEVERITY = LinearSegmentedColormap.from_list(
     "severity", [(0, GREEN), (0.1, "#f3eec2"), (0.6, ORANGE), (1, "#a34208")]
@@ -17,17 +24,28 @@ _MOST_NAMED_PLACES, _MOST_RANKINGS, _MOST_RANKED, _MOST_LETTERS = 150, 4, 40, 8
 
 
 @styled
-def heat_maps(trial: Any, *, ax: Any = None) -> Any:
-    """Each plate or field when it was last seen, with its places coloured by severity.
+def heat_maps(trial: Trial, *, ax: Axes | None = None) -> Axes:
+    """Show each plate or field when it was last seen, with its places coloured by severity.
 
     Parameters
     ----------
     trial : Trial
-        The `trial` of what `map_study` returns. It needs a layout, or a column such as `tray`.
+        The ``trial`` of what `phytospec.map_study` returns. The study needs a layout, or a column
+        such as ``tray``.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------
-    >>> save(heat_maps(result.trial), "plates.pdf")  # doctest: +SKIP
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_plates("screen", plates=1, days=[8], shape=(60, 80, 20))
+    >>> result = ps.map_study(ps.train(sheet, recipe="pls"), sheet, "maps")
+    >>> ax = ps.figures.heat_maps(result.trial)
     """
     if not (plates := trial.places.plates[:MOST_PLATES] if trial.places else []):
         raise ValueError("The study has no layout, and no column that names a plate.")
@@ -91,17 +109,30 @@ def _draw_ranking(ax: Any, found: Any) -> None:
 
 
 @styled
-def ranking(trial: Any, *, ax: Any = None) -> Any:
-    """Adjusted means with their intervals and letters, over the units, for up to four rankings.
+def ranking(trial: Trial, *, ax: GivenPanels = None) -> Panels:
+    """Plot the ranking of genotypes or treatments: adjusted means, intervals and letters.
+
+    Those that share a letter do not differ significantly. Up to four rankings are shown.
 
     Parameters
     ----------
     trial : Trial
-        The `trial` of what `map_study` returns.
+        The ``trial`` of what `phytospec.map_study` returns.
+    ax : sequence of matplotlib.axes.Axes, optional
+        The axes to draw on: one for each ranking. By default, a new figure is made.
+
+    Returns
+    -------
+    ndarray of matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------
-    >>> save(ranking(result.trial), "ranking.pdf")  # doctest: +SKIP
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> model = ps.train(sheet, target="label", group="plant", recipe="pls")
+    >>> result = ps.map_study(model, sheet, "maps")
+    >>> axes = ps.figures.ranking(result.trial)
     """
     if not (found := trial.rankings[:_MOST_RANKINGS]):
         raise ValueError("The study has no genotypes or treatments to rank. Name them with by.")
@@ -113,17 +144,28 @@ def ranking(trial: Any, *, ax: Any = None) -> Any:
 
 
 @styled
-def severities(trial: Any, *, ax: Any = None) -> Any:
-    """A histogram of the plants' severities, when each was last seen.
+def severities(trial: Trial, *, ax: Axes | None = None) -> Axes:
+    """Plot a histogram of the plants' severities, when each was last seen.
 
     Parameters
     ----------
     trial : Trial
-        The `trial` of what `map_study` returns.
+        The ``trial`` of what `phytospec.map_study` returns.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------
-    >>> save(severities(result.trial), "severities.pdf")  # doctest: +SKIP
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> model = ps.train(sheet, target="label", group="plant", recipe="pls")
+    >>> result = ps.map_study(model, sheet, "maps")
+    >>> ax = ps.figures.severities(result.trial)
     """
     values = trial.visits.drop_duplicates("plant", keep="last")["severity_percent"]
     ax = panel(ax, (5, 2.6))

@@ -1,15 +1,45 @@
 """Figures of fitted selectors."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from phytospec.figures.canvas import GREEN, ORANGE, panel, panels, styled
+from phytospec.figures.canvas import GREEN, ORANGE, GivenPanels, Panels, panel, panels, styled
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from sklearn.decomposition import PCA
+
+    from phytospec.select import CARS, SPA
 
 
 @styled
-def cars_runs(cars: Any, *, ax: Any = None) -> Any:
-    """For each run of a `CARS`: the bands left, the RMSECV and the coefficients."""
+def cars_runs(cars: CARS, *, ax: GivenPanels = None) -> Panels:
+    """Plot the bands left, the cross-validated error and the coefficients in each run of CARS.
+
+    Parameters
+    ----------
+    cars : phytospec.select.CARS
+        A fitted selector.
+    ax : sequence of matplotlib.axes.Axes, optional
+        The axes to draw on: three. By default, a new figure is made.
+
+    Returns
+    -------
+    ndarray of matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((30, 6))
+    >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
+    >>> cars = ps.select.CARS(2, n_runs=10, random_state=0).fit(x, table.meta["oil"])
+    >>> axes = ps.figures.cars_runs(cars)
+    """
     axes = panels(3, 1, (6, 1.8), ax, sharex=True)
     runs = np.arange(1, len(cars.counts_) + 1)
     axes[0].plot(runs, cars.counts_, color=GREEN)
@@ -33,8 +63,31 @@ def _against_count(ax: Any, values: Any, kept: int, counted: str) -> None:
 
 
 @styled
-def spa_errors(spa: Any, *, ax: Any = None) -> Any:
-    """An `SPA`'s least RMSECV at each band count, or its estimator's best score."""
+def spa_errors(spa: SPA, *, ax: Axes | None = None) -> Axes:
+    """Plot the least cross-validated error that SPA found for each number of bands.
+
+    If it has an estimator, that estimator's best score is shown instead.
+
+    Parameters
+    ----------
+    spa : phytospec.select.SPA
+        A fitted selector.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((30, 6))
+    >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
+    >>> ax = ps.figures.spa_errors(ps.select.SPA(4).fit(x, table.meta["oil"]))
+    """
     ax = panel(ax)
     by_estimator = spa.estimator is not None
     _against_count(ax, spa.scores_ if by_estimator else spa.rmsecv_, len(spa.chain_), "bands")
@@ -44,8 +97,29 @@ def spa_errors(spa: Any, *, ax: Any = None) -> Any:
 
 
 @styled
-def pca_variance(pca: Any, *, ax: Any = None) -> Any:
-    """The variance that each of a `PCA`'s components explains, and the running sum."""
+def pca_variance(pca: PCA, *, ax: Axes | None = None) -> Axes:
+    """Plot the variance that each principal component explains, and the running sum.
+
+    Parameters
+    ----------
+    pca : sklearn.decomposition.PCA
+        A fitted one.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.decomposition import PCA
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((30, 6))
+    >>> ax = ps.figures.pca_variance(PCA(4).fit(x))
+    """
     ax = panel(ax)
     shares = 100 * pca.explained_variance_ratio_
     ax.bar(np.arange(1, len(shares) + 1), shares, color=GREEN, alpha=0.35)

@@ -1,10 +1,10 @@
 """What a model's answers rest on: bands, and places in an image."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from phytospec.aliases import Array, Floats, Indices
+from phytospec.aliases import Array, DataSource, Floats, Indices
 from phytospec.datasets.dataset import Dataset
 from phytospec.datasets.kinds.base import Plans
 from phytospec.engine.stages import Affine, Softmax
@@ -37,7 +37,29 @@ def some_of(rows: Indices, most: int) -> Indices:
 
 
 def chosen_bands(model: Model) -> Indices:
-    """The bands that selection or cropping left, counted from 0."""
+    """List the bands that a model keeps after band selection or cropping.
+
+    Parameters
+    ----------
+    model : Model
+        Any trained model.
+
+    Returns
+    -------
+    ndarray of int, of shape (kept,)
+        The bands, counted from 0.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.pipeline import make_pipeline
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((30, 6))
+    >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
+    >>> recipe = make_pipeline(ps.select.FixedBands([1, 4]), ps.models.PLS(2))
+    >>> ps.chosen_bands(ps.train(table, "oil", recipe=recipe))
+    array([1, 4])
+    """
     bands = np.arange(model.plan.inputs)
     for stage in model.plan.stages:
         if isinstance(stage, Affine) and stage.is_pick:
@@ -63,11 +85,34 @@ def _nudged(model: Model, plans: Plans, sample: Dataset, nudges: Floats) -> Floa
 
 
 @takes(DataOptions)
-def saliency(model: Model, data: Any, options: DataOptions) -> Floats:
-    """For each band, how far one standard deviation of it moves the model's answer.
+def saliency(model: Model, data: DataSource, options: DataOptions) -> Floats:
+    """Measure how much a model's answer depends on each band.
 
-    That is the size of the slope of the chosen class's score, or of the number, through every
-    step, as a mean over up to 32 samples. A plant's image is held still.
+    Each band is changed a little, and the change in the chosen class's score, or in the number, is
+    averaged over up to 32 samples. A plant's image is held still. This shows what the model uses,
+    and not what causes a disease.
+
+    Parameters
+    ----------
+    model : Model
+        Any trained model.
+    data : Spectra, Study, path or array_like of shape (n, bands)
+        Samples with the model's own bands.
+
+    Returns
+    -------
+    ndarray of shape (bands,)
+        How far the answer moves for one standard deviation of each band.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((30, 6))
+    >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
+    >>> model = ps.train(table, "oil", recipe=ps.models.PLS(6))
+    >>> table.wavelengths[ps.saliency(model, table) > 0.1]
+    array([550., 700.])
     """
     return saliency_of(model, model.read(data, options))
 
@@ -90,6 +135,29 @@ def saliency_of(model: Model, dataset: Dataset) -> Floats:
 
 
 class GradCam(NamedTuple):
+    """Where a network looked in some images. It is made by `grad_cam`.
+
+    Attributes
+    ----------
+    rows : ndarray of shape (n,)
+        Which of the samples are shown, counted from 0.
+    answers : ndarray of shape (n,)
+        The model's answer for each.
+    images : ndarray of shape (n, height, width, channels)
+        The images, as the network got them.
+    heat : ndarray of shape (n, height, width)
+        How much each place adds to the answer, from 0 to 1.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> image = np.random.default_rng(0).random((1, 8, 8, 1))
+    >>> found = ps.GradCam(np.array([0]), np.array(["rust"]), image, heat=image[..., 0])
+    >>> found.heat.shape
+    (1, 8, 8)
+    """
+
     rows: Indices  # Which of the samples are shown.
     answers: Array
     images: Floats  # (rows, height, width, channels), as the network got them.
@@ -97,8 +165,37 @@ class GradCam(NamedTuple):
 
 
 @takes(GradCamOptions)
-def grad_cam(model: Model, data: Any, options: GradCamOptions) -> GradCam:
-    """Where a 2-D network finds its answer, for up to `most` samples of differing answers."""
+def grad_cam(model: Model, data: DataSource, options: GradCamOptions) -> GradCam:
+    """Show where in an image a 2-D network finds its answer, by Grad-CAM.
+
+    Parameters
+    ----------
+    model : Model
+        One whose network looks at images, such as plants, patches or angular fields.
+    data : Spectra, Study, path or array_like of shape (n, bands)
+        The samples to choose from. Those with differing answers are preferred.
+
+    Returns
+    -------
+    GradCam
+        The chosen images, each with its answer and its heat map.
+
+    References
+    ----------
+    Selvaraju et al. (2017).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.pipeline import make_pipeline
+    >>> import phytospec as ps
+    >>> x = np.random.default_rng(0).random((30, 6))
+    >>> table = ps.Spectra(x, [500, 550, 600, 650, 700, 750], {"oil": x[:, 1] - x[:, 4]})
+    >>> network = ps.models.NetRegressor("cbam-cnn", epochs=1)
+    >>> recipe = make_pipeline(ps.preprocess.GramianAngularField(), network)
+    >>> ps.grad_cam(ps.train(table, "oil", recipe=recipe), table, most=2).heat.shape
+    (2, 6, 6)
+    """
     return grad_cam_of(model, model.read(data, options), options.most)
 
 

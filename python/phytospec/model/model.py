@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phytospec.aliases import Array, Floats, Mask, PathLike
+from phytospec.aliases import Array, DataSource, Floats, Mask, PathLike
 from phytospec.data.bands import describe_bands
 from phytospec.data.capture import PLACE_COLUMNS, Capture
 from phytospec.data.cube import Cube
+from phytospec.data.notebook_hook import ShownInNotebooks
 from phytospec.datasets.dataset import Dataset, Request
 from phytospec.datasets.kinds.base import Plans, SampleKind
 from phytospec.engine.plan import Plan
@@ -34,8 +35,36 @@ from phytospec.options.maps import MapOptions, StreamOptions
 
 
 @dataclass(eq=False, repr=False)
-class Model:
-    """Made by `train` or `load_model`. `classes` is None for a regressor."""
+class Model(ShownInNotebooks):
+    """A trained model, which predicts for spectra and maps cubes.
+
+    It is made by `train` or `load_model`.
+
+    Attributes
+    ----------
+    classes : ndarray of shape (classes,) or None
+        The names of the classes. None if it predicts a number.
+    wavelengths : ndarray of shape (bands,) or None
+        Those of the training data, in nm.
+    target : str
+        The column that it predicts.
+    recipe : str
+        The name of the recipe that it was trained by.
+    methods : str
+        How it was trained, as a paragraph for a paper's methods.
+    curves : dict of str to list of float
+        A network's loss and accuracy in each epoch.
+    steps : list of estimators
+        The fitted steps. A model that was loaded from a file has none.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> model = ps.train(sheet, target="label", group="plant", recipe="pls")
+    >>> model
+    <Model pls: classify label from 20 bands (400-1000 nm)>
+    """
 
     plans: Plans
     kind: SampleKind
@@ -54,7 +83,18 @@ class Model:
     summary: TrainingSummary = field(default_factory=TrainingSummary)
 
     @property
-    def task(self) -> str:
+    def task(self) -> Literal["classify", "regress"]:
+        """Whether it predicts a class ("classify") or a number ("regress").
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> rows = [[0.1, 0.2, 0.4], [0.4, 0.2, 0.1]] * 3
+        >>> table = ps.Spectra(rows, meta={"label": ["healthy", "rust"] * 3})
+        >>> model = ps.train(table, recipe="pls")
+        >>> model.task
+        'classify'
+        """
         return "regress" if self.classes is None else "classify"
 
     def __repr__(self) -> str:
@@ -63,43 +103,92 @@ class Model:
 
     @property
     def plan(self) -> Plan:
-        """What each spectrum goes through."""
+        """What each spectrum goes through.
+
+        :meta private:
+        """
         return self.plans.steps
 
     @property
     def network(self) -> Network | None:
+        """:meta private:"""
         return self.plans.network
 
     @takes(PredictOptions)
-    def predict(self, data: Any, options: PredictOptions) -> Array:
-        """A class or a number for each spectrum, series or cube, whichever it learnt from.
+    def predict(self, data: DataSource, options: PredictOptions) -> Array:
+        """Give a class or a number for each sample.
 
-        One that has missing values or an empty mask gets None or NaN. `data` is as for `train`;
-        a plain (n, bands) array also works.
+        A sample is a spectrum, a series or a cube, whichever the model learnt from.
+
+        Parameters
+        ----------
+        data : Spectra, Cube, Study, path or array_like of shape (n, bands)
+            The samples, in any form that `train` takes.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            A sample with missing values or an empty mask gets None or NaN.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> rows = [[0.1, 0.2, 0.4], [0.4, 0.2, 0.1]] * 3
+        >>> table = ps.Spectra(rows, meta={"label": ["healthy", "rust"] * 3})
+        >>> model = ps.train(table, recipe="pls")
+        >>> model.predict([[0.4, 0.2, 0.1]]).tolist()
+        ['rust']
         """
         answers = self.answer(self.read(data, options), options.backend)
         return decide(answers.warned().values, self.classes)
 
     @takes(PredictOptions)
-    def predict_proba(self, data: Any, options: PredictOptions) -> Floats:
-        """A row of probabilities for each answer of `predict`, with NaN where there is none."""
+    def predict_proba(self, data: DataSource, options: PredictOptions) -> Floats:
+        """Give the probability of each class, for each sample.
+
+        Parameters
+        ----------
+        data : Spectra, Cube, Study, path or array_like of shape (n, bands)
+            The samples, in any form that `train` takes.
+
+        Returns
+        -------
+        ndarray of shape (n, classes)
+            In the order of ``classes``, with NaN where there is no answer.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> rows = [[0.1, 0.2, 0.4], [0.4, 0.2, 0.1]] * 3
+        >>> table = ps.Spectra(rows, meta={"label": ["healthy", "rust"] * 3})
+        >>> model = ps.train(table, recipe="pls")
+        >>> model.predict_proba([[0.4, 0.2, 0.1]]).argmax(axis=1)
+        array([1])
+        """
         if self.classes is None:
             raise ValueError("This model predicts a number, so it has no probabilities.")
         return self.answer(self.read(data, options), options.backend).warned().values
 
     @takes(IntervalOptions)
-    def predict_interval(self, data: Any, options: IntervalOptions) -> Floats:
-        """Bounds on each number of `predict`, from the errors on held-out groups in training.
+    def predict_interval(self, data: DataSource, options: IntervalOptions) -> Floats:
+        """Give a range for each predicted number.
 
-        They hold for data like the training data, and not for rows that are `unfamiliar`.
+        Its width comes from the errors on held-out groups in training. So it holds for data like
+        the training data, and not for rows that are ``unfamiliar``.
+
+        Parameters
+        ----------
+        data : Spectra, Cube, Study, path or array_like of shape (n, bands)
+            The samples, in any form that `train` takes.
 
         Returns
         -------
         ndarray of shape (n, 2)
-            The lower and the upper ends.
+            The lower and the upper ends, in the target's unit.
 
         Examples
         --------
+        >>> import numpy as np
         >>> import phytospec as ps
         >>> x = np.random.default_rng(0).random((40, 5))
         >>> model = ps.train(ps.Spectra(x, meta={"oil": x[:, 0]}), "oil", recipe="pls")
@@ -111,25 +200,26 @@ class Model:
         return found.values + np.array([-reach, reach])
 
     @takes(TransferOptions)
-    def transfer(self, new: Any, options: TransferOptions) -> "Model":
+    def transfer(self, new: DataSource, options: TransferOptions) -> "Model":
         """Make a model for another instrument or season. This one stays as it is.
 
-        Give `reference` if the same samples were measured on the old instrument, or `target` if
-        some answers are known. With neither, only the spectra's mean is matched, except along
-        the direction of disease, and the result cannot be checked.
+        Give ``reference`` if the same samples were measured on the old instrument, or ``target`` if
+        some answers are known. With neither, the new spectra's mean is matched to the old, except
+        where disease would change it, and the result cannot be checked.
 
         Parameters
         ----------
         new : Spectra, Study, path or array_like of shape (n, bands)
-            From the new instrument.
+            Data from the new instrument.
 
         Returns
         -------
         Model
-            It takes the new instrument's bands. Its `methods` say what was done and checked.
+            It takes the new instrument's bands. Its ``methods`` say what was done and checked.
 
         Examples
         --------
+        >>> import numpy as np
         >>> import phytospec as ps
         >>> x = np.random.default_rng(0).random((40, 5))
         >>> model = ps.train(ps.Spectra(x, meta={"oil": x[:, 0]}), "oil", recipe=ps.models.PLS())
@@ -142,22 +232,48 @@ class Model:
         return transfer(self, new, options)
 
     @takes(DataOptions)
-    def unfamiliar(self, data: Any, options: DataOptions) -> Mask:
-        """For each answer of `predict`, whether its spectrum is unlike the training data."""
+    def unfamiliar(self, data: DataSource, options: DataOptions) -> Mask:
+        """Tell which samples are unlike the training data. Do not trust their predictions.
+
+        Parameters
+        ----------
+        data : Spectra, Cube, Study, path or array_like of shape (n, bands)
+            The samples, in any form that `train` takes.
+
+        Returns
+        -------
+        ndarray of bool, of shape (n,)
+            One for each answer of ``predict``.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+        >>> model = ps.train(sheet, target="label", group="plant", recipe="pls")
+        >>> leaves = ps.extract(sheet, per="cube")
+        >>> leaves.values[0] = leaves.values[0, ::-1]  # No leaf looks like this.
+        >>> model.unfamiliar(leaves)[:2]
+        array([ True, False])
+        """
         return self.answer(self.read(data, options)).unfamiliar
 
-    def read(self, data: Any, options: DataOptions = DataOptions()) -> Dataset:
-        """Samples of the kind that this model takes, in their own bands and scale."""
+    def read(self, data: DataSource, options: DataOptions = DataOptions()) -> Dataset:
+        """Samples of the kind that this model takes, in their own bands and scale.
+
+        :meta private:
+        """
         from phytospec.datasets.reading import read_dataset  # Mapping does without pandas.
 
         return read_dataset(data, self.kind, Request(options))
 
     @property
     def input_adapter(self) -> InputAdapter:
+        """:meta private:"""
         known = self.wavelengths, self.intensity, self.novelty
         return InputAdapter(self.plan, *known, self.kind.converts_bands)
 
     def plans_after(self, conversion: Plan) -> Plans:
+        """:meta private:"""
         if not conversion.stages:
             return self.plans
         steps = Plan(conversion.inputs, [*conversion.stages, *self.plan.stages])
@@ -165,7 +281,10 @@ class Model:
         return self.plans._replace(steps=steps, context=context)
 
     def answer(self, data: Dataset, backend: str = "auto") -> Answers:
-        """One for each thing that `predict` answers for, such as a cube for all its patches."""
+        """One for each thing that `predict` answers for, such as a cube for all its patches.
+
+        :meta private:
+        """
         spectra, kind = data.spectra, self.kind
         conversion = self.input_adapter.of_table(spectra)
         values = replace(self, plans=self.plans_after(conversion)).answer_samples(data, backend)
@@ -181,18 +300,40 @@ class Model:
         return Answers(kind.pooled_meta(data, firsts), means, strange_shares > 0.5)
 
     def answer_samples(self, data: Dataset, backend: str = "native") -> Floats:
-        """The probabilities, or the (n, 1) values, with NaN rows where there is no answer."""
+        """The probabilities, or the (n, 1) values, with NaN rows where there is no answer.
+
+        :meta private:
+        """
         values = self.kind.answer(data, self.plans, backend)
         values[~np.isfinite(values).all(axis=1)] = np.nan
         return values
 
     @takes(MapOptions)
     def map(self, cube: Cube | PathLike | ArrayLike, options: MapOptions) -> DiseaseMap:
-        """Answer for each pixel in `mask`: "auto" for the leaves, None for all, or an image.
+        """Give an answer for every leaf pixel of a cube.
 
-        A model that has learnt the background, or a field, chooses its own pixels for "auto".
-        `mask` may also be a function from the cube to an image. If that image has several whole
-        numbers besides 0, they are the leaves' numbers.
+        With ``mask="auto"``, a model that has learnt the background, or a field, chooses its own
+        pixels. If a function given as ``mask`` returns several whole numbers besides 0, they are
+        taken as the leaves' numbers.
+
+        Parameters
+        ----------
+        cube : Cube, path or array_like of shape (lines, samples, bands)
+            Reflectance, or raw counts together with ``white`` and ``dark``.
+
+        Returns
+        -------
+        DiseaseMap
+            Each pixel's label and probabilities, and each leaf's measurements.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+        >>> model = ps.train(sheet, target="label", group="plant", recipe="pls")
+        >>> found = model.map(ps.read_study(sheet).open(0))
+        >>> found.labels.shape
+        (32, 48)
         """
         self.kind.require_maps()
         capture = Capture.of(cube).with_defaults(options)
@@ -213,27 +354,64 @@ class Model:
         Returns
         -------
         Stream
-            `push(lines)` gives the map of the lines that are finished, and `close()` the rest.
+            Its ``push`` gives the map of the lines that are finished, and its ``close`` the rest.
 
         Examples
         --------
         >>> import phytospec as ps
         >>> rows = [[0.1, 0.2, 0.4], [0.4, 0.2, 0.1]] * 3
         >>> table = ps.Spectra(rows, meta={"label": ["healthy", "rust"] * 3})
-        >>> stream = ps.train(table, recipe="pls").stream(None, white=1000)
+        >>> model = ps.train(table, recipe="pls")
+        >>> stream = model.stream(None, white=1000)
         >>> stream.push([[[100, 200, 400], [400, 200, 100]]]).labels
         array([[1, 2]], dtype=uint8)
-        >>> stream.close().labels.shape
-        (0, 2)
         """
         return Stream(self, wavelengths, options)
 
     def save(self, path: PathLike) -> None:
-        """Write the model as one file. A step that has no stages cannot be saved."""
+        """Write the model as one file, which `load_model` opens.
+
+        Every built-in recipe can be saved. A step of your own that phytospec cannot describe as
+        plain numbers is refused.
+
+        Parameters
+        ----------
+        path : path
+            The file to write. Its usual ending is ``.phytospec``.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> rows = [[0.1, 0.2, 0.4], [0.4, 0.2, 0.1]] * 3
+        >>> table = ps.Spectra(rows, meta={"label": ["healthy", "rust"] * 3})
+        >>> model = ps.train(table, recipe="pls")
+        >>> model.save("rust.phytospec")
+        """
         refuse_to_overwrite([Path(path)], self.files)
         write_model(Path(path), self)
 
 
 def load_model(path: PathLike) -> Model:
-    """Open a model file. That runs no code from the file."""
+    """Open a model file. No code from the file is run.
+
+    Parameters
+    ----------
+    path : path
+        A file that ``Model.save`` or ``phytospec train`` wrote.
+
+    Returns
+    -------
+    Model
+        It gives the same answers as the one that was saved.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> rows = [[0.1, 0.2, 0.4], [0.4, 0.2, 0.1]] * 3
+    >>> table = ps.Spectra(rows, meta={"label": ["healthy", "rust"] * 3})
+    >>> model = ps.train(table, recipe="pls")
+    >>> model.save("rust.phytospec")
+    >>> ps.load_model("rust.phytospec").classes.tolist()
+    ['healthy', 'rust']
+    """
     return Model(**read_model(Path(path)))

@@ -28,7 +28,22 @@ _MOST_UNSETTLED_LINES = 1000
 
 
 class Stream:
-    """Made by `Model.stream`. Together, its results are the unmasked map of all the lines."""
+    """A map of a line-scan camera's lines, made as they come.
+
+    It is made by `Model.stream`. Joined together, its results are the map of all the lines, without
+    a mask.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> rows = [[0.1, 0.2, 0.4], [0.4, 0.2, 0.1]] * 3
+    >>> table = ps.Spectra(rows, meta={"label": ["healthy", "rust"] * 3})
+    >>> model = ps.train(table, recipe="pls")
+    >>> stream = model.stream(None, white=1000)
+    >>> parts = [stream.push([[100, 200, 400], [400, 200, 100]]), stream.close()]
+    >>> sum(len(part.labels) for part in parts)
+    1
+    """
 
     def __init__(
         self, model: "Model", wavelengths: ArrayLike | None, options: StreamOptions
@@ -58,8 +73,18 @@ class Stream:
         Returns
         -------
         DiseaseMap
-            The lines that are newly finished. They lag behind if an answer needs later lines,
-            as with `smooth` or a model of label images.
+            The lines that are newly finished. They lag behind if an answer needs later lines, as
+            with ``smooth`` or a model of label images.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> rows = [[0.1, 0.2, 0.4], [0.4, 0.2, 0.1]] * 3
+        >>> table = ps.Spectra(rows, meta={"label": ["healthy", "rust"] * 3})
+        >>> model = ps.train(table, recipe="pls")
+        >>> stream = model.stream(None, white=1000)
+        >>> stream.push([[[100, 200, 400], [400, 200, 100]]]).labels
+        array([[1, 2]], dtype=uint8)
         """
         counts = self._checked(lines)
         if len(counts) and self._predictor is None and not self._needs_all:
@@ -80,6 +105,17 @@ class Stream:
         -------
         DiseaseMap
             The lines that were not finished yet, which may be none.
+
+        Examples
+        --------
+        >>> import phytospec as ps
+        >>> rows = [[0.1, 0.2, 0.4], [0.4, 0.2, 0.1]] * 3
+        >>> table = ps.Spectra(rows, meta={"label": ["healthy", "rust"] * 3})
+        >>> model = ps.train(table, recipe="pls")
+        >>> stream = model.stream(None, white=1000)
+        >>> found = stream.push([[[100, 200, 400], [400, 200, 100]]])
+        >>> stream.close().labels.shape
+        (0, 2)
         """
         was_closed, self._is_closed = self._is_closed, True
         if was_closed or sum(map(len, self._held)) == self._held_finished:

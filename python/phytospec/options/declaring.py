@@ -1,11 +1,12 @@
 """How an option is declared, and how a function comes to take it as a keyword."""
 
 import inspect
-import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import wraps
 from typing import Any, Concatenate, NamedTuple, Protocol, Self, overload
+
+from phytospec.options.documenting import documented
 
 
 class About(NamedTuple):
@@ -13,6 +14,8 @@ class About(NamedTuple):
     flag: Any  # Its type on the command line, or None if it is for Python alone.
     choices: tuple[str, ...]
     limits: tuple[float, float] | None
+    accepts: str  # Its type in a docstring, where Python takes more than the flag does.
+    in_python: str  # Help that does not apply to the flag.
 
     def check(self, name: str, value: Any) -> None:
         if value is None:
@@ -33,8 +36,11 @@ def option(
     *,
     choices: tuple[str, ...] = (),
     limits: tuple[float, float] | None = None,
+    accepts: str = "",
+    in_python: str = "",
 ) -> Any:
-    return field(default=default, metadata={"about": About(help, flag, choices, limits)})
+    about = About(help, flag, choices, limits, accepts, in_python)
+    return field(default=default, metadata={"about": about})
 
 
 @dataclass(frozen=True)
@@ -87,15 +93,6 @@ class _Expander[**Keywords, Declared: Options](Protocol):
     ) -> Callable[Concatenate[First, Second, Third, Keywords], Result]: ...
 
 
-def _documented(docstring: str, kind: type[Options]) -> str:
-    entries = (
-        f"{name}\n{textwrap.indent(about.help, '    ')}" for name, about in kind.about().items()
-    )
-    section = "\n".join(["Other Parameters", "----------------", *entries])
-    text, returns, rest = inspect.cleandoc(docstring).partition("\n\nReturns\n")
-    return f"{text}\n\n{section}{returns}{rest}"
-
-
 def takes[**Keywords, Chosen: Options](
     make_options: Callable[Keywords, Chosen],
 ) -> _Expander[Keywords, Chosen]:
@@ -120,9 +117,9 @@ def takes[**Keywords, Chosen: Options](
                 raise TypeError(f"There is no argument {name!r}.")
             return function(*leading, kind(*values[len(own) :], **keywords))
 
-        parameters = [*own, *inspect.signature(kind).parameters.values()]
-        vars(public)["__signature__"] = signature.replace(parameters=parameters)
-        public.__doc__ = _documented(function.__doc__ or "", kind)
+        declared = list(inspect.signature(kind).parameters.values())
+        vars(public)["__signature__"] = signature.replace(parameters=[*own, *declared])
+        public.__doc__ = documented(function.__doc__ or "", declared, kind.about())
         return public
 
     return expand

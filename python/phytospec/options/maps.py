@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from phytospec.options.cubes import CubeOptions, MaskOptions, ReferenceOptions, WavelengthOptions
 from phytospec.options.declaring import Options, option
@@ -11,6 +11,8 @@ from phytospec.options.declaring import Options, option
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from distributed import Client
+    from distributed.deploy.cluster import Cluster
     from numpy.typing import ArrayLike
 
     from phytospec.aliases import PathLike
@@ -26,7 +28,7 @@ class BackendOptions(Options):
     backend: Literal["auto", "native", "jax"] = option(
         "auto",
         str,
-        "native (the C++ runner), jax, or auto: JAX where it has a GPU, else native.",
+        "What does the work: native (C++) or jax. With auto, it is JAX if there is a GPU.",
         choices=("auto", "native", "jax"),
     )
 
@@ -34,18 +36,18 @@ class BackendOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class PredictorOptions(BackendOptions):
     smooth: float = option(
-        0, float, "Blur the answers by a Gaussian of so many pixels.", limits=(0, 100)
+        0, float, "Smooth the map with a Gaussian blur of this many pixels.", limits=(0, 100)
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class LeafOptions(Options):
-    split: bool = option(True, bool, "Part leaves that touch.")
+    split: bool = option(True, bool, "Separate leaves that touch.")
     window: int | None = option(
         None,
         int,
-        "The lines to work on at once. It changes the memory used, and no result.",
-        limits=(1, 10_000_000),
+        "How many lines to work on at once. It changes the memory used, but not the result.",
+        limits=(1, 10000000),
     )
 
 
@@ -81,7 +83,10 @@ class MapOptions(CubeOptions, PredictorOptions, RegionOptions, SeverityOptions):
     mask: MaskChoice = "auto"
     _: KW_ONLY
     leaf_image: ArrayLike | PathLike | None = option(
-        None, None, "Each pixel's leaf number. It stands in for `mask`."
+        None,
+        None,
+        "Each pixel's leaf number, or 0. It replaces the mask.",
+        accepts="path or array_like of shape (lines, samples)",
     )
 
 
@@ -96,10 +101,10 @@ class JobOptions(PredictorOptions, RegionOptions):
     """With the model and a cube's own settings, these decide what a batch writes for the cube."""
 
     indices: str | Iterable[str] | None = option(
-        None, list[str], "The indices of each leaf, such as NDVI,PRI."
+        None, list[str], "The vegetation indices to give for each leaf, such as NDVI,PRI."
     )
     format: Literal["tiff", "envi"] = option(
-        "tiff", str, "Of the images: tiff or envi.", choices=("tiff", "envi")
+        "tiff", str, "The format of the maps: tiff or envi.", choices=("tiff", "envi")
     )
 
 
@@ -108,11 +113,11 @@ class TrialOptions(Options):
     plant: str | Iterable[str] | None = option(
         None,
         list[str],
-        "The columns that name a plant. By default, plant within its treatment and block.",
+        "The columns that identify a plant. By default, plant within its treatment and block.",
     )
     time: str | None = option(None, str, "The column of days or dates. By default, day or date.")
     by: str | Iterable[str] | None = option(
-        None, list[str], "The columns to sum up by. By default, treatment and genotype."
+        None, list[str], "The columns to group the results by. By default, treatment and genotype."
     )
     block: str | Iterable[str] | None = option(
         None, list[str], "The columns that name a block. By default, plate, block and the like."
@@ -126,13 +131,16 @@ class TrialOptions(Options):
     grades: str | Iterable[float] | None = option(
         None,
         str,
-        "The severities above which each grade starts. The first marks symptoms. By default, "
-        "3,10,25,50.",
+        "The severities, in percent, above which each grade starts. A leaf above the first "
+        "has symptoms. By default, 3,10,25,50.",
+        accepts="str or list of float",
     )
     first_grade: int = option(0, int, "The grade of a leaf without symptoms.")
-    visual_percent: str | None = option(None, str, "A column of visual severities.")
+    visual_percent: str | None = option(
+        None, str, "A column of severities scored by eye, to compare the maps with."
+    )
     visual_grade: str | None = option(
-        None, str, "A column of visual grades, on the scale of --grades."
+        None, str, "A column of grades scored by eye, on the same scale as the grades here."
     )
     visual_cotton: str | None = option(
         None, str, "A column of visual grades from 0 to 3, by the share of leaves with symptoms."
@@ -143,8 +151,9 @@ class TrialOptions(Options):
 class BatchOptions(CubeOptions, TrialOptions, FigureOptions, JobOptions, SeverityOptions):
     show_labels: bool = option(False, bool, "Draw a study's labels beside each map.")
     note: str = option("", str, "A remark for the top of the report.")
-    scheduler: Any = option(
+    scheduler: PathLike | Client | Cluster | None = option(
         None,
         str,
-        "The address or JSON file of a Dask scheduler to map on. In Python, also a cluster.",
+        "The address or JSON file of a Dask scheduler, to map on a cluster.",
+        accepts="str, path or Dask cluster",
     )

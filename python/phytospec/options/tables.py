@@ -15,15 +15,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class SpectraOptions(WavelengthOptions):
-    labels: PathLike | None = option(None, Path, "A sheet with a column that names the files.")
+    labels: PathLike | None = option(
+        None, Path, "A sheet of labels, with a column that names the files."
+    )
     _: KW_ONLY
-    splice: bool = option(False, bool, "Close the steps between each file's detectors.")
+    splice: bool = option(
+        False, bool, "Remove the jumps where one detector's range meets the next."
+    )
     unit: Literal["nm", "cm-1"] | None = option(
-        None, str, "Of a table's band headings: nm, or cm-1.", choices=("nm", "cm-1")
+        None, str, "The unit of a table's band headings: nm or cm-1.", choices=("nm", "cm-1")
     )
     header: bool | None = option(None, bool, "Whether a table's first row is its header.")
     spectra_in: Literal["rows", "columns"] | None = option(
-        None, str, "Where no wavelengths show it: rows or columns.", choices=("rows", "columns")
+        None,
+        str,
+        "Whether spectra lie in rows or columns, if no wavelengths show it.",
+        choices=("rows", "columns"),
     )
     label_column: Literal["first", "last"] | None = option(
         None,

@@ -265,5 +265,25 @@ def lines_about(path: Path, options: WavelengthOptions) -> Iterator[str]:
 
 @takes(WavelengthOptions)
 def info(path: PathLike, options: WavelengthOptions) -> str:
-    """Describe a cube, spectra, a study, labels, a model or a folder."""
+    """Describe what a file holds, and every assumption made in reading it.
+
+    Parameters
+    ----------
+    path : path
+        A cube, spectra, a study sheet, labels, a model or a folder.
+
+    Returns
+    -------
+    str
+        One fact on each line, as ``phytospec info`` prints them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> cube = ps.Cube(np.ones((4, 5, 2)), wavelengths=[670, 800])
+    >>> cube.save("leaf.hdr")
+    >>> "670-800 nm" in ps.info("leaf.hdr")
+    True
+    """
     return "\n".join(lines_about(Path(path), options))

@@ -33,6 +33,7 @@ class Regions:
 
     layout: "Layout | None" = None
     places = 0  # The numbers up to this keep their rows, though they have no leaf.
+    _known_extents: Extents | None = None
 
     def __init__(self, windows: Windows, mask: Image | None = None, split: bool = True) -> None:
         self.windows, self.mask, self._split = windows, mask, split
@@ -44,14 +45,17 @@ class Regions:
             return np.broadcast_to(np.int32(1), self.windows.shape), 1
         image, count = number_leaves(self.mask, self.windows, self._split)
         if count > 1:
-            order = reading_order(Extents.of(image, self.windows, count))
+            extents = Extents.of(image, self.windows, count)
+            order = reading_order(extents)
+            self._known_extents = extents.take(order)
             numbers = np.append(0, order.argsort() + 1).astype(np.int32)
             return self.windows.image(lambda lines: numbers.take(image[lines])), count
         return image, count
 
     @cached_property
     def extents(self) -> Extents:
-        return Extents.of(self.image, self.windows, self.highest_number)
+        image, highest = self._numbered  # Putting leaves in order measures them.
+        return self._known_extents or Extents.of(image, self.windows, highest)
 
     @property
     def image(self) -> Image:
@@ -82,6 +86,11 @@ class Regions:
         if self.mask is None:
             return np.broadcast_to(True, self.windows.shape)[lines]
         return self.mask[lines]
+
+    def placed(self, lines: slice) -> Array:
+        """As `image`, without the leaves that have no place in the layout."""
+        numbers = self.image[lines]
+        return numbers * (numbers <= self.places)
 
     def warn_if_empty(self, cube: Cube) -> None:
         if self.is_empty:
@@ -156,18 +165,20 @@ def find_leaves(cube: Cube | PathLike | ArrayLike, options: FindLeavesOptions) -
     Parameters
     ----------
     cube : Cube, path or array_like of shape (lines, samples, bands)
-        Best as reflectance, with its wavelengths.
+        It works best as reflectance, with its wavelengths.
 
     Returns
     -------
     ndarray of shape (lines, samples)
-        Each pixel's leaf number, from 1, and 0 elsewhere.
+        Each pixel's leaf number, from 1 in reading order, and 0 elsewhere.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import phytospec as ps
     >>> scene = np.full((20, 30, 2), 0.05)
     >>> scene[5:15, 2:12, 1] = scene[5:15, 18:28, 1] = 0.5
-    >>> find_leaves(Cube(scene, [670, 800]))[10, ::5]
+    >>> ps.find_leaves(ps.Cube(scene, [670, 800]))[10, ::5]
     array([0, 1, 1, 0, 2, 2], dtype=int32)
     """
     return find_regions(Capture.of(cube).with_defaults(options).open(), "auto", options).image[:]

@@ -2,7 +2,8 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from functools import cached_property
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,16 +27,27 @@ _DOUBTFUL = 0.2  # A correlation.
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Registration:
-    """What `register` found.
+    """How the leaves moved between two cubes. It is made by `register`.
 
     Attributes
     ----------
     warp : ndarray of shape (lines, samples, 2)
         For each pixel of the fixed cube, its sample and line in the moving one.
     dice : float
-        The overlap of the two cubes' leaves afterwards, from 0 to 1. NaN if there are none.
+        How well the two cubes' leaves overlap afterwards, from 0 to 1. NaN if there are none.
     correlation : float
-        The likeness of their textures afterwards, up to 1. Under about 0.2 it is doubtful.
+        How alike their textures are afterwards, up to 1. Under about 0.2, the match is doubtful.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> before = np.full((40, 60, 2), 0.05)
+    >>> before[10:20, 10:40, 1] = 0.5
+    >>> after = np.roll(before, (12, 7), (0, 1))
+    >>> found = ps.register(ps.Cube(after, [670, 800]), ps.Cube(before, [670, 800]))
+    >>> found.dice > 0.95
+    True
     """
 
     warp: Floats
@@ -46,19 +58,35 @@ class Registration:
     def __repr__(self) -> str:
         return f"<Registration: Dice {self.dice:.2f}, correlation {self.correlation:.2f}>"
 
-    def apply(self, image: ArrayLike | Cube) -> Any:
+    @overload
+    def apply(self, image: Cube) -> Cube: ...
+    @overload
+    def apply(self, image: ArrayLike) -> Array: ...
+    def apply(self, image: ArrayLike | Cube) -> Array | Cube:
         """Put an image of the moving cube into the frame of the fixed one.
 
         Parameters
         ----------
         image : array_like of shape (lines, samples) or (lines, samples, bands), or Cube
             Masks and labels take the nearest pixel's value, and 0 beyond the edges. Fractions and
-            several bands are interpolated, with NaN beyond the edges, or 0 for whole numbers.
+            images of several bands are interpolated, with NaN beyond the edges, or 0 for whole
+            numbers.
 
         Returns
         -------
         ndarray or Cube
-            Of the same type.
+            Of the same type as ``image``, with the fixed cube's lines and samples.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> before = np.full((40, 60, 2), 0.05)
+        >>> before[10:20, 10:40, 1] = 0.5
+        >>> after = np.roll(before, (12, 7), (0, 1))
+        >>> found = ps.register(ps.Cube(after, [670, 800]), ps.Cube(before, [670, 800]))
+        >>> bool((found.apply(after[..., 1] > 0.2) == (before[..., 1] > 0.2)).all())
+        True
         """
         from phytospec.kernels.image_warps import interpolated, picked
 
@@ -77,7 +105,8 @@ class Registration:
         return found.astype(values.dtype).reshape(*found.shape[:2], *values.shape[2:])
 
 
-class Sitting(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Sitting:
     """A cube as registration sees it, perhaps reduced."""
 
     texture: Any
@@ -104,6 +133,13 @@ class Sitting(NamedTuple):
         is_free = np.bincount(rim, minlength=len(areas) + 1)[1:] < 1.2 * np.sqrt(areas)
         return np.flatnonzero(is_free & (areas >= _SMALLEST_LEAF))[:MOST_FOLLOWED]
 
+    @cached_property
+    def nearest_leaves(self) -> Array:
+        """For every pixel, the number of the nearest leaf."""
+        from scipy.ndimage import distance_transform_edt
+
+        return self.leaves[tuple(distance_transform_edt(self.leaves == 0, None, False, True))]
+
 
 def _leaf_by_leaf(
     moving: Sitting, fixed: Sitting, base: Floats, are_named: bool
@@ -126,7 +162,7 @@ def _leaf_by_leaf(
         if are_named
         else (ours[match.before], theirs[match.after])
     )
-    zones = _nearest_leaves(fixed.leaves)
+    zones = fixed.nearest_leaves
     boxes = find_objects(zones)
     for own, other in zip(*pairs, strict=True):
         first, second = (
@@ -138,13 +174,6 @@ def _leaf_by_leaf(
         points = warp_leaf(first, second, match.factor)(across + 1j * down)
         warp[down, across] = np.column_stack([points.real, points.imag])
     return warp, pairs[0] + 1
-
-
-def _nearest_leaves(leaves: Array) -> Array:
-    """For every pixel, the number of the nearest leaf."""
-    from scipy.ndimage import distance_transform_edt
-
-    return leaves[tuple(distance_transform_edt(leaves == 0, None, False, True))]
 
 
 def outline_dice(laid: Array, leaves: Array) -> Floats:
@@ -198,7 +227,7 @@ def find_registration(
         ]
         is_own = merits[0] > merits[1] - (1 if trusts_outlines else 0.02)
         is_own &= np.isin(np.arange(len(is_own)), numbers)
-        warp = np.where(is_own[_nearest_leaves(ours.leaves)][..., None], warp, scene)
+        warp = np.where(is_own[ours.nearest_leaves][..., None], warp, scene)
     alike, inside = warps.likeness(first, second, warp), ours.leaves > 0
     laid = warps.picked(theirs.leaves, warp) > 0
     dice = 2 * (laid & inside).sum() / (laid.sum() + inside.sum()) if inside.any() else np.nan
@@ -252,22 +281,24 @@ def register(
     ----------
     moving, fixed : Cube, path or array_like of shape (lines, samples, bands)
         They may differ in size and in their bands.
-    masks : pair of images, optional
+    masks : pair of array_like of shape (lines, samples), optional
         The leaves to match in each, where they cannot be found or told from others.
 
     Returns
     -------
     Registration
-        Its `apply` puts any image of `moving` into the frame of `fixed`.
+        Its ``apply`` puts any image of ``moving`` into the frame of ``fixed``.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import phytospec as ps
     >>> before = np.full((40, 60, 2), 0.05)
     >>> before[10:20, 10:40, 1] = 0.5
     >>> after = np.roll(before, (12, 7), (0, 1))
-    >>> found = register(Cube(after, [670, 800]), Cube(before, [670, 800]))
-    >>> bool((found.apply(after[..., 1] > 0.2) == (before[..., 1] > 0.2)).all())
-    True
+    >>> found = ps.register(ps.Cube(after, [670, 800]), ps.Cube(before, [670, 800]))
+    >>> found.warp[15, 25].round().tolist()  # That pixel's sample and line afterwards.
+    [32.0, 27.0]
     """
     cubes = _opened(moving), _opened(fixed)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # No leaves are needed.

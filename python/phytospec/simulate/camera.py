@@ -27,7 +27,29 @@ def _expose(
 
 
 class Camera:
-    """Each detector element has its own gain and dark level. Noise is drawn anew for each image."""
+    """A simulated 12-bit push-broom camera, under a halogen lamp.
+
+    Each element of its detector has its own gain and dark level. Noise is drawn anew for each
+    image.
+
+    Parameters
+    ----------
+    samples : int
+        The number of pixels in a line.
+    wavelengths : ndarray of shape (bands,)
+        Each band's centre, in nm.
+    seed : int, default=0
+        The seed of the detector and its noise.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import phytospec as ps
+    >>> camera = ps.simulate.Camera(48, np.linspace(400, 1000, 20))
+    >>> raw = ps.Cube(camera.record(np.full((10, 48, 20), 0.5)), camera.wavelengths)
+    >>> round(float(raw.calibrate(camera.white(), camera.dark()).read().mean()), 2)
+    0.5
+    """
 
     def __init__(self, samples: int, wavelengths: Floats, seed: int = 0) -> None:
         self.wavelengths = wavelengths
@@ -41,7 +63,26 @@ class Camera:
         self._dark = self._rng.normal(110, 4, shape)
 
     def record(self, reflectance: Floats) -> Array:
-        """Turn (lines, samples, bands) reflectance into uint16 counts."""
+        """Image a scene.
+
+        Parameters
+        ----------
+        reflectance : ndarray of shape (lines, samples, bands)
+            The scene, as fractions.
+
+        Returns
+        -------
+        ndarray of uint16, of the same shape
+            Counts, from 0 to 4095.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> camera = ps.simulate.Camera(48, np.linspace(400, 1000, 20))
+        >>> camera.record(np.full((10, 48, 20), 0.5)).dtype
+        dtype('uint16')
+        """
         if reflectance.shape[1:] != self._dark.shape:
             raise ValueError(
                 f"A line has the shape {self._dark.shape}, not {reflectance.shape[1:]}."
@@ -51,7 +92,47 @@ class Camera:
         return counts
 
     def white(self, lines: int = 16) -> Array:
+        """Image a white reference, whose reflectance is 1.
+
+        Parameters
+        ----------
+        lines : int, default=16
+            The number of lines to record.
+
+        Returns
+        -------
+        ndarray of uint16, of shape (lines, samples, bands)
+            Counts.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> camera = ps.simulate.Camera(48, np.linspace(400, 1000, 20))
+        >>> camera.white().shape
+        (16, 48, 20)
+        """
         return self.record(np.ones((lines, *self._dark.shape), np.float32))
 
     def dark(self, lines: int = 16) -> Array:
+        """Image a dark reference.
+
+        Parameters
+        ----------
+        lines : int, default=16
+            The number of lines to record.
+
+        Returns
+        -------
+        ndarray of uint16, of shape (lines, samples, bands)
+            Counts.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> camera = ps.simulate.Camera(48, np.linspace(400, 1000, 20))
+        >>> camera.dark(4).shape
+        (4, 48, 20)
+        """
         return self.record(np.zeros((lines, *self._dark.shape), np.float32))

@@ -18,13 +18,56 @@ YELLOWING, _DEATH = 2.5, 4.0
 
 @dataclass(frozen=True, eq=False)
 class Leaf:
+    """A simulated leaf, with the truth about its infection. It is made by `grow_leaf`.
+
+    Attributes
+    ----------
+    properties : ndarray of shape (lines, samples, 8)
+        Each pixel's chlorophyll, carotenoids, brown pigment, water, dry matter, structure, light
+        and glare.
+    truth : ndarray of shape (lines, samples)
+        0 is not leaf, 1 is healthy, and 2 is infected, whether or not that shows.
+    visible : ndarray of bool, of shape (lines, samples)
+        The infected tissue that has begun to yellow.
+    panel : tuple of int
+        The x, y, width and height of a grey panel, whose reflectance is 0.5.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> leaf = ps.simulate.grow_leaf(plant=1, day=2)
+    >>> bool((leaf.truth == 2).any()), bool(leaf.visible.any())  # Infected, without symptoms.
+    (True, False)
+    """
+
     properties: Floats  # (lines, samples, optics.PROPERTIES)
     truth: Array  # 0 = not leaf, 1 = healthy, 2 = infected, whether or not it shows
     visible: Mask  # Infected tissue that has begun to yellow.
     panel: tuple[int, int, int, int]  # A grey panel: x, y, width, height.
 
     def reflectance(self, wavelengths: Floats) -> Floats:
-        """The noiseless (lines, samples, bands) scene."""
+        """Work out the scene's reflectance, without noise.
+
+        The leaf is one layer that scatters and absorbs (Kubelka-Munk). Its absorption curves are
+        smooth shapes at the known bands of each constituent, and not measured spectra.
+
+        Parameters
+        ----------
+        wavelengths : ndarray of shape (bands,)
+            In nm.
+
+        Returns
+        -------
+        ndarray of shape (lines, samples, bands)
+            Reflectance, as fractions.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import phytospec as ps
+        >>> ps.simulate.grow_leaf(plant=1, day=8).reflectance(np.linspace(400, 1000, 20)).shape
+        (112, 160, 20)
+        """
         out = np.empty((*self.truth.shape, len(wavelengths)), np.float32)
         curves = optics.absorption(wavelengths)
         for properties, line in zip(self.properties, out, strict=True):
@@ -121,11 +164,39 @@ def grow_leaf(
     hard: bool = False,
     moves: bool = False,
 ) -> Leaf:
-    """The leaf of `plant`, `day` days after inoculation.
+    """Simulate one plant's leaf on one day.
 
-    A plant keeps its traits and lesions from day to day. Its pose and lighting change. A `hard`
-    leaf has a pale midrib, lesions that reach its margin and turn black, and any of three grounds.
-    One that `moves` is also shifted, turned by up to 25 degrees and bent, anew on each day.
+    A plant keeps its traits and its lesions from day to day. Its pose and lighting change.
+
+    Parameters
+    ----------
+    plant : int
+        The plant's number, which decides its traits.
+    day : float
+        The days since inoculation.
+    shape : (int, int), default=(112, 160)
+        The lines and samples of the image.
+    infected : bool, default=True
+        False gives a healthy control.
+    seed : int, default=0
+        The seed of every random choice.
+    hard : bool, default=False
+        Add a pale midrib, lesions that reach the margin and turn black, and any of three
+        backgrounds.
+    moves : bool, default=False
+        Shift each leaf, turn it by up to 25 degrees and bend it, anew on each day.
+
+    Returns
+    -------
+    Leaf
+        Its ``reflectance`` gives the scene.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> early, late = (ps.simulate.grow_leaf(plant=1, day=day) for day in (4, 8))
+    >>> bool(early.visible.sum() < late.visible.sum())
+    True
     """
     traits = np.random.default_rng([seed, plant])
     sitting = np.random.default_rng([seed, plant, 1 + round(24 * day)])

@@ -84,29 +84,41 @@ def write_plates(
     seed: int = 0,
     labelled: bool = True,
 ) -> Path:
-    """Simulate a screen of leaf discs in plates, and return its study sheet's path.
+    """Simulate a screen of leaf discs in plates, and write its files.
 
-    The genotypes are `check` and G01, G02 and so on, from the most resistant to the least. Each
-    plate has its own random order, its own vigour and one empty well, and lies a little
-    differently on each day. `truth/severities.csv` has each well's infected percentage.
+    The genotypes are G01, G02 and so on, and last ``check``, from the most resistant to the least.
+    Each plate has its own random order, its own vigour and one empty well, and lies a little
+    differently on each day.
 
     Parameters
     ----------
     folder : path
-        It gets `study.csv`, `layout.csv`, the raw cubes and their references.
-    plates : int
-    days : sequence of int
-    shape : (lines, samples, bands)
-    wells : (rows, columns)
-    genotypes : int
-    seed : int
-    labelled : bool
+        It gets ``study.csv``, ``layout.csv``, the raw cubes and their references.
+        ``truth/severities.csv`` has each well's infected percentage.
+    plates : int, default=4
+        The number of plates.
+    days : sequence of int, default=(2, 4, 6, 8)
+        The days after inoculation on which images are taken.
+    shape : (int, int, int), default=(150, 210, 100)
+        Each cube's lines, samples and bands. The bands span 400-1000 nm.
+    wells : (int, int), default=(4, 6)
+        The rows and columns of a plate.
+    genotypes : int, default=8
+        The number of genotypes.
+    seed : int, default=0
+        The seed of every random choice.
+    labelled : bool, default=True
         Whether the sheet names the true infected tissue as its labels.
+
+    Returns
+    -------
+    Path
+        The study sheet.
 
     Examples
     --------
-    >>> import tempfile
-    >>> write_plates(tempfile.mkdtemp(), 1, [6], (60, 80, 20)).name
+    >>> import phytospec as ps
+    >>> ps.simulate.write_plates("screen", plates=1, days=[6], shape=(60, 80, 20)).name
     'study.csv'
     """
     folder, rng = Path(folder), np.random.default_rng(seed)

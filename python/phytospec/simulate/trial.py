@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -19,20 +20,51 @@ def write_trial(
     days: Sequence[int] = (2, 4, 6, 8),
     shape: tuple[int, int, int] = (112, 160, 100),
     *,
-    interleave: str = "bil",
+    interleave: Literal["bil", "bip", "bsq"] = "bil",
     seed: int = 0,
     labelled: bool = True,
     hard: bool = False,
     moves: bool = False,
 ) -> Path:
-    """Image one leaf of each plant on each day, at 400-1000 nm, and return the study sheet's path.
+    """Simulate a trial in which one leaf of each plant is imaged on each day, and write its files.
 
-    Every fourth plant is a healthy control. `truth/NAME.png` marks healthy and infected tissue,
-    and `visible/NAME.png` the infected tissue that shows. `grade` is 0 for no infection, and 1, 2
-    and 3 for up to 25%, up to 50% and more of the leaf. Unless it is `labelled`, the sheet does not
-    name the truth as its labels. A `hard` trial has the hard leaves of `grow_leaf`, and its lamp
-    and dark level drift from day to day, after the one pair of references. With `moves`, each leaf
-    is shifted, turned and bent anew on each day.
+    Every fourth plant is a healthy control. The sheet's ``grade`` is 0 for no infection, and 1, 2
+    and 3 for up to 25%, up to 50% and more of the leaf.
+
+    Parameters
+    ----------
+    folder : path
+        It gets ``study.csv``, the raw cubes and their references. ``truth/NAME.png`` marks healthy
+        and infected tissue, and ``visible/NAME.png`` the infected tissue that shows.
+    plants : int, default=8
+        The number of plants.
+    days : sequence of int, default=(2, 4, 6, 8)
+        The days after inoculation on which images are taken.
+    shape : (int, int, int), default=(112, 160, 100)
+        Each cube's lines, samples and bands. The bands span 400-1000 nm.
+    interleave : {"bil", "bip", "bsq"}, default="bil"
+        The order of the values in the ENVI files.
+    seed : int, default=0
+        The seed of every random choice.
+    labelled : bool, default=True
+        Whether the sheet names the true infected tissue as its labels.
+    hard : bool, default=False
+        Use the hard leaves of `grow_leaf`, and let the lamp and the dark level drift from day to
+        day, after the one pair of references.
+    moves : bool, default=False
+        Shift each leaf, turn it by up to 25 degrees and bend it, anew on each day.
+
+    Returns
+    -------
+    Path
+        The study sheet.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> len(ps.read_study(sheet))
+    4
     """
     names = {
         (plant, day): f"plant{plant:02}_day{day:02}"

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from phytospec.aliases import DataSource
 from phytospec.measure.severity import ClassNames
 from phytospec.model.model import Model
 from phytospec.model.novelty import NoveltyDetector
@@ -23,15 +24,31 @@ from phytospec.training.summarising import summarise
 
 
 @takes(TrainOptions)
-def train(data: Any, options: TrainOptions) -> Model:
-    """Fit `recipe` to predict the column `target` of spectra, a study, or their files.
+def train(data: DataSource, options: TrainOptions) -> Model:
+    """Train a model to predict a class or a number from spectra.
 
-    `recipe` is a built-in name, a TOML file, or a scikit-learn estimator or Pipeline. One that
-    ends in a clusterer or an outlier detector needs no target. Rows with the same `group` stay
-    together in any inner cross-validation. The model keeps `healthy` and `ignore` for its maps'
-    severity. Of a study with more labelled pixels than `max_pixels`, it learns from a random
-    sample. From label images, the default recipe also trains a network that maps each pixel among
-    its neighbours, and a class called background teaches the mask.
+    From label images, the default recipe also trains a network that judges each pixel together with
+    its neighbours, and a class called background teaches the mask. A recipe that ends in a
+    clusterer or an outlier detector needs no target. The model keeps ``healthy`` and ``ignore`` for
+    the severity of its maps.
+
+    Parameters
+    ----------
+    data : Spectra, Cube, Study, DataFrame, path or a list of them
+        A path is a table of spectra, a spectrometer's file, a cube, a study sheet or a folder.
+
+    Returns
+    -------
+    Model
+        It predicts, maps and saves itself.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> model = ps.train(sheet, target="label", group="plant", recipe="pls")
+    >>> model.classes.tolist()
+    ['diseased', 'healthy']
     """
     recipe = load_recipe(options.recipe)
     return train_on(samples_to_fit(data, recipe, options), recipe, options)

@@ -28,9 +28,18 @@ def _pooled(counts: pd.DataFrame, rows: Indices, length: int) -> tuple[pd.DataFr
 
 
 class Trial:
-    """`leaves` has a row for each leaf, and `rows` gives each one's row of the design, or -1.
+    """A trial's leaves, pooled into cubes, plants and treatments.
 
-    Without `places`, the design's rows are cubes.
+    It is the ``trial`` of what `map_study` returns. Give it to the trial's figures, such as
+    `phytospec.figures.ranking`.
+
+    Examples
+    --------
+    >>> import phytospec as ps
+    >>> sheet = ps.simulate.write_trial("trial", plants=4, days=[8], shape=(32, 48, 20))
+    >>> model = ps.train(sheet, target="label", group="plant", recipe="pls")
+    >>> result = ps.map_study(model, sheet, "maps")
+    >>> ax = ps.figures.severities(result.trial)
     """
 
     def __init__(
@@ -47,11 +56,15 @@ class Trial:
 
     @property
     def severities(self) -> Array:
-        """Of each row of the design."""
+        """Of each row of the design.
+
+        :meta private:
+        """
         return self._graded(self._sums)["severity_percent"].to_numpy()
 
     @cached_property
     def rankings(self) -> list[Ranking]:
+        """:meta private:"""
         return list(rankings(self))
 
     def _graded(self, sums: pd.DataFrame) -> pd.DataFrame:
@@ -70,7 +83,10 @@ class Trial:
 
     @cached_property
     def visits(self) -> pd.DataFrame:
-        """A row for each plant at each time. `row` is the first of its rows of the design."""
+        """A row for each plant at each time. `row` is the first of its rows of the design.
+
+        :meta private:
+        """
         design = self.design
         cubes = self._sums.assign(
             plant=design.plants,
@@ -88,7 +104,10 @@ class Trial:
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        """A row for each plant that the study names and dates."""
+        """A row for each plant that the study names and dates.
+
+        :meta private:
+        """
         visits = self.visits
         is_dated = visits["time"].notna() & (self.design.time is not None)
         visits = visits[self.design.is_named[visits["row"]] & is_dated]
@@ -118,7 +137,10 @@ class Trial:
 
     @cached_property
     def course(self) -> pd.DataFrame:
-        """A row for each group at each time."""
+        """A row for each group at each time.
+
+        :meta private:
+        """
         visits = self.visits.assign(sick=self.visits["leaves_with_symptoms"] > 0)
         grouped = visits.groupby(["group", "time"], dropna=False)
         sums = grouped[["sick", "leaves", "leaves_with_symptoms", "steps", "cotton_grade"]].sum()
@@ -139,7 +161,10 @@ class Trial:
 
     @cached_property
     def pairs(self) -> dict[str, pd.DataFrame]:
-        """For each kind of visual score: it, ours, and the plant, wherever there are both."""
+        """For each kind of visual score: it, ours, and the plant, wherever there are both.
+
+        :meta private:
+        """
         found, cubes = {}, self._graded(self._sums)
         for kind, scores in self.design.visual.items():
             pairs = pd.DataFrame({"visual": scores, "plant": self.design.plants})
@@ -166,7 +191,10 @@ class Trial:
         return pd.DataFrame(rows, columns=["scores", "measure", "value", "low", "high", "pairs"])
 
     def time_of(self, rows: "pd.Series[float]") -> "pd.Series[Any]":
-        """As the study writes it."""
+        """As the study writes it.
+
+        :meta private:
+        """
         written = self.design.meta[self.design.time].convert_dtypes()
         return written.reindex(rows).set_axis(rows.index)
 
@@ -201,7 +229,10 @@ class Trial:
         return self._labelled(rows, self.design.by, pd.DataFrame(columns))
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Those that the study's columns allow."""
+        """Those that the study's columns allow.
+
+        :meta private:
+        """
         design, visits, course = self.design, self.visits, self.course
         time = [design.time] if design.time else []
         names = design.plant if design.is_named.all() else ["cube", *design.by, *design.plant]

@@ -2,33 +2,21 @@
 
 import json
 import os
-import re
 import time
 from collections import defaultdict
-from importlib.metadata import distributions
 from pathlib import Path
 
 import pytest
 from pytest_benchmark.fixture import BenchmarkFixture
 
-import phytospec as ps
 from bench.measure import first_call
-from bench.publish import duration, interface, publish, summarise
+from bench.publish import interface, publish, summarise
 from bench.scenes import Scene
 from phytospec import _core
-from phytospec.engine.backends import has_gpu
+from phytospec.benchmarking.machine import describe_machine
+from phytospec.benchmarking.timing import duration
 
-_LIBRARIES = [
-    "numpy",
-    "scikit-learn",
-    "jax",
-    "torch",
-    "openvino",
-    "nirs4all-methods",
-    "ikpls",
-    "modewise",
-    "pyts",
-]
+_PEERS = "torch", "openvino", "nirs4all-methods", "ikpls", "modewise", "pyts"
 _TOO_SLOW_TO_REPEAT = 8  # Seconds. Our own first call may be compiling, so it gets more.
 _jobs = defaultdict(dict)
 
@@ -100,20 +88,9 @@ def race(request):
     return run
 
 
-def _machine():
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    versions = {each.name.replace("_", "-"): each.version for each in distributions()}
-    return {
-        "processor": model and model[1],
-        "instruction_set": _core.instruction_set(),
-        "threads": ps.get_threads(),
-        "gpu": has_gpu(),
-        **{name: versions.get(name) for name in _LIBRARIES},
-    }
-
-
 def pytest_terminal_summary(terminalreporter, config):
-    write, results = terminalreporter.write_line, {"machine": _machine(), "jobs": _jobs}
+    write = terminalreporter.write_line
+    results = {"machine": describe_machine(_PEERS), "jobs": _jobs}
     terminalreporter.section("median, first call, peak memory, and ratio to the fastest peer")
     if "OPENBLAS_CORETYPE" in os.environ:
         write("OPENBLAS_CORETYPE is set, which may slow the peers. Unset it for a fair race.")

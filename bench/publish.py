@@ -4,6 +4,8 @@ import json
 import re
 from pathlib import Path
 
+from phytospec.benchmarking.timing import duration
+
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 
 
@@ -21,11 +23,6 @@ def summarise(contenders):
     peer = min(peers, key=lambda name: contenders[name]["seconds"], default=None)
     main = ours.get("function") or ours.get("estimator") or ours.get("command")
     return ours, main, peer, peer and main and contenders[peer]["seconds"] / main["seconds"]
-
-
-def duration(seconds):
-    unit, factor = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
-    return f"{float(f'{seconds * factor:.3g}'):g} {unit}"
 
 
 def _row(job, contenders):

@@ -1,0 +1,1 @@
+"""Timing the main jobs on simulated data, on the machine at hand."""

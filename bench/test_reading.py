@@ -1,11 +1,14 @@
 """Reading simulated files of spectra."""
 
+import csv
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import phytospec as ps
 from bench.measure import Command
+from bench.scenes import size
 from tests.reference import asd_bytes
 
 
@@ -22,13 +25,35 @@ def test_spectrometer_files(race, tmp_path):
     )
 
 
-@pytest.mark.parametrize("rows", [5000, 50_000])
-def test_tables(race, tmp_path, rows):
-    values = np.random.default_rng(0).random((rows, 200)).round(5)
-    ps.Spectra(values, np.arange(400, 1000, 3), {"plant": range(rows)}).save(
-        path := tmp_path / "s.csv"
-    )
+@pytest.mark.parametrize("shape", [(420, 260), (40, 60), (60, 2151), (50_000, 200)], ids=size)
+@pytest.mark.parametrize("digits", [5, 17])
+def test_tables(race, tmp_path, shape, digits):
+    _table(shape, digits).to_csv(path := tmp_path / "s.csv", index=False)
     race(
-        f"Read CSV: {rows} x 200",
+        f"Read CSV: {size(shape)}, {digits} digits",
         {"phytospec": lambda: ps.read_spectra(path), "pandas": lambda: pd.read_csv(path)},
     )
+
+
+FORMS = {
+    "decimal commas": ({"sep": ";", "decimal": ","}, {"lineterminator": "\r\n"}),
+    "UTF-16": ({"sep": "\t", "encoding": "utf-16"}, {}),
+    "quoted": ({}, {"quoting": csv.QUOTE_ALL}),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_other_forms(race, tmp_path, form):
+    """pandas is told the form, and phytospec finds it."""
+    told, style = FORMS[form]
+    _table((420, 260), 5).to_csv(path := tmp_path / "s.csv", index=False, **told, **style)
+    race(
+        f"Read CSV: 420 x 260, {form}",
+        {"phytospec": lambda: ps.read_spectra(path), "pandas": lambda: pd.read_csv(path, **told)},
+    )
+
+
+def _table(shape, digits):
+    values = np.random.default_rng(0).random(shape).round(digits)
+    meta = pd.DataFrame({"plant": np.arange(shape[0]) // 4, "label": "healthy"})
+    return meta.join(pd.DataFrame(values, columns=np.linspace(400, 1000, shape[1]).round(2)))

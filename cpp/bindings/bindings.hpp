@@ -45,5 +45,6 @@ void bind_regions(py::module_& module);
 void bind_signals(py::module_& module);
 void bind_context(py::module_& module);
 void bind_pls(py::module_& module);
+void bind_text(py::module_& module);
 
 }  // namespace phytospec

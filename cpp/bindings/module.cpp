@@ -44,4 +44,5 @@ PYBIND11_MODULE(_core, module) {
   bind_context(module);
   bind_pls(module);
   bind_signals(module);
+  bind_text(module);
 }

@@ -165,7 +165,6 @@ def test_real_tables(shared, name, shape, first):
 
 @pytest.mark.parametrize("row", [4095, 4096, 4097, 8999])
 def test_a_long_table_is_checked_to_its_end(tmp_path, row):
-    """pandas takes 4,096 rows of this width at a time."""
     lines, path = [";".join(["1,125"] * 200)] * 9000, tmp_path / "s.csv"
     header = ";".join(map(str, range(400, 600)))
     path.write_text("\n".join([header, *lines[:row], "1 000,5" + lines[0][5:], *lines[row + 1 :]]))

@@ -83,7 +83,7 @@ class Workload:
         """Spectra and a number to predict, for PLS and the selectors."""
         table = self.training_table
         is_diseased = table.column("label") == "diseased"
-        return table.values.astype(np.float64), is_diseased.to_numpy(np.float64)
+        return table.values.astype(np.float64), np.asarray(is_diseased, np.float64)
 
     def train(self, kind: str) -> Model:
         """`kind` is a recipe for the table, or `ON_LABELS`."""

@@ -139,6 +139,32 @@ def read_spectra(source: PathLike | Iterable[PathLike], options: SpectraOptions)
 
     A sheet of `labels` that is among the sources, or in the folder, is found by itself. The other
     options are for files that do not say how they are laid out.
+
+    Parameters
+    ----------
+    source : path or list of paths
+        Files or folders. A table may have a spectrum in each row or in each column, or be in long
+        form. Its separator, decimal mark and encoding are found by themselves.
+
+    Returns
+    -------
+    Spectra
+        Its `meta` has the columns that are not bands, and its `notes` say what was assumed.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> import phytospec as ps
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = Path(folder, "leaves.csv")
+    ...     _ = path.write_text("label;550;680\\nhealthy;0,12;0,04\\nrust;0,15;0,11")
+    ...     spectra = ps.read_spectra(path)
+    >>> spectra
+    <Spectra 2 x 2 bands (550-680 nm), with ['label']>
+    >>> spectra.values
+    array([[0.12, 0.04],
+           [0.15, 0.11]])
     """
     paths = [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
     return read_sources(paths, options)

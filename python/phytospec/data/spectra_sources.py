@@ -128,9 +128,9 @@ def from_workbook_or_text(
         if (stored := read_spectra_table(sheet, options, given)) is None:
             continue
         part = _as_spectra(stored, [table.path], given)
-        first = next(iter(parts.values()), part)
         try:
-            require_same_bands(*((sheet.sheet, p.bands, p.wavelengths) for p in (part, first)))
+            if (first := next(iter(parts.values()), None)) is not None:
+                require_same_bands(*((sheet.sheet, p.bands, p.wavelengths) for p in (part, first)))
             parts[sheet.sheet] = part
         except ValueError:
             others.append(f"{sheet.sheet} with {describe_bands(part.bands, part.wavelengths)}")

@@ -102,6 +102,8 @@ def read_unless_cubes(
 
 def _is_study(table: Table) -> bool:
     named = {"cube", "image"}
+    if named.isdisjoint(word.strip().casefold() for word in table.words):
+        return False
     table.find_header(lambda row: is_spectra_header(row) or bool(named & {*map(column_key, row)}))
     names = set(map(column_key, table.header))
     if not names & named or long_column(table) is not None:

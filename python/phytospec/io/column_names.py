@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
+_SPACING = re.compile(r"[\s_-]+")
 _ID = "ids?|no|nr|n°|num|number|code|name|tag|label|#"
 PLANT_WORDS = "plant", "tree", "vine", "seedling", "individual"
 # Each of these lies within a plant or holds a few, so their rows resemble each other.
@@ -14,10 +15,13 @@ PLATE_WORDS = "plate", "tray", "dish", "petri_dish", "flat", "rack", "field", "m
 # Mlo and mlo are two alleles.
 _GENETIC_WORDS = "genotype", "allele", "gene", "mutant", "line", "accession", "strain", "haplotype"
 _OTHER_WORDS = "family", "cross", "clone", "isolate", "cultivar", "variety", "well", "position"
+_IDENTIFYING = "|".join(
+    (*PLANT_WORDS, *PLOT_WORDS, *PART_WORDS, *PLATE_WORDS[:3], *_GENETIC_WORDS, *_OTHER_WORDS)
+)
 
 
 def column_key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    return _SPACING.sub("_", name.strip().casefold())
 
 
 def find_column(columns: Collection[Any], name: str) -> Any:
@@ -51,6 +55,5 @@ def is_genotype(column: Any) -> bool:
 
 
 def is_identifier(column: Any) -> bool:
-    words = *PLANT_WORDS, *PLOT_WORDS, *PART_WORDS, *PLATE_WORDS[:3], *_GENETIC_WORDS, *_OTHER_WORDS
     is_marked = re.fullmatch(r"(.*[_.])?(id|nr|code|#)\.?|id[_.].*", column_key(str(column)))
-    return bool(is_marked) or _names(column, "|".join(words))
+    return bool(is_marked) or _names(column, _IDENTIFYING)

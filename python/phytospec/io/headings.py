@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from unicodedata import normalize
 
 import numpy as np
@@ -10,6 +12,7 @@ import numpy as np
 from phytospec.aliases import Floats
 from phytospec.io.band_names import find_band_name
 from phytospec.io.wavelengths import (
+    MOST_UNORDERED,
     SHORTEST_NM,
     are_band_numbers,
     are_multispectral,
@@ -22,37 +25,39 @@ from phytospec.io.wavelengths import (
 _NUMBER = r"(?P<number>\d+(?:[.,]\d+)?(?:e[+-]?\d\d?)?)"
 _BAND = re.compile(
     rf"(?P<prefix>|x|r|wl|wvl|nm|wave|wavelength|refl?|band|b|v|spc)[ _.]?{_NUMBER}[ _.]?"
-    r"[(\[]?(?P<unit>|nm|[uµμ]m|cm\^?[-.]1|1/cm)[)\]]?",
-    re.IGNORECASE,
+    r"[(\[]?(?P<unit>|nm|[uµμ]m|cm\^?[-.]1|1/cm)[)\]]?"
 )
 _LAST_NUMBER = re.compile(r"(?P<number>\d+(?:[.,]\d+)?)(?P<unit>\D{0,20})\Z")
 _FEWEST_COUNTED, _LEAST_SPAN = 20, 30  # Bands and nm, for headings of a style that is not usual.
+_MOST_STYLES = 4
 WAVELENGTH_HEADING = re.compile(
     r"[\[(#\s]*(wave|wellenl|longu?e?ur|longitud de|波长|λ|lambda|w[._]length"
     r"|(wv?l|nm|bands?|cm-1|1/cm)(\b|_nm))",
     re.IGNORECASE,
 )
 
+type _Parts = tuple[str, str, str]  # A heading's prefix, number and unit; empty without a number.
 
-class BandColumns(NamedTuple):
+
+@dataclass(frozen=True)
+class BandColumns:
     columns: list[int]
     numbers: Floats
     prefix: str = ""
     unit: str = ""
 
-    @property
+    @cached_property
     def are_wavenumbers(self) -> bool:
         return "cm" in self.unit or ("m" not in self.unit and look_like_wavenumbers(self.numbers))
 
-    @property
+    @cached_property
     def are_counted(self) -> bool:
         ascending = self.numbers[::-1] if is_descending(self.numbers) else self.numbers
-        is_whole = bool((self.numbers % 1 == 0).all())
-        return (self.prefix != "" and is_whole and ascending[0] < 100) or are_band_numbers(
-            ascending
-        )
+        if self.prefix and ascending[0] < 100 and (self.numbers % 1 == 0).all():
+            return True
+        return are_band_numbers(ascending)
 
-    @property
+    @cached_property
     def wavelengths(self) -> Floats | None:
         """In nm, or None if the headings only count the bands."""
         if self.are_counted:
@@ -60,35 +65,45 @@ class BandColumns(NamedTuple):
         is_converted = self.are_wavenumbers and self.numbers.all()
         return 1e7 / self.numbers if is_converted else to_nanometres(self.numbers)
 
-    @property
+    @cached_property
     def are_plausible(self) -> bool:
         """Band headings mostly run one way, unlike a row of measurements."""
         if len(self.numbers) < 2 or not np.isfinite(self.numbers).all():
             return False
-        if (nm := self.wavelengths) is None:
-            return runs_one_way(self.numbers)
-        is_few = len(nm) > 2 and self.numbers.max() > 100 and are_multispectral(nm)
-        return bool((runs_one_way(nm) or is_few) and nm.min() >= SHORTEST_NM)
+        if runs_one_way(self.numbers):
+            return self.wavelengths is None or bool(self.wavelengths.min() >= SHORTEST_NM)
+        if not 2 < len(self.numbers) <= MOST_UNORDERED or self.wavelengths is None:
+            return False
+        return bool(self.numbers.max() > 100) and are_multispectral(self.wavelengths)
 
 
-def _by_style(names: list[str], pattern: re.Pattern[str]) -> list[BandColumns]:
+def _usual_parts(name: str) -> _Parts:
+    if name.replace(".", "", 1).isdecimal() and name[0] != "." and name[-1] != ".":
+        return "", name, ""  # The commonest style needs no search.
+    match = _BAND.fullmatch(normalize("NFKC", name).lower())
+    return (match["prefix"], match["number"], match["unit"]) if match else ("", "", "")
+
+
+def _other_parts(name: str) -> _Parts:
+    name = normalize("NFKC", name).lower()
+    match = _LAST_NUMBER.search(name[:100])
+    return (name[: match.start()], match["number"], match["unit"]) if match else ("", "", "")
+
+
+def _by_style(parts: list[_Parts], most: int) -> Iterator[BandColumns]:
     """The commonest first."""
     styles = defaultdict(list)
-    for at, name in enumerate(names):
-        name = normalize("NFKC", name).lower()
-        if match := pattern.fullmatch(name) if pattern is _BAND else pattern.search(name[:100]):
-            prefix = match["prefix"] if pattern is _BAND else name[: match.start()]
-            styles[prefix, match["unit"]].append((at, float(match["number"].replace(",", "."))))
-    ranked = sorted(styles.items(), key=lambda each: -len(each[1]))
-    return [
-        BandColumns([at for at, _ in found], np.array([number for _, number in found]), *style)
-        for style, found in ranked[:4]
-    ]
+    for at, (prefix, number, unit) in enumerate(parts):
+        if number:
+            styles[prefix, unit].append(at)
+    for style, columns in sorted(styles.items(), key=lambda each: -len(each[1]))[:most]:
+        numbers = " ".join([parts[at][1] for at in columns]).replace(",", ".").split()
+        yield BandColumns(columns, np.fromiter(map(float, numbers), np.float64), *style)
 
 
 def usual_band_columns(names: list[str]) -> BandColumns:
     """The columns headed in the commonest band style, so that R2 beside 400, 410 is not a band."""
-    return next(iter(_by_style(names, _BAND)), BandColumns([], np.empty(0)))
+    return next(_by_style(list(map(_usual_parts, names)), 1), None) or BandColumns([], np.empty(0))
 
 
 def _is_clear(bands: BandColumns) -> bool:
@@ -116,7 +131,7 @@ def band_columns(names: list[str]) -> BandColumns:
     usual = usual_band_columns(names)
     if 2 * len(usual.columns) > len(names):
         return usual
-    other = next(filter(_is_clear, _by_style(names, _LAST_NUMBER)), None)
+    other = next(filter(_is_clear, _by_style(list(map(_other_parts, names)), _MOST_STYLES)), None)
     if other is not None and len(other.columns) > len(usual.columns):
         return other
     return usual if usual.are_plausible else _by_colour(names) or usual

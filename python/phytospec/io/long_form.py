@@ -1,16 +1,17 @@
 """Tables in long form, with a row for each spectrum and wavelength."""
 
 import re
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from phytospec.aliases import Floats, Indices
-from phytospec.io.cells import to_column, unified
+from phytospec.io.cells import cells_of_series, tidy_cell, to_column, unified
 from phytospec.io.column_names import find_column, is_identifier
 from phytospec.io.headings import WAVELENGTH_HEADING, BandColumns, usual_band_columns
 from phytospec.io.table import Table
-from phytospec.io.transposed import cells_of
 from phytospec.notices import warn
 
 _VALUE_NAMES = (
@@ -28,48 +29,55 @@ def _names_bands(name: str) -> bool:
     return bool(WAVELENGTH_HEADING.match(name)) and not re.search(r"\d{2}|_\d", name)
 
 
+def _could_head_bands(name: str) -> bool:
+    return _names_bands(name) or name in _MELTED
+
+
 def _repeats(cells: list[str]) -> bool:
     """Whether they are wavelengths that come again for each spectrum."""
     distinct = list(dict.fromkeys(filter(None, cells)))
     bands = usual_band_columns(distinct)
     if len(bands.columns) < max(2, len(distinct) - 2):
         return False
-    if not bands._replace(numbers=np.unique(bands.numbers)).are_plausible:
+    if not replace(bands, numbers=np.unique(bands.numbers)).are_plausible:
         return False
     steps = np.diff(bands.numbers) * np.sign(np.median(np.diff(bands.numbers)))
     starts_again = len(steps) > _CLEAR_RUN and steps.min() < -0.9 * np.ptp(bands.numbers)
     return bool(sum(map(bool, cells)) >= 1.5 * len(distinct) or starts_again)
 
 
-def _is_id_wavelength_value(rows: list[list[str]]) -> bool:
-    ids, cells = cells_of(rows[:_CLEAR_RUN], 0), cells_of(rows[:_CLEAR_RUN], 1)
-    bands = usual_band_columns(cells)
-    is_run = len(bands.columns) == _CLEAR_RUN and bands.are_plausible and bands.numbers.min() > 100
-    return bool(is_run) and len(set(ids)) == 1 and all(len(row) == 3 for row in rows[:_CLEAR_RUN])
+def _is_id_wavelength_value(table: Table) -> bool:
+    if 3 not in table.sample.cells.widths():
+        return False
+    rows = table.first_rows[:_CLEAR_RUN]
+    if any(len(row) != 3 for row in rows) or len(set(rows.column(0))) != 1:
+        return False
+    bands = usual_band_columns(rows.column(1))
+    is_run = len(bands.columns) == _CLEAR_RUN and bands.are_plausible
+    return is_run and bool(bands.numbers.min() > 100)
 
 
 def _has_one_id(table: Table, column: int) -> bool:
     """Such a number would pass for a flat spectrum."""
     named = [at for at, name in enumerate(table.header) if at != column and is_identifier(name)]
-    ids = [set(cells_of(table.first_rows, at)) for at in named]
+    ids = [set(table.first_rows.column(at)) for at in named]
     return any(len(each) == 1 and any(each) for each in ids) and len(table.first_rows) > 2
 
 
 def long_column(table: Table) -> int | None:
     """The column of wavelengths, if the table is in long form. That settles its header."""
-    if max(map(len, table.sample)) > _MOST_COLUMNS:
+    if table.width > _MOST_COLUMNS:
         return None
-    table.find_header(
-        lambda row: sum(map(bool, row)) > 1 and any(_names_bands(c) or c in _MELTED for c in row)
-    )
+    table.start_at(0)
+    if any(map(_could_head_bands, filter(None, map(tidy_cell, table.words)))):
+        table.find_header(lambda row: sum(map(bool, row)) > 1 and any(map(_could_head_bands, row)))
     if not table.header:
-        return 1 if _is_id_wavelength_value(table.start_at(0).first_rows) else None
+        return 1 if _is_id_wavelength_value(table) else None
     if usual_band_columns(table.header).are_plausible or len(table.first_rows) < 2:
         return None
     for at, name in enumerate(table.header):
-        is_candidate = _names_bands(name) or name in _MELTED
-        if is_candidate and usual_band_columns(cells_of(table.first_rows[:3], at)).columns:
-            cells = [cell for cell in cells_of(table.each_row(), at) if cell != name]
+        if _could_head_bands(name) and usual_band_columns(table.first_rows[:3].column(at)).columns:
+            cells = [cell for cell in table.rows.column(at) if cell != name]
             if _repeats(cells) or (_names_bands(name) and _has_one_id(table, at)):
                 return at
     return None
@@ -138,11 +146,17 @@ def _owners(meta: pd.DataFrame, band: Indices) -> Indices:
 
 def _below_units(rows: pd.DataFrame) -> pd.DataFrame:
     """A row of units has kept every column as text."""
-    return rows.iloc[1:].apply(
-        lambda cells: (
-            to_column(cells, False, str(cells.name)) if cells.dtype.kind not in "iuf" else cells
-        )
+    rows = rows.iloc[1:]
+    texts = (name for name in rows if rows[name].dtype.kind not in "iuf")
+    return rows.assign(
+        **{str(name): to_column(cells_of_series(rows[name]), False, str(name)) for name in texts}
     )
+
+
+def _values(table: Table, column: "pd.Series[Any]") -> Floats:
+    if column.dtype.kind in "iuf":
+        return column.to_numpy(np.float64)
+    return table.numbers(cells_of_series(column), column.index.tolist(), str(column.name))
 
 
 def read_long(
@@ -167,7 +181,7 @@ def read_long(
         )
     order = np.argsort(bands.numbers)
     values = np.full((owner.max() + 1, len(headings)), np.nan)
-    values[owner, order.argsort()[band]] = table.numbers(rows[chosen], chosen)
+    values[owner, order.argsort()[band]] = _values(table, rows[chosen])
     unit = "cm-1" if re.search(r"wave.?number|cm", axis, re.IGNORECASE) else bands.unit
     firsts = rows[meta].groupby(owner).first().reset_index(drop=True)
-    return values, bands._replace(numbers=bands.numbers[order], unit=unit), firsts
+    return values, replace(bands, numbers=bands.numbers[order], unit=unit), firsts

@@ -1,6 +1,7 @@
 """What a file really is, by its first bytes, for when it is not what it was taken for."""
 
 import re
+from functools import cache
 from pathlib import Path
 
 # The start, what it shows, the endings that go with it, and the remedy if we read none of those.
@@ -31,16 +32,25 @@ _KINDS: list[tuple[bytes, str, tuple[str, ...], str]] = [
     (rb"version https://git-lfs", "only Git LFS's pointer to the file", (), "Run git lfs pull"),
     (rb"(?i)\s*<(!doctype html|html)", "a web page", (), "Download the raw file again"),
 ]
+_START_BYTES = 64
+
+
+@cache
+def _starts() -> list[re.Pattern[bytes]]:
+    return [re.compile(pattern) for pattern, *_ in _KINDS]
+
+
+def kind_of_start(content: bytes, suffix: str) -> str | None:
+    """A sentence with the remedy. None if it is of no known kind, or `suffix` says which."""
+    for start, (_, kind, suffixes, remedy) in zip(_starts(), _KINDS, strict=True):
+        if start.match(content, 0, _START_BYTES):
+            remedy = remedy or f"Give it a name that ends in {suffixes[0]}"
+            return None if suffix.lower() in suffixes else f"It is {kind}. {remedy}."
+    return None if content else "It is empty."
 
 
 def real_kind(path: Path) -> str | None:
-    """A sentence with the remedy. None if it is of no known kind, or its name says which."""
     if not path.is_file():
         return None
     with path.open("rb") as file:
-        start = file.read(64)
-    for pattern, kind, suffixes, remedy in _KINDS:
-        if re.match(pattern, start):
-            remedy = remedy or f"Give it a name that ends in {suffixes[0]}"
-            return None if path.suffix.lower() in suffixes else f"It is {kind}. {remedy}."
-    return None if start else "It is empty."
+        return kind_of_start(file.read(_START_BYTES), path.suffix)

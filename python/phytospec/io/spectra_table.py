@@ -1,5 +1,7 @@
 """Tables of spectra in any layout, and curves with a wavelength in each row."""
 
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -9,7 +11,7 @@ import pandas as pd
 from phytospec.aliases import Floats, Indices
 from phytospec.io.bare_matrix import is_matrix, read_matrix, refuse_undescribed
 from phytospec.io.csv_writing import csv_header, write_csv
-from phytospec.io.headings import BandColumns, band_columns, is_spectra_header, wavelength_headings
+from phytospec.io.headings import BandColumns, band_columns, wavelength_headings
 from phytospec.io.long_form import long_column, read_long
 from phytospec.io.table import Table
 from phytospec.io.transposed import turned, wavelength_column
@@ -26,17 +28,20 @@ class StoredSpectra(NamedTuple):
     is_export: bool = False  # Of an instrument's single spectrum, which its file names.
 
 
-def _has_band_headings(table: Table) -> bool:
+def _band_headings(table: Table) -> BandColumns | None:
     """Under a full row of other headings, what looks like wavelengths is a row of measurements."""
-    table.find_header(is_spectra_header)
-    return bool(table.header) and table.widest_title < len(set(filter(None, table.header)))
+    bands_of = cache(lambda names: band_columns(list(names)))
+    table.find_header(lambda names: bands_of(tuple(names)).are_plausible)
+    if table.widest_title >= len(set(filter(None, table.header))):
+        return None
+    return bands_of(tuple(table.header))
 
 
 def has_bands(table: Table) -> bool:
     return (
         long_column(table) is not None
-        or wavelength_column(table.path, table.sample) is not None
-        or _has_band_headings(table)
+        or wavelength_column(table) is not None
+        or _band_headings(table) is not None
     )
 
 
@@ -45,7 +50,7 @@ def _require_true_header(table: Table, bands: BandColumns, values: Floats) -> No
     with np.errstate(all="ignore"):
         if not bands.prefix and not bands.unit and not bands.are_counted and len(values) > 1:
             near = np.abs(values[:2] / bands.numbers - 1) < 0.15
-            if near.mean() > 0.7:
+            if np.count_nonzero(near) / near.size > 0.7:
                 refuse_undescribed(table, "has no header: its first row is like the others")
         is_tall = len(values) >= max(30, 3 * values.shape[1]) and bands.prefix in ("", "v", "x")
         if bands.are_counted and is_tall and len(bands.columns) == len(table.header):
@@ -61,23 +66,25 @@ def _order(table: Table, bands: BandColumns) -> Indices | slice:
     return bands.numbers.argsort(kind="stable") if is_as_text else slice(None)
 
 
-def _read_wide(table: Table, options: SpectraOptions) -> tuple[Floats, BandColumns, pd.DataFrame]:
-    bands = band_columns(table.header)
+def _read_wide(
+    table: Table, bands: BandColumns, options: SpectraOptions
+) -> tuple[Floats, BandColumns, pd.DataFrame]:
     meta, values = table.read(bands.columns)
-    kept = ~(values == bands.numbers).all(axis=1)  # The header again, in files joined end to end.
-    if not kept.any():
+    if (values[:, 0] == bands.numbers[0]).any():  # The header again, in files joined end to end.
+        kept = ~(values == bands.numbers).all(axis=1)
+        values, meta = values[kept], meta[kept]
+    if not len(values):
         raise ValueError(f"{table.path} has a header but no spectra.")
-    values = values if kept.all() else values[kept]
     if not (table.is_turned or options.header or options.spectra_in):
         _require_true_header(table, bands, values)
-    if (np.diff(bands.numbers) < 0).any():
+    if (bands.numbers[1:] < bands.numbers[:-1]).any():
         order = _order(table, bands)
-        values, bands = values[:, order], bands._replace(numbers=bands.numbers[order])
-    return np.ascontiguousarray(values), bands, meta[kept].reset_index(drop=True)
+        values, bands = values[:, order], replace(bands, numbers=bands.numbers[order])
+    return np.ascontiguousarray(values), bands, meta
 
 
 def _wavelengths(path: Path, bands: BandColumns, unit: str | None) -> tuple[Floats | None, str]:
-    bands = bands._replace(unit=unit or bands.unit)
+    bands = replace(bands, unit=unit) if unit else bands
     if bands.are_counted:
         return None, "The headings only count the bands."
     if not bands.are_wavenumbers:
@@ -101,22 +108,21 @@ def read_spectra_table(
         wavelengths, note = _wavelengths(table.path, bands, options.unit)
         notes = [*table.describe(), "It is in long form.", note]
         return StoredSpectra(values, wavelengths, meta, notes, len(values) == 1)
-    column = (
-        None
-        if is_bare or options.spectra_in == "rows"
-        else wavelength_column(table.path, table.sample)
-    )
+    column = None if is_bare or options.spectra_in == "rows" else wavelength_column(table)
     if column is not None:
-        table = table.rearranged(turned(table.path, table.rows, column, options.column))
-    has_header = not is_bare and _has_band_headings(table)
-    fits = given is None or len(given) == len(band_columns(table.header).columns)
-    if has_header and fits and (table.is_turned or options.spectra_in != "columns"):
-        values, bands, meta = _read_wide(table, options)
+        table = turned(table, column, options.column)
+    headed = None if is_bare else _band_headings(table)
+    if (
+        headed
+        and (given is None or len(given) == len(headed.columns))
+        and (table.is_turned or options.spectra_in != "columns")
+    ):
+        values, bands, meta = _read_wide(table, headed, options)
         wavelengths, note = _wavelengths(table.path, bands, options.unit)
         is_export = table.is_turned and len(values) == 1
         return StoredSpectra(values, wavelengths, meta, [*table.describe(), note], is_export)
-    if is_bare or options.spectra_in or (given is not None and (has_header or is_matrix(table))):
-        is_counted = has_header and band_columns(table.header).are_counted
+    if is_bare or options.spectra_in or (given is not None and (headed or is_matrix(table))):
+        is_counted = headed is not None and headed.are_counted
         values, meta = read_matrix(table, options, given, bool(options.header) or is_counted)
         return StoredSpectra(values, None, meta, table.describe(), len(values) == 1)
     return None

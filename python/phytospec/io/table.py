@@ -2,35 +2,37 @@
 
 import csv
 import io
-import re
-import warnings
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
-from phytospec.aliases import Floats, Mask
-from phytospec.io.cells import MISSING, tidy, tidy_cell, to_column, to_numbers
+from phytospec.aliases import Array, Floats
+from phytospec.io.cells import (
+    TidyCells,
+    UnreadableNumberError,
+    has_clear_decimal_comma,
+    tidy,
+    tidy_cell,
+    to_column,
+    to_numbers,
+)
 from phytospec.io.column_names import find_column
-from phytospec.io.guards import MOST_TABLE_BYTES, reading
+from phytospec.io.delimited import DelimitedText, Rows
+from phytospec.io.guards import MOST_TABLE_BYTES
 from phytospec.io.sheets import WORKBOOK_SUFFIXES, sheet_texts
-from phytospec.io.text import parse_number, read_text
+from phytospec.io.table_body import TableBody
+from phytospec.io.text import parse_number, read_utf8
 from phytospec.notices import warn
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
-_SUMMARY = re.compile(r"((grand )?total|sum|mean|average):?", re.IGNORECASE)
-_SPACED_NUMBERS = re.compile(
-    r"[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?( +[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?)+"
-)
-_SPACED_END = re.compile(r"[0-9] +[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?\s*$")
-_FEWEST_SPACED_ROWS = 8
-_SAMPLE_ROWS = 60
-_MOST_SAMPLE_ROWS, _SHORT_SAMPLE = 200, 20_000  # An instrument's preamble has many short lines.
+
+
+def is_filled(row: list[str]) -> bool:
+    return any(map(str.strip, row))
 
 
 def _filled(row: list[str]) -> int:
@@ -39,69 +41,56 @@ def _filled(row: list[str]) -> int:
 
 
 class Table:
-    """A table's header and rows. Its rows are indexed by their line in the file."""
+    """A table's header and rows."""
 
     def __init__(
-        self, path: Path, text: str | None = None, separator: str | None = None, sheet: str = ""
+        self, path: Path, utf8: bytes | None = None, separator: str | None = None, sheet: str = ""
     ) -> None:
         self.path, self.sheet = path, sheet
         self.later_sheets: list[Table] = []  # Of a workbook, whose first sheet this is.
-        if text is None and path.suffix.lower() in WORKBOOK_SUFFIXES:
+        if utf8 is None and path.suffix.lower() in WORKBOOK_SUFFIXES:
             (self.sheet, text), *later = sheet_texts(path).items() or [("", "")]
-            self.later_sheets = [Table(path, own, sheet=name) for name, own in later]
-        text = read_text(path, MOST_TABLE_BYTES) if text is None else text
-        self._text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-        self._lines = list(io.StringIO(self._text[: self._end_of_sample()]))
-        self.separator = separator or self._find_separator()
-        self.sample = self._split(self.separator)
-        self._width = max(map(len, self.sample), default=0)
-        if not any(map(_filled, self.sample)):
+            self.later_sheets = [Table(path, own.encode(), sheet=name) for name, own in later]
+            utf8 = text.encode()
+        utf8 = read_utf8(path, MOST_TABLE_BYTES) if utf8 is None else utf8
+        self._text = DelimitedText(utf8, separator)
+        self.separator = self._text.separator
+        self.sample = Rows(self._text.sample)  # The first rows, as they stand.
+        self.width = self.sample.width
+        if not any(map(is_filled, self.sample)):
             raise ValueError(f"{path} is empty.")
         self._first_row, self.is_turned = 0, False
         self.header: list[str] = []
-        self._header_width = 0
+        self._header_width, self._comma_is_decimal = 0, False
         self.widest_title = 0  # The most filled cells in a row above the header.
-
-    def _find_separator(self) -> str:
-        """Spaces part the cells of some instruments' exports, where nothing else does."""
-        mark = max("\t;|,", key=self._agreement)
-        spaced = sum(bool(_SPACED_NUMBERS.fullmatch(line.strip())) for line in self._lines)
-        if not self._agreement(mark):  # Such rows may start with words, as R's do.
-            spaced = sum(bool(_SPACED_END.search(line[-100:])) for line in self._lines)
-        is_mostly = 2 * spaced > len(self._lines)
-        is_clear = spaced >= _FEWEST_SPACED_ROWS and spaced > self._agreement(mark)
-        if is_clear or (is_mostly and (mark == "," or self._agreement(mark) < spaced)):
-            self._text = re.sub(r"(?m)^ +| +$", "", self._text)
-            self._lines = [line.strip(" \n") + "\n" for line in self._lines]
-            return " "
-        return mark
 
     @property
     def sheets(self) -> list["Table"]:
         return [self, *self.later_sheets]
 
-    def each_row(self) -> Iterator[list[str]]:
-        """All of them, as they stand."""
-        with reading(self.path, "table"):
-            lines = io.StringIO(self._text)
-            yield from csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
-
     @cached_property
-    def rows(self) -> list[list[str]]:
-        return list(self.each_row())
+    def words(self) -> set[str]:
+        """The sample's cells that do not start as numbers do. They are few, and quick to search."""
+        return self._text.sample.words()
 
-    def rearranged(self, rows: list[list[str]]) -> "Table":
-        """A table of `rows`, which were this one's columns."""
-        text, separator = io.StringIO(), self.separator.replace(" ", "\t")
-        csv.writer(text, delimiter=separator).writerows(rows)
-        table = Table(self.path, text.getvalue(), separator, self.sheet)
+    @property
+    def rows(self) -> Rows:
+        """All of them, as they stand."""
+        return Rows(self._text.cells)
+
+    def transposed(self, headings: list[str], rows: Rows, columns: list[int]) -> "Table":
+        """A table with a column for each of this one's `rows`, and a row for each of `columns`."""
+        header, separator = io.StringIO(), self.separator.replace(" ", "\t")
+        csv.writer(header, delimiter=separator).writerow(headings)
+        body = rows.cells.transposed(rows.numbers, columns, separator)
+        table = Table(self.path, header.getvalue().encode() + body, separator, self.sheet)
         table.is_turned = True
         return table
 
     @property
-    def first_rows(self) -> list[list[str]]:
+    def first_rows(self) -> Rows:
         """Some of those below the header."""
-        return [row for row in self.sample[self._first_row :] if _filled(row)]
+        return self.sample[self._first_row :].filled()
 
     def start_at(self, row: int) -> Self:
         """It has no header, and anything above `row` is a title."""
@@ -114,7 +103,7 @@ class Table:
         notes = []
         if not self.sheet:
             notes.append(f"Cells are parted by {marks[self.separator]}.")
-        if self._has_decimal_commas():
+        if self._comma_is_decimal:
             notes.append("Commas are decimal marks.")
         if self.is_turned:
             return [*notes, "Each spectrum is a column."]
@@ -123,49 +112,24 @@ class Table:
             f"The header is line {self._first_row}." if self.header else "It has no header.",
         ]
 
-    def _has_decimal_commas(self) -> bool:
-        if self.separator not in "; ":
-            return False
-        cells = "\n".join(cell.strip() for row in self.sample[self._first_row :] for cell in row)
-        marks = Counter(re.findall(r"^-?\d+([.,])\d+(?:e[+-]?\d+)?$", cells, re.I | re.M))
-        return marks[","] > marks["."]
-
-    def _end_of_sample(self) -> int:
-        for count, match in enumerate(re.finditer("\n", self._text), 1):
-            if count == _MOST_SAMPLE_ROWS or (
-                count >= _SAMPLE_ROWS and match.end() > _SHORT_SAMPLE
-            ):
-                return match.end()
-        return len(self._text)
-
-    def _split(self, separator: str) -> list[list[str]]:
-        try:
-            return list(csv.reader(self._lines, delimiter=separator, skipinitialspace=True))
-        except csv.Error:  # A field past the module's size limit: this is not the separator.
-            return []
-
-    def _agreement(self, separator: str) -> int:
-        """How many rows `separator` cuts into the same number of cells."""
-        widths = Counter(len(row) for row in self._split(separator) if len(row) > 1)
-        return max(widths.values(), default=0)
-
     def find_header(self, is_header: Callable[[list[str]], bool]) -> Self:
         """`is_header` recognises the header among any titles. Until then, there is none."""
         self.header, self._first_row, self.widest_title = [], 0, 0
         for index, row in enumerate(self.sample):
-            names = [tidy_cell(cell) or "" for cell in row]
+            names = [cell or "" for cell in tidy(row)]
             if is_header(names):
                 self._first_row, self._header_width = index + 1, len(names)
-                below = self.first_rows
-                # R leaves out the heading of its row names.
-                if below[1:] and all(
-                    len(each) == len(names) + 1 and each[-1].strip() for each in below
-                ):
+                if self.width > len(names) and self._has_row_names():
                     names, self._header_width = ["", *names], len(names) + 1
-                self.header = names + [""] * (self._width - len(names))
+                self.header = names + [""] * (self.width - len(names))
                 self.widest_title = max(map(_filled, self.sample[:index]), default=0)
                 break
         return self
+
+    def _has_row_names(self) -> bool:
+        """R leaves out their heading."""
+        below, width = self.first_rows, self._header_width + 1
+        return len(below) > 1 and all(len(row) == width and row[-1].strip() for row in below)
 
     def header_above(self, is_data: Callable[[list[str]], bool]) -> Self:
         """The header is the last filled row before the first that `is_data`."""
@@ -178,109 +142,84 @@ class Table:
         )
 
     def read(self, numeric: list[int]) -> tuple[pd.DataFrame, Floats]:
-        """Return the other columns under their names, and the `numeric` ones as an array."""
-        self._comma_is_decimal = self._has_decimal_commas()
-        if numeric and self.header:
-            self._require_even_rows()
-        others = sorted(set(range(self._width)) - set(numeric))
-        try:
-            with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-                rows = self._parse(others)
-        except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-            raise ValueError(f"{self.path}: the rows differ in length. {error}") from error
-        rows.index = rows.index + self._first_row + 1
-        texts = [column for column, dtype in enumerate(rows.dtypes) if dtype.kind not in "iuf"]
-        for column in texts:
-            rows[column] = tidy(rows[column].astype(str).where(rows[column].notna()))
-        rows = rows[rows.notna().any(axis=1) & ~self._repeats_header(rows, others)]
-        rows = self._without_footer(self._without_units(rows, numeric), numeric)
-        numbers = rows[numeric].copy(deep=False)
-        for column in sorted(set(texts) - set(others)):
-            name = self.header[column] if self.header else column + 1
-            numbers[column] = self.numbers(rows[column], name)
-        return self._named(rows, others, bool(numeric)), numbers.to_numpy(np.float64)
+        """Return the other columns under their names, and the `numeric` ones as an array.
 
-    def _require_even_rows(self) -> None:
-        """A stray separator would shift a row's values. pandas checks the rows past the sample."""
-        for line, row in enumerate(self.sample[self._first_row :], self._first_row + 1):
-            if any(parse_number(cell) is not None for cell in row[self._header_width :]):
-                raise ValueError(
-                    f"{self.path}: the rows differ in length. Line {line} has {len(row)} cells, "
-                    f"under {self._header_width} headings."
-                )
-
-    def _parse(self, text_columns: list[int]) -> pd.DataFrame:
-        return pd.read_csv(
-            io.BytesIO(self._text.encode()),
-            sep=self.separator,
-            decimal="," if self._comma_is_decimal else ".",
-            skiprows=self._first_row,
-            names=range(self._width),
-            index_col=False,
-            dtype=dict.fromkeys(text_columns, str),
-            na_values=MISSING,
-            keep_default_na=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,  # In pieces is faster, but pandas 2 then lets some long rows through.
-        )
-
-    def _repeats_header(self, rows: pd.DataFrame, others: list[int]) -> Mask:
-        """Files that were joined end to end have their headers among the rows."""
-        named = [column for column in others if self.header and self.header[column]]
-        repeats = np.full(len(rows), bool(named))
-        for column in named:
-            repeats &= (rows[column] == self.header[column]).to_numpy()
-        return repeats
-
-    def _without_units(self, rows: pd.DataFrame, numeric: list[int]) -> pd.DataFrame:
-        """A header may go on for two rows, with the columns' units or types."""
-        if len(rows) < 3 or not numeric or not isinstance(rows.iloc[0, numeric[0]], str):
-            return rows
-        cells = rows.iloc[:2, numeric]
-        has_digits = cells.fillna("").astype(str).map(lambda cell: any(map(str.isdigit, cell)))
-        if cells.iloc[0].isna().any() or has_digits.iloc[0].any():
-            return rows
-        return rows.iloc[1 if has_digits.iloc[1].any() else 2 :]
-
-    def _without_footer(self, rows: pd.DataFrame, numeric: list[int]) -> pd.DataFrame:
-        """Drop the last rows while they are totals, or remarks under a table of numbers."""
-        while len(rows):
-            cells = rows.iloc[-1].dropna()
-            first = cells.iloc[0]
-            is_remark = bool(numeric) and len(cells) == 1 and isinstance(first, str)
-            if not (is_remark or _SUMMARY.fullmatch(str(first))):
-                break
+        Without `numeric` columns, the rows are indexed by their line in the file.
+        """
+        has_commas = self._text.has_more_commas_than_points(self._first_row)
+        self._comma_is_decimal = has_commas and self.separator in "; "
+        self._require_even_rows(bool(numeric and self.header))
+        others = sorted(set(range(self.width)).difference(numeric))
+        mark = "," if has_commas else "."
+        body = TableBody(self._text.cells, self._first_row, numeric, others, mark)
+        body.drop_empty_rows()
+        body.drop_repeats(self.header)
+        body.drop_units()
+        for first in body.drop_footer():
             warn(f"{self.path}: the closing row {first!r} is left out.")
-            rows = rows.iloc[:-1]
-        return rows
+        values, lines, doubtful = body.values(), body.lines, body.places_with_text()
+        if has_commas and not self._comma_is_decimal:
+            doubtful = sorted({*doubtful, *self._without_clear_commas(numeric)})
+        for place in doubtful:
+            column = numeric[place]
+            name = self.header[column] if self.header else column + 1
+            values[:, place] = self.numbers(body.texts(column), lines, name)
+        named = self._named(body, others, bool(numeric))
+        index = None if numeric and named else lines
+        return pd.DataFrame(named, index=index, copy=False), values
 
-    def numbers(self, cells: "pd.Series[Any]", name: str | int) -> "pd.Series[float]":
+    def _without_clear_commas(self, numeric: list[int]) -> list[int]:
+        """Between tabs or in quotes, each column must show that its commas are decimal marks."""
+        places = list(range(len(numeric)))
+        for row in self.sample[self._first_row :]:
+            if row != self.header and any(parse_number(cell) is not None for cell in row):
+                cells = [*map(str.strip, row), *[""] * (self.width - len(row))]
+                places = [at for at in places if not has_clear_decimal_comma(cells[numeric[at]])]
+            if not places:
+                break
+        return places
+
+    def _require_even_rows(self, has_band_headings: bool) -> None:
+        """A stray separator would shift a row's values."""
+        cells, uneven = self._text.cells, f"{self.path}: the rows differ in length."
+        widths = cells.widths()
+        limit = self._header_width if has_band_headings else self.width
+        if max(widths, default=0) > limit:
+            for row in range(self._first_row, len(cells)):
+                beyond = cells.row(row)[limit:] if widths[row] > limit else []
+                is_shifted = row < len(self.sample) and any(
+                    parse_number(cell) is not None for cell in beyond
+                )
+                if is_shifted or widths[row] > self.width:
+                    under = f", under {self._header_width} headings" if self.header else ""
+                    raise ValueError(f"{uneven} Line {row + 1} has {widths[row]} cells{under}.")
+        if cells.ends_in_quotes:
+            raise ValueError(f"{uneven} Line {len(cells)} opens a quote that is never closed.")
+
+    def numbers(self, cells: TidyCells, lines: Sequence[Any], name: str | int) -> Floats:
         """Of a column that has been read. `name` is its heading, or else its number."""
-        if cells.dtype.kind in "iuf":
-            return cells
         try:
             return to_numbers(cells, self._comma_is_decimal)
-        except ValueError as error:
-            cause = re.sub(r"line (\d+)", r"column \1", str(error)) if self.is_turned else error
-            across = "row" if self.is_turned else "column"
-            raise ValueError(f"{self.path}, {across} {name!r}, {cause}.") from None
+        except UnreadableNumberError as error:
+            across, along = ("row", "column") if self.is_turned else ("column", "line")
+            place = f"{across} {name!r}, {along} {lines[cells.index(error.cell)]}"
+            raise ValueError(f"{self.path}, {place}: {error}.") from None
 
-    def _named(self, rows: pd.DataFrame, columns: list[int], may_rename: bool) -> pd.DataFrame:
-        named: dict[str, pd.Series[Any]] = {}
+    def _named(self, body: TableBody, columns: list[int], may_rename: bool) -> dict[str, Array]:
+        named: dict[str, Array] = {}
         for column in columns:
-            heading = self.header[column] if self.header else ""
-            if not heading and rows[column].isna().all():
+            heading, texts = self.header[column] if self.header else "", body.texts(column)
+            if not heading and not any(texts):
                 continue
-            cells = to_column(rows[column], self._comma_is_decimal, heading)
-            if heading in named and not named[heading].equals(cells):
+            cells = to_column(texts, self._comma_is_decimal, heading)
+            if heading in named and not pd.Series(named[heading]).equals(pd.Series(cells)):
                 repeated = f"{self.path} has two columns called {heading!r}"
                 if not may_rename:
                     raise ValueError(f"{repeated}, which differ. Rename one.")
                 heading = f"{heading}_{column + 1}"
                 warn(f"{repeated}. The second is read as {heading!r}.")
             named[heading or f"column_{column + 1}"] = cells
-        return pd.DataFrame(named, index=rows.index)
+        return named
 
 
 def stack_sheets(parts: Sequence[tuple[Table, pd.DataFrame]]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Text as people save and type it."""
 
+import codecs
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,27 +10,49 @@ import numpy as np
 
 from phytospec.aliases import Floats
 from phytospec.io.guards import MOST_TEXT_BYTES, check_file
-from phytospec.io.signatures import real_kind
+from phytospec.io.signatures import kind_of_start
 
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
-_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x19]")
+_OTHER_ENCODINGS = ["utf_16", "gb18030", "cp1252"]
+_CONTROLS = bytes([*range(0x09), *range(0x0E, 0x1A)])
+_JUDGED_BYTES = 2000
+_ANY_TEXT = "a table or other text"
 
 
-def read_text(path: Path, most: int = MOST_TEXT_BYTES, kind: str = "a table or other text") -> str:
-    from charset_normalizer import from_bytes
+def _as_utf8(content: bytes) -> bytes | None:
+    """Valid UTF-8 is UTF-8, however odd its words look. The library ranks the other encodings."""
+    try:
+        if not content.isascii():
+            content.decode()
+    except UnicodeDecodeError:
+        from charset_normalizer import from_bytes
 
+        match = from_bytes(content, cp_isolation=_OTHER_ENCODINGS, threshold=100).best()
+        return None if match is None else str(match).encode()
+    return content.removeprefix(codecs.BOM_UTF8)
+
+
+def read_utf8(path: Path, most: int, kind: str = _ANY_TEXT) -> bytes:
+    """A text file of any encoding, in UTF-8. Large ones are faster so than as a string."""
     check_file(path, most)
-    if path.stat().st_size and (other := real_kind(path)):
+    content = path.read_bytes()
+    if content and (other := kind_of_start(content, path.suffix)):
         raise ValueError(f"{path} is not {kind}. {other}")
-    # Valid UTF-8 is UTF-8, however odd its words look. The library ranks the other encodings.
-    matches = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=100)
-    match = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
-    if match is None or len(_CONTROLS.findall(str(match), 0, 2000)) > 20:
+    text = _as_utf8(content)
+    if text is None or _count_controls(text) > 20:
         raise ValueError(
             f"{path} is not {kind}: it is binary, or in an encoding other than UTF-8, UTF-16, "
             "Windows-1252 and GB18030. Export it as text from the program that made it."
         )
-    return str(match)
+    return text
+
+
+def read_text(path: Path, most: int = MOST_TEXT_BYTES, kind: str = _ANY_TEXT) -> str:
+    return read_utf8(path, most, kind).decode()
+
+
+def _count_controls(content: bytes) -> int:
+    start = content[:_JUDGED_BYTES]
+    return len(start) - len(start.translate(None, _CONTROLS))
 
 
 def is_text(path: Path) -> bool:
@@ -37,11 +60,8 @@ def is_text(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        start = file.read(2000)
-    is_plain = not _CONTROLS.search(start.decode("latin-1")) or start[:2] in (
-        b"\xff\xfe",
-        b"\xfe\xff",
-    )
+        start = file.read(_JUDGED_BYTES)
+    is_plain = not _count_controls(start) or start[:2] in (codecs.BOM_LE, codecs.BOM_BE)
     return bool(start) and is_plain
 
 

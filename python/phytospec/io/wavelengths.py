@@ -7,7 +7,7 @@ import numpy as np
 from phytospec.aliases import Floats
 
 SHORTEST_NM, _LONGEST_NM = 100, 30_000
-_MOST_UNORDERED = 16  # A multispectral camera's bands come in the order of its lenses.
+MOST_UNORDERED = 16  # A multispectral camera's bands come in the order of its lenses.
 
 
 def are_band_numbers(values: Floats) -> bool:
@@ -21,9 +21,11 @@ def are_micrometres(values: Floats) -> bool:
 
 
 def to_nanometres(values: Floats) -> Floats:
+    if not are_micrometres(values):
+        return values
     if 0 < values.max() < 1e-4:  # Metres, as NetCDF files may have.
         return np.round(values * 1e9, 6)
-    return np.round(values * 1000, 9) if are_micrometres(values) else values
+    return np.round(values * 1000, 9)
 
 
 def look_like_wavenumbers(values: Floats) -> bool:
@@ -35,20 +37,21 @@ def look_like_wavenumbers(values: Floats) -> bool:
 
 
 def is_descending(wavelengths: Floats | None) -> bool:
-    return (
-        wavelengths is not None and len(wavelengths) > 1 and bool(np.all(np.diff(wavelengths) < 0))
-    )
+    if wavelengths is None or len(wavelengths) < 2 or wavelengths[1] >= wavelengths[0]:
+        return False
+    return bool((wavelengths[1:] < wavelengths[:-1]).all())
 
 
 def runs_one_way(values: Floats) -> bool:
     """Mostly, since wavelengths may step back where detectors join."""
-    steps = np.diff(values)
-    return bool(len(steps) and max((steps > 0).mean(), (steps < 0).mean()) >= 0.8)
+    steps = values[1:] - values[:-1]
+    most = max(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0))
+    return bool(len(steps) and most / len(steps) >= 0.8)
 
 
 def are_multispectral(nm: Floats) -> bool:
     """Whether they could be a few bands in any order."""
-    is_few = len(np.unique(nm)) == len(nm) <= _MOST_UNORDERED
+    is_few = len(nm) <= MOST_UNORDERED and len(np.unique(nm)) == len(nm)
     return bool(is_few and nm.min() >= 300 and nm.min() < 1000 and np.ptp(nm) >= 100)
 
 

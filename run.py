@@ -2,6 +2,7 @@
 
     python3 run.py phytospec demo --out demo
     python3 run.py pytest
+    python3 run.py sphinx-build -W docs build/site
 
 It needs only a C++ compiler, and the Python of .python-version or another from 3.12 on.
 """
@@ -23,6 +24,8 @@ def extra_for(command: list[str]) -> str:
     """The optional dependencies, in pyproject.toml, that `command` needs."""
     if command[0] == "pytest":
         return "[bench]" if any("bench" in Path(word).parts for word in command) else "[test]"
+    if command[0] == "sphinx-build":
+        return "[docs]"
     if any("fuzz" in Path(word).parts for word in command):
         return "[test,fuzz]"
     return "[lint]" if command[0] in LINTERS else ""

@@ -92,6 +92,11 @@ def test_every_link_leads_somewhere():
     assert broken == []
 
 
+def test_the_reference_lists_every_public_name():
+    listed = re.findall(r"^   (\w+)$", (ROOT / "docs/python.md").read_text("utf-8"), re.MULTILINE)
+    assert set(ps.__all__) <= set(listed)
+
+
 def test_arguments_keep_their_places():
     places = {
         ps.train: "data target group recipe seed",

@@ -26,7 +26,7 @@ if(PHYTOSPEC_SANITIZE)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cpp)
-list(FILTER sources EXCLUDE REGEX "kernel_set.cpp$") # Built below, once for each instruction set.
+list(FILTER sources EXCLUDE REGEX "_set.cpp$") # Built below, once for each instruction set.
 # NO_EXTRAS keeps link-time optimisation from mixing the instruction sets.
 pybind11_add_module(_core NO_EXTRAS ${sources})
 target_link_libraries(_core PRIVATE Threads::Threads)
@@ -50,7 +50,7 @@ endif()
 
 # The linker keeps the first copy of an inline function, so add the sets from oldest to newest.
 function(add_instruction_set name)
-  add_library(${name} OBJECT cpp/simd/kernel_set.cpp)
+  add_library(${name} OBJECT cpp/simd/kernel_set.cpp cpp/simd/convolution_set.cpp)
   target_compile_definitions(${name} PRIVATE PHYTOSPEC_ISA=${name})
   target_compile_options(${name} PRIVATE ${ARGN})
   target_link_libraries(_core PRIVATE ${name})

@@ -1,7 +1,6 @@
 // Built once for each instruction set, with PHYTOSPEC_ISA naming its namespace.
 #include "simd/kernel_set.hpp"
 
-#include "context/convolve.hpp"
 #include "emd/sift.hpp"
 #include "fields/angular.hpp"
 #include "pls/products.hpp"
@@ -29,9 +28,18 @@ template <class T>
 // NOLINTNEXTLINE(misc-no-recursion)
 const T* apply_to_copy(const Program<T>& program, size_t count, const T* tile, T* room) {
   T* spare = room + program.widest() * kLanes<T>;
-  for (size_t row = 0; row < program.inputs(); ++row) as_lanes(room)[row].set(as_lanes(tile)[row]);
-  for (const Stage<T>& stage : program.stages()) {
-    if (apply_stage(stage, count, room, spare) == spare) std::swap(room, spare);
+  auto stage = program.stages().begin();
+  const auto end = program.stages().end();
+  if (const auto* first = stage == end ? nullptr : std::get_if<op::Affine<T>>(&*stage)) {
+    apply(*first, Tile<T>{as_lanes(const_cast<T*>(tile)), count},
+          as_lanes(room));  // It only reads.
+    ++stage;
+  } else {
+    for (size_t row = 0; row < program.inputs(); ++row)
+      as_lanes(room)[row].set(as_lanes(tile)[row]);
+  }
+  for (; stage != end; ++stage) {
+    if (apply_stage(*stage, count, room, spare) == spare) std::swap(room, spare);
   }
   return room;
 }
@@ -95,7 +103,10 @@ constexpr TileKernels<T> kTiles{kLanes<T>,     load<T>,         apply_stage<T>, 
 
 }  // namespace
 
-extern const KernelSet kKernels{kTiles<float>, kTiles<double>, cross,    combine,      deflate,
-                                eliminate,     sift,           convolve, convolve_back};
+extern const ConvolutionKernels kConvolution;
+extern const NormKernels kNorm;
+
+extern const KernelSet kKernels{kTiles<float>, kTiles<double>, cross,        combine, deflate,
+                                eliminate,     sift,           kConvolution, kNorm};
 
 }  // namespace phytospec::PHYTOSPEC_ISA

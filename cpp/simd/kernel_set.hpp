@@ -7,7 +7,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "context/layer.hpp"
+#include "convolution/filter.hpp"
+#include "convolution/norm.hpp"
 #include "emd/decompose.hpp"
 #include "runner/layout.hpp"
 #include "runner/program.hpp"
@@ -64,9 +65,8 @@ struct KernelSet {
   void (*eliminate)(double* training, double* held, size_t stride, size_t last);
   // Turns `signal` into its fastest mode. Returns false if it has too few extrema to hold one.
   bool (*sift)(double* signal, size_t size, const SiftRule& rule, double* scratch);
-  void (*convolve)(const ImageLayer& layer, size_t first, size_t lines, float* result,
-                   float* scratch);
-  void (*convolve_back)(const ImageLayer& layer, const LayerGradients& gradients, float* scratch);
+  const ConvolutionKernels& convolution;
+  const NormKernels& norm;
 
   template <class T>
   [[nodiscard]] const TileKernels<T>& tiles() const {

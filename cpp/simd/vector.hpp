@@ -13,8 +13,7 @@
 #include <immintrin.h>
 #endif
 
-#define PHYTOSPEC_INLINE inline __attribute__((always_inline))
-#define PHYTOSPEC_UNROLL _Pragma("GCC unroll 16")
+#include "simd/hints.hpp"
 
 namespace phytospec::PHYTOSPEC_ISA {
 

@@ -9,7 +9,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import phytospec as ps
-from phytospec.nn import context
 from phytospec.simulate import grow_leaf
 
 WAVELENGTHS = np.linspace(420, 960, 10)
@@ -72,13 +71,6 @@ def test_no_window_changes_the_map(model, binning, window, mask):
     assert_array_equal(whole.probability, parts.probability)
     assert_array_equal(whole.flags, parts.flags)
     assert whole.leaves.equals(parts.leaves)
-
-
-def test_no_tile_changes_the_map(model, monkeypatch):
-    cube = scene(5, shape=(203, 301))[0]
-    whole = model.map(cube, None).probability
-    monkeypatch.setattr(context, "_LONGEST_TILE", 70)
-    assert_array_equal(model.map(cube, None).probability, whole)
 
 
 @pytest.mark.parametrize(("binning", "lines"), [(1, 1), (2, 53)])

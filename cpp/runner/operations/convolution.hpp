@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
 #include <vector>
 
+#include "convolution/rules.hpp"
 #include "runner/operations/base.hpp"
 #include "support/buffer.hpp"
 
@@ -10,9 +10,6 @@ namespace phytospec::op {
 
 // A filter's weights for Winograd's F(4, 3), and then for F(2, 3).
 constexpr size_t kWinogradTerms = 6 + 4;
-// F(4, 3) evaluates at 0, infinity, and plus and minus this and its inverse. The usual 1 and 2
-// give about twice the rounding error.
-constexpr double kWinogradPoint = 1.5;
 
 struct Layer {
   size_t filters;
@@ -68,24 +65,22 @@ struct Convolution : Base {
 
  private:
   void transform_weights() {
-    using Shares = std::array<double, 3>;  // Of each tap.
-    constexpr auto at = [](double point) {
-      const double scale = 1 / (2 * (point * point * point * point - 1));
-      return Shares{scale, scale * point, scale * point * point};
-    };
-    constexpr double kFar = kWinogradPoint;
-    const Shares all_shares[kWinogradTerms] = {
-        {1, 0, 0}, at(1 / kFar), at(-1 / kFar),   at(kFar),         at(-kFar),
-        {0, 0, 1}, {1, 0, 0},    {0.5, 0.5, 0.5}, {0.5, -0.5, 0.5}, {0, 0, 1}};
-    const size_t channels = layer.channels;
     for (size_t filter = 0; filter < layer.filters; ++filter) {
-      const T* taps = weights.data() + filter * 3 * channels;
-      for (const auto& shares : all_shares) {
-        for (size_t channel = 0; channel < channels; ++channel) {
-          double sum = 0;
-          for (size_t tap = 0; tap < 3; ++tap) sum += shares[tap] * taps[tap * channels + channel];
-          winograd.push_back(static_cast<T>(sum));
-        }
+      add_terms<rule::WinogradFour<T>>(filter);
+      add_terms<rule::WinogradPair>(filter);
+    }
+  }
+
+  template <class Rule>
+  void add_terms(size_t filter) {
+    const size_t channels = layer.channels;
+    const T* taps = weights.data() + filter * 3 * channels;
+    for (size_t term = 0; term < Rule::kTerms; ++term) {
+      for (size_t channel = 0; channel < channels; ++channel) {
+        double sum = 0;
+        for (size_t tap = 0; tap < 3; ++tap)
+          sum += Rule::share(term, tap) * taps[tap * channels + channel];
+        winograd.push_back(static_cast<T>(sum));
       }
     }
   }

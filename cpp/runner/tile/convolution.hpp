@@ -28,10 +28,10 @@ class Convolver {
       if (stage_.winograd.empty() || left == 1) {
         directly(position++);
       } else if (left == 2) {
-        by_winograd<2>(position);
+        by_winograd<rule::WinogradPair>(position);
         position += 2;
       } else {
-        by_winograd<4>(position);
+        by_winograd<rule::WinogradFour<T>>(position);
         position += 4;
       }
       const bool is_end = position >= layer_.positions;
@@ -42,23 +42,15 @@ class Convolver {
 
  private:
   static constexpr size_t kFilters = kManyRegisters ? 8 : 6;
-  static constexpr T kFar = op::kWinogradPoint;
-  static constexpr T kNear = 1 / op::kWinogradPoint;
-  static constexpr T kFar2 = op::kWinogradPoint * op::kWinogradPoint;
-  static constexpr T kNear2 = 1 / (op::kWinogradPoint * op::kWinogradPoint);
 
   // Where a position's values go, and whether they are the first of their pool.
   struct Target {
     Lanes<T>* row;
     bool is_first;
 
-    PHYTOSPEC_INLINE void take(size_t filter, const Lanes<T>& value) const {
-      PHYTOSPEC_UNROLL
-      for (size_t part = 0; part < kParts; ++part) {
-        Vector<T>& kept = row[filter].part[part];
-        const Vector<T> own = value.part[part];
-        kept = is_first ? own : (kept > own ? kept : own);
-      }
+    PHYTOSPEC_INLINE void take(size_t filter, size_t part, Vector<T> own) const {
+      Vector<T>& kept = row[filter].part[part];
+      kept = is_first ? own : (kept > own ? kept : own);
     }
   };
 
@@ -106,7 +98,11 @@ class Convolver {
     const Target into = target(position);
     in_blocks([&](size_t first, auto rows) __attribute__((always_inline)) {
       multiply<rows>(weights + first * stride, stride, values, count,
-                     [&](size_t row, const Lanes<T>& sum) { into.take(first + row, sum); });
+                     [&](size_t row, const Lanes<T>& sum) {
+                       PHYTOSPEC_UNROLL
+                       for (size_t part = 0; part < kParts; ++part)
+                         into.take(first + row, part, sum.part[part]);
+                     });
     });
   }
 
@@ -121,43 +117,39 @@ class Convolver {
     }
   }
 
-  // Winograd's F(Outputs, 3) takes Outputs + 2 products for each weight, not 3 * Outputs.
-  template <size_t Outputs>
+  template <class Rule>
   void by_winograd(size_t position) const {
-    constexpr size_t kTerms = Outputs + 2;
+    constexpr size_t kTerms = Rule::kTerms;
+    constexpr size_t kOutputs = Rule::kOutputs;
     const size_t channels = layer_.channels;
     const size_t stride = op::kWinogradTerms * channels;
     Lanes<T>* terms = out_ + stage_.outputs;
-    transform_inputs<kTerms>(position, terms);
-    const T* weights = stage_.winograd.data() + (Outputs == 4 ? 0 : 6 * channels);
-    const size_t outputs = std::min(Outputs, layer_.positions - position);
-    std::array<Target, Outputs> into{};
+    transform_inputs<Rule>(position, terms);
+    const T* weights = stage_.winograd.data() + (kOutputs == 4 ? 0 : 6 * channels);
+    const size_t outputs = std::min(kOutputs, layer_.positions - position);
+    std::array<Target, kOutputs> into{};
     for (size_t index = 0; index < outputs; ++index) into[index] = target(position + index);
     in_blocks([&](size_t first, auto rows) __attribute__((always_inline)) {
       Lanes<T> products[rows][kTerms];
       multiply_terms(weights + first * stride, terms, channels, products);
       for (size_t row = 0; row < rows; ++row) {
-        const Lanes<T>* m = products[row];
-        const Lanes<T> sum = m[1] + m[2];
-        const Lanes<T> difference = m[1] - m[2];
-        if constexpr (Outputs == 2) {
-          into[0].take(first + row, m[0] + sum);
-          into[1].take(first + row, difference - m[3]);
-        } else {
-          const Lanes<T> far_sum = m[3] + m[4];
-          const Lanes<T> far_difference = m[3] - m[4];
-          into[0].take(first + row, m[0] + sum + far_sum);
-          into[1].take(first + row, difference * kNear + far_difference * kFar);
-          into[2].take(first + row, sum * kNear2 + far_sum * kFar2);
-          const Lanes<T> last =
-              m[5] + difference * (kNear * kNear2) + far_difference * (kFar * kFar2);
-          if (outputs == 4) into[3].take(first + row, last);
+        PHYTOSPEC_UNROLL
+        for (size_t part = 0; part < kParts; ++part) {
+          Vector<T> own[kTerms];
+          Vector<T> made[kOutputs];
+          PHYTOSPEC_UNROLL
+          for (size_t term = 0; term < kTerms; ++term) own[term] = products[row][term].part[part];
+          Rule::outputs(own, made);
+          PHYTOSPEC_UNROLL
+          for (size_t index = 0; index < kOutputs; ++index) {
+            if (index < 3 || outputs == 4) into[index].take(first + row, part, made[index]);
+          }
         }
       }
     });
   }
 
-  template <size_t Terms>
+  template <class Rule, size_t Terms = Rule::kTerms>
   PHYTOSPEC_INLINE void transform_inputs(size_t position, Lanes<T>* terms) const {
     const size_t channels = layer_.channels;
     Lanes<T>* zeros = terms + 6 * channels;
@@ -169,26 +161,16 @@ class Convolver {
       for (size_t index = 0; taps[tap] == zeros && index < channels; ++index) zeros[index].set({});
     }
     for (size_t channel = 0; channel < channels; ++channel) {
-      Lanes<T> d[Terms];
       PHYTOSPEC_UNROLL
-      for (size_t tap = 0; tap < Terms; ++tap) d[tap].set(taps[tap][channel]);
-      Lanes<T>* term = terms + channel;
-      if constexpr (Terms == 4) {
-        term[0].set(d[0] - d[2]);
-        term[channels].set(d[1] + d[2]);
-        term[2 * channels].set(d[2] - d[1]);
-        term[3 * channels].set(d[1] - d[3]);
-      } else {
-        const Lanes<T> even = d[4] - d[2] * kFar2;
-        const Lanes<T> odd = d[3] - d[1] * kFar2;
-        const Lanes<T> far_even = d[4] - d[2] * kNear2;
-        const Lanes<T> far_odd = d[3] - d[1] * kNear2;
-        term[0].set(d[0] + d[4] - d[2] * (kNear2 + kFar2));
-        term[channels].set(even + odd * kNear);
-        term[2 * channels].set(even - odd * kNear);
-        term[3 * channels].set(far_even + far_odd * kFar);
-        term[4 * channels].set(far_even - far_odd * kFar);
-        term[5 * channels].set(d[1] + d[5] - d[3] * (kNear2 + kFar2));
+      for (size_t part = 0; part < kParts; ++part) {
+        Vector<T> given[Terms];
+        Vector<T> made[Terms];
+        PHYTOSPEC_UNROLL
+        for (size_t tap = 0; tap < Terms; ++tap) given[tap] = taps[tap][channel].part[part];
+        Rule::inputs(given, made);
+        PHYTOSPEC_UNROLL
+        for (size_t term = 0; term < Terms; ++term)
+          terms[term * channels + channel].part[part] = made[term];
       }
     }
   }

@@ -41,13 +41,6 @@ PHYTOSPEC_INLINE Vector<T> convert(const std::byte* from) {
   }
 }
 
-// Emits nothing. Without it, GCC works out each address of an unrolled loop beforehand, and runs
-// out of registers.
-template <class Value>
-PHYTOSPEC_INLINE void keep_stepping(Value& value) {
-  asm("" : "+r"(value));  // NOLINT(portability-no-assembler)
-}
-
 template <class T, class Stored>
 class Loader {
  public:

@@ -1,6 +1,5 @@
 """Search, blend and refit: from training data to stages."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +7,13 @@ from numpy.typing import ArrayLike
 
 from phytospec.aliases import Array, Floats, Indices
 from phytospec.auto.blending import blend_weights
+from phytospec.auto.distillation import Member, distilled
 from phytospec.auto.drift import bearable, drifted
 from phytospec.auto.members import Pretreated, Rows
 from phytospec.auto.pretreatments import binning
-from phytospec.auto.search import ScoredFit, Search
-from phytospec.engine.learners import Activation
-from phytospec.engine.merge import merge
+from phytospec.auto.search import Search
 from phytospec.engine.plan import Plan
-from phytospec.engine.stages import Affine, Stage, Sum
+from phytospec.engine.stages import Affine, Stage
 from phytospec.kernels.folds import deal_folds, evenly_by_class
 from phytospec.threads import map_on_threads
 
@@ -23,7 +21,7 @@ _MOST_SEARCHED = 1500
 _SEARCH_CENTRES, _FINAL_CENTRES = 400, 1000
 _MOST_FOLDS = 20
 _DRIFT_OF_FEW, _DRIFT_OF_MANY = 0.25, 0.5  # Few rows cannot learn to bear much, and stay accurate.
-_KERNEL_COST = 480_000  # Multiply-adds for each pixel of a map, over all kernels.
+_KERNEL_COST = 480_000  # Multiply-adds for each spectrum. More kernels take long to refit.
 
 
 class Ensemble(NamedTuple):
@@ -50,38 +48,6 @@ def _inner_folds(strata: Array, groups: Array | None) -> list[Indices] | None:
     # A class that lies in one fold could never be answered rightly, and would count as noise.
     spans = np.bincount(np.concatenate([np.unique(strata[fold]) for fold in folds]))
     return folds if (spans > 1).sum() >= 2 else None
-
-
-def _affordable(shares: Floats, fits: list[ScoredFit], centres: int) -> Floats:
-    """The heaviest kernels that a map has time for take over the weight of the others."""
-    kernels = np.array([at for at in np.argsort(-shares) if shares[at] and fits[at].axes], int)
-    costs = np.cumsum([centres * (fits[at].axes + 16) for at in kernels])
-    kept, shares = kernels[costs <= _KERNEL_COST], shares.copy()
-    if len(kept) < len(kernels):
-        shares[kept] *= shares[kernels].sum() / shares[kept].sum()
-        shares[kernels[len(kept) :]] = 0
-    return shares
-
-
-def _clipped(outputs: int, limits: tuple[float, float], share: float) -> list[Stage]:
-    (low, high), minus = limits, -np.ones(outputs)
-    relu = Activation(outputs, "relu")
-    last = Affine.diagonal(-share * minus, share * low)
-    return [Affine.diagonal(minus, high), relu, Affine.diagonal(minus, high - low), relu, last]
-
-
-def _summed(inputs: int, chains: list[list[Stage]]) -> Stage:
-    """SNV or absorbance is worked out once for all the members that start with it."""
-    branches, alike = [], defaultdict(list)
-    for chain in chains:
-        if isinstance(chain[0], Affine):
-            branches.append(merge(chain))
-        else:
-            alike[type(chain[0])].append(chain)
-    branches += [
-        [some[0][0], Sum(inputs, [merge(chain[1:]) for chain in some])] for some in alike.values()
-    ]
-    return Sum(inputs, branches)
 
 
 class Drifted(NamedTuple):
@@ -143,16 +109,22 @@ def fit_ensemble(
         shares = blend_weights(errors[:, others], rows.weights[others])
         held_out[fold] = np.tensordot(shares, answers[:, fold], 1)
     centres = evenly_by_class(strata, _FINAL_CENTRES, rng)
-    shares = _affordable(blend_weights(errors, rows.weights), fits, len(centres))
+    shares = blend_weights(errors, rows.weights)
     chosen = [at for at in np.argsort(-shares, kind="stable").tolist() if shares[at]]
+    kernels = [at for at in chosen if fits[at].axes]
+    costs = np.cumsum([len(centres) * (fits[at].axes + 16) for at in kernels])
+    if dropped := kernels[int((costs <= _KERNEL_COST).sum()) :]:
+        shares[kernels] *= shares[kernels].sum() / (shares[kernels].sum() - shares[dropped].sum())
+        chosen = [at for at in chosen if at not in dropped]
 
-    def refit(at: int) -> list[Stage]:
+    def refit(at: int) -> Member:
         pretreatment, kernel = fits[at].candidate
-        stages = Pretreated.of(pretreatment, rows).fit(
-            kernel, fits[at].penalty, everything, centres
-        )
-        return stages + _clipped(targets.shape[1], search.limits, shares[at])
+        pretreated = Pretreated.of(pretreatment, rows)
+        return Member(shares[at], pretreated.fit(kernel, fits[at].penalty, everything, centres))
 
-    bands, chains = rows.x.shape[1], list(map_on_threads(refit, chosen, "Refitting"))
+    blend = distilled(
+        list(map_on_threads(refit, chosen, "Refitting")), everything, search.limits, rng
+    )
+    bands = rows.x.shape[1]
     members = [(fits[at].candidate.describe(bands), float(shares[at])) for at in chosen]
-    return Ensemble([*first, _summed(bands, chains)], members, len(fits), searched, held_out)
+    return Ensemble([*first, *blend], members, len(fits), searched, held_out)

@@ -39,23 +39,25 @@ class Rows(NamedTuple):
     weights: Floats  # Their mean is 1.
 
 
+def likeness(points: Floats, centres: Floats, gamma: float) -> Floats:
+    """The Gaussian kernel, as (points, centres)."""
+    exponents = 2 * gamma * points @ centres.T
+    exponents -= gamma * (points**2).sum(axis=1, keepdims=True)
+    exponents -= gamma * (centres**2).sum(axis=1)
+    # The floor avoids subnormal numbers, which are very slow.
+    return np.exp(exponents.clip(-100, 0, out=exponents), out=exponents)
+
+
 class _Likeness:
     """Features whose dot products are the kernel: exactly at the centres, and nearly elsewhere."""
 
     def __init__(self, centres: Floats, gamma: float) -> None:
         self._centres, self._gamma = centres, gamma
-        root = np.linalg.cholesky(self._to_centres(centres) + 1e-9 * np.eye(len(centres)))
+        root = np.linalg.cholesky(likeness(centres, centres, gamma) + 1e-9 * np.eye(len(centres)))
         self._mixing: Floats = dtrtri(root.T)[0]
 
-    def _to_centres(self, points: Floats) -> Floats:
-        exponents = 2 * self._gamma * points @ self._centres.T
-        exponents -= self._gamma * (points**2).sum(axis=1, keepdims=True)
-        exponents -= self._gamma * (self._centres**2).sum(axis=1)
-        # The floor avoids subnormal numbers, which are very slow.
-        return np.exp(exponents.clip(-100, 0, out=exponents), out=exponents)
-
     def __call__(self, points: Floats) -> Floats:
-        return self._to_centres(points) @ self._mixing
+        return likeness(points, self._centres, self._gamma) @ self._mixing
 
     def stage(self, slopes: Floats, bias: Floats) -> Stage:
         values = self._mixing @ slopes
@@ -132,6 +134,6 @@ class Pretreated:
         if kernel is None:
             slopes, intercepts = ridge.solve(blocks(np.asarray), penalty)
             return [*self.stages, Affine.dense(slopes.T @ matrix, bias @ slopes + intercepts)]
-        likeness = _Likeness(points(centres), gamma)
-        last = likeness.stage(*ridge.solve(blocks(likeness), penalty))
+        features = _Likeness(points(centres), gamma)
+        last = features.stage(*ridge.solve(blocks(features), penalty))
         return [*self.stages, Affine.dense(matrix, bias), last]

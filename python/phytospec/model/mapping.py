@@ -14,7 +14,7 @@ from phytospec.data.cube import Cube
 from phytospec.data.layout import Layout
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import QualityChecks, check_quality
-from phytospec.engine.windows import Windows
+from phytospec.engine.windows import MOST_PIXELS_AT_ONCE, Windows
 from phytospec.measure.sinks import MapInfo, MapWindow, Sink, send
 from phytospec.model.masking import Masking
 from phytospec.model.predictor import FlagCounts, Prediction, Predictor
@@ -51,8 +51,10 @@ class CubeMapping:
             model.masking if is_auto(options.mask) and options.leaf_image is None else Masking()
         )
         if options.window is None and len(usual := Windows.of(cube.shape)) > 1:
-            worthwhile = 2 * model.kind.mapper(model.plans, "native").fewest_lines
-            options = replace(options, window=max(usual.height, worthwhile))
+            # A halo is worked out twice, so it gets a tall window where memory allows.
+            fewest = model.kind.mapper(model.plans, "native").fewest_lines
+            tall = min(12 * fewest, max(2 * fewest, MOST_PIXELS_AT_ONCE // cube.shape[1]))
+            options = replace(options, window=max(usual.height, tall))
         is_own = masking.is_whole_frame or bool(masking.background)
         regions = find_regions(cube, None if is_own else options.mask, options, options.leaf_image)
         if not masking.background:

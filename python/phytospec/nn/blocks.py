@@ -64,8 +64,8 @@ class ConvolutionUnit(nnx.Module):
         self.norm, self.activation = BatchNorm(self.shape[-1], scale), activation
 
     def __call__(self, x: jax.Array) -> jax.Array:
-        x = self.norm(self.convolution(x))
-        return x if self.activation is None else self.activation(x)
+        x = self.norm(self.convolution(x), relu=self.activation is nnx.relu)
+        return x if self.activation in (None, nnx.relu) else self.activation(x)
 
 
 class _Shortcut(nnx.Module):

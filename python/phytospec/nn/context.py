@@ -5,28 +5,27 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from phytospec import _core
 from phytospec.aliases import Array, Floats
-from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import Plan
 from phytospec.engine.stages import Affine, Stage
 from phytospec.threads import get_threads
 
 NAME = "context"
-# In cells, which are pixels after binning. An answer depends on no cell further than `REACH` from
-# its square of the `GRID`.
-GRID, REACH = 8, 48
-_LONGEST_TILE = 768
+# In cells, which are pixels after binning. An answer depends on no line further than `REACH` from
+# its band of the `GRID`.
+GRID, REACH = 16, 64
+_COARSEST = 8  # The side of a cell at the last scale.
 _MOST_BINNING = 64
 NO_IMAGES = np.zeros((0, 1, 1, 1), np.float32)
 
 Layer = Callable[[Any, Any, Any, Any, bool], Any]  # As in `nn.image_layer`.
-Runner = Callable[[Any, Any], Any]  # `encode_and_decode`, with a layer.
+Runner = Callable[["ContextNetwork", Floats], Floats]  # From cells to their scores.
 
 
 def layer_sizes(inputs: int, widths: Sequence[int]) -> list[tuple[int, int]]:
@@ -54,12 +53,22 @@ def encode_and_decode(layer: Layer, weights: Sequence[tuple[Any, Any]], images: 
     return result
 
 
-def _by_core(image: Any, coarse: Any, kernel: Any, bias: Any, pools: bool) -> Any:
-    return _core.convolve_images(image, coarse, kernel, bias, pools, get_threads())
+def _wiring(weights: Sequence[tuple[Array, Array]]) -> list[Any]:
+    """The layers, as `cpp/convolution/network.hpp` takes them."""
+    layers = []
+
+    def note(source: int, coarse: Any, kernel: Array, bias: Array, pools: bool) -> int:
+        layers.append((source, pools, None if coarse is NO_IMAGES else coarse, kernel, bias))
+        return len(layers)
+
+    encode_and_decode(note, weights, 0)
+    return layers
 
 
-def run_by_core(weights: Any, images: Any) -> Any:
-    return encode_and_decode(_by_core, weights, images)
+def run_by_core(network: "ContextNetwork", cells: Floats) -> Floats:
+    kernel, bias = network.weights["output.kernel"], network.weights["output.bias"]
+    output = Plan(len(kernel), [Affine.dense(kernel.T, bias)]).program(cells.dtype)
+    return _core.network_scores(_wiring(network.layers), output, cells, get_threads())
 
 
 def _filled_up(image: Array, step: int) -> Array:
@@ -86,18 +95,6 @@ def _stretched(image: Floats, binning: int, axis: int) -> Floats:
         offset = (start + 0.5) / binning - 0.5
         stretched[start::binning] = cells + offset * (steps[1:] if offset > 0 else steps[:-1])
     return np.moveaxis(stretched, 0, axis)
-
-
-def _tiles(size: int) -> list[tuple[slice, slice, slice]]:
-    """Along one axis: each tile, the tile with its margins, and its place within those."""
-    count = -(-size // _LONGEST_TILE)
-    ends = [GRID * (size // GRID * at // count) for at in range(count + 1)]
-    tiles = []
-    for start, stop in pairwise(ends):
-        first = max(0, start - REACH)
-        wider = slice(first, stop + REACH)
-        tiles.append((slice(start, stop), wider, slice(start - first, stop - first)))
-    return tiles
 
 
 @dataclass(eq=False)
@@ -135,14 +132,9 @@ class ContextNetwork(Stage, saved_as="ContextNetwork"):
 
     def scores(self, image: Floats, run: Runner = run_by_core) -> Floats:
         """From finite (lines, samples, inputs) to each class's log odds."""
-        own, binning, weights = self.weights, self.binning, self.layers
-        output = Plan(self.widths[0], [Affine.dense(own["output.kernel"].T, own["output.bias"])])
-        cells = _filled_up(binned(image.astype(np.float32, copy=False), binning), GRID)
-        scores = np.empty((*cells.shape[:2], self.n_outputs), np.float32)
-        for down, across in product(*map(_tiles, cells.shape[:2])):
-            place, wider, inner = zip(down, across, strict=True)
-            result = np.asarray(run(weights, cells[wider][None]))
-            scores[place] = output.run(Pixels.of(result[0])).values[inner]
+        binning = self.binning
+        cells = binned(image.astype(np.float32, copy=False), binning)
+        scores = run(self, _filled_up(cells, _COARSEST))
         if binning > 1:
             scores = _stretched(_stretched(scores, binning, 1), binning, 0)
         return scores[: image.shape[0], : image.shape[1]]

@@ -16,11 +16,14 @@ from flax import nnx
 
 from phytospec.engine.jax_ops import EXACT
 from phytospec.nn.catalogue import Shape
-from phytospec.nn.gradients import NORM_EPSILON, convolve, normalise
+from phytospec.nn.context import NO_IMAGES
+from phytospec.nn.foreign import CHANNEL_BLOCK, has_core
+from phytospec.nn.gradients import NORM_EPSILON, largest, normalise
+from phytospec.nn.image_layer import Settings, convolve
 
 type Function = Callable[[jax.Array], jax.Array]
 
-_LEAST_FOR_XLA = 100  # Positions in an image.
+_LEAST_REUSE = 2
 
 
 class Kernel(nnx.Param[Any]):
@@ -83,11 +86,7 @@ def windows(
 
 
 class Convolution(Dense):
-    """A convolution, as one matrix product over shifted copies of its input.
-
-    On a CPU, XLA's own convolution is the faster only on large images at stride 1. The kernel is
-    (taps * in_channels, filters), with the channels of one tap together.
-    """
+    """The kernel is (taps * in_channels, filters), with the channels of one tap together."""
 
     def __init__(
         self,
@@ -104,14 +103,30 @@ class Convolution(Dense):
         self.shape = (*_positions(shape, width, stride, padded), filters)
 
     def __call__(self, x: jax.Array) -> jax.Array:
-        is_usual = x.ndim == 4 and (self.width, self.stride, self.padded) == (3, 1, True)
-        if is_usual and self.bias is None and prod(self.shape[:-1]) >= _LEAST_FOR_XLA:
-            return convolve(x, self.kernel.get_value().reshape(3, 3, x.shape[-1], -1))
+        if self._suits_images(x):
+            return self._as_images(x)
         if x.ndim == 4 and self.shape[-1] == self.stride == 1 and self.padded and self.bias is None:
             return self._by_lines(x)
         for axis in range(x.ndim - 2, 0, -1):
             x = jnp.concatenate(windows(x, axis, self.width, self.stride, self.padded), axis=-1)
         return super().__call__(x)
+
+    def _suits_images(self, x: jax.Array) -> bool:
+        """Otherwise it is one matrix product, over shifted copies of the input."""
+        channels, filters = x.shape[-1], self.shape[-1]
+        if not has_core():
+            return jax.default_backend() != "cpu" and self.width > 1
+        # Where the weights outnumber the values, they are best left to a product that packs them.
+        is_light = len(x) * prod(self.shape[:-1]) >= min(channels, filters) * _LEAST_REUSE
+        return self.width in (1, 3) and filters % CHANNEL_BLOCK == 0 and is_light
+
+    def _as_images(self, x: jax.Array) -> jax.Array:
+        channels, filters, taps = x.shape[-1], self.shape[-1], self.width ** (x.ndim - 3)
+        kernel = self.kernel.get_value().reshape(taps, self.width, channels, filters)
+        bias = jnp.zeros(filters) if self.bias is None else self.bias.get_value()
+        images = x.reshape(len(x), -1, *x.shape[-2:])
+        result = convolve(images, NO_IMAGES, kernel, bias, Settings(self.stride, self.padded))
+        return result.reshape(len(x), *self.shape)
 
     def _by_lines(self, x: jax.Array) -> jax.Array:
         """One filter would leave the product nearly idle, so whole lines meet a banded matrix."""
@@ -153,12 +168,13 @@ class BatchNorm(nnx.Module):
         self.seen = Count(np.float32(0))
         self.use_running_average = False
 
-    def __call__(self, x: jax.Array) -> jax.Array:
+    def __call__(self, x: jax.Array, relu: bool = False) -> jax.Array:
         scale, bias = self.scale.get_value(), self.bias.get_value()
         if self.use_running_average:
             gain = scale * jax.lax.rsqrt(self.var.get_value() + NORM_EPSILON)
-            return (x - self.mean.get_value()) * gain + bias
-        rows, *statistics = normalise(x.reshape(-1, x.shape[-1]), scale, bias)
+            x = (x - self.mean.get_value()) * gain + bias
+            return nnx.relu(x) if relu else x
+        rows, statistics = normalise(x.reshape(-1, x.shape[-1]), scale, bias, relu)
         self.seen.set_value(self.seen.get_value() + 1)
         share = jnp.maximum(0.1, 1 / self.seen.get_value())
         for running, value in zip((self.mean, self.var), statistics, strict=True):
@@ -205,8 +221,8 @@ class MaxPool(nnx.Module):
         for axis, (size, length) in enumerate(zip(self.sizes, self.shape, strict=False), 1):
             ends = [(0, size * length - n if i == axis else 0, 0) for i, n in enumerate(x.shape)]
             x = jax.lax.pad(x, jnp.float32(-np.inf), ends)
-            x = x.reshape(*x.shape[:axis], length, size, *x.shape[axis + 1 :])
-            x = reduce(_larger, (jax.lax.index_in_dim(x, i, axis + 1, False) for i in range(size)))
+            before, after = x.shape[:axis], x.shape[axis + 1 :]
+            x = largest(x.reshape(-1, size, prod(after)), size).reshape(*before, length, *after)
         return x
 
 

@@ -103,7 +103,10 @@ def take_steps(
     rate: float,
     decay: float,
 ) -> tuple[State, jax.Array]:
-    """Train on the first `count` batches. Return the state, and the sums of their `measure`."""
+    """Train on the first `count` batches. Return the state, and the sums of their `measure`.
+
+    At a `rate` of 0, only batch norm's statistics change.
+    """
 
     def batch_loss(parameters: Variables, others: Variables, index: jax.Array) -> Any:
         rows, targets, weights = (part[index] for part in batches)
@@ -117,10 +120,19 @@ def take_steps(
 
     def step(index: jax.Array, carry: tuple[State, jax.Array]) -> tuple[State, jax.Array]:
         (parameters, others, moments), sums = carry
-        gradients, (measured, others) = jax.grad(batch_loss, has_aux=True)(
-            parameters, others, index
+        _, back, (measured, others) = jax.vjp(
+            lambda each: batch_loss(each, others, index), parameters, has_aux=True
         )
-        updates, moments = _optimiser(optimiser, rate, decay).update(gradients, moments, parameters)
-        return State(optax.apply_updates(parameters, updates), others, moments), sums + measured
+
+        def learn(learnt: Any) -> Any:
+            updates, moments = _optimiser(optimiser, rate, decay).update(*back(1.0), *learnt[::-1])
+            return optax.apply_updates(learnt[0], updates), moments
+
+        learnt = parameters, moments
+        if any(name.endswith(".seen") for name in others):
+            parameters, moments = jax.lax.cond(rate > 0, learn, lambda same: same, learnt)
+        else:
+            parameters, moments = learn(learnt)
+        return State(parameters, others, moments), sums + measured
 
     return jax.lax.fori_loop(0, count, step, (state, jnp.zeros(2)))

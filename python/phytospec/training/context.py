@@ -16,7 +16,7 @@ from phytospec.engine.stages import Affine
 from phytospec.kernels.arrays import whole_number
 from phytospec.kernels.folds import deal_folds
 from phytospec.nn.catalogue import Architecture
-from phytospec.nn.context import GRID, NAME, ContextNetwork
+from phytospec.nn.context import NAME, ContextNetwork
 from phytospec.nn.schedule import Schedule
 from phytospec.threads import serial_blas
 from phytospec.training.context_features import MOST_BANDS_KEPT, Features
@@ -72,7 +72,7 @@ def _fit(
         share = min(1, np.sqrt(tiles.cells / _ENOUGH_CELLS))
         epochs = min(epochs, max(_FEWEST_EPOCHS, round(epochs * share)))
     longest = max(max(labels.shape) for labels in tiles.labels)
-    side, rows = (_CROP if longest > _CROP else 4 * GRID), _STEPS_PER_EPOCH * settings.batch_size
+    side, rows = (_CROP if longest > _CROP else _CROP // 2), _STEPS_PER_EPOCH * settings.batch_size
     feed = CropFeed(tiles, features.variants, side, rows, whole_number("epochs", epochs, 1))
     widths = [max(width, 32 * (len(classes) > 8)) for width in _WIDTHS]
     schedule = Schedule(

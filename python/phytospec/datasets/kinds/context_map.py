@@ -31,12 +31,12 @@ class ContextMapper(Mapper):
         self._features, self._network = on_backend(context.features, backend), context.network
         self._run: Runner = run_by_core
         if self._features is not context.features:
-            from phytospec.nn.image_layer import run_on_device
+            from phytospec.nn.context_device import run_on_device
 
             self._run = run_on_device
         self._softmax = Plan(context.network.outputs, [Softmax(context.network.outputs)])
         self.bands_read = context.features.bands_read
-        self.halo = self.fewest_lines = (REACH + 2 * GRID) * context.network.binning
+        self.halo = self.fewest_lines = (REACH + GRID + 1) * context.network.binning
 
     def run(
         self,

@@ -11,7 +11,7 @@ from flax import nnx
 from phytospec.engine.jax_ops import EXACT
 from phytospec.nn.catalogue import Shape
 from phytospec.nn.context import encode_and_decode, layer_sizes
-from phytospec.nn.image_layer import image_layer
+from phytospec.nn.image_layer import context_layer
 from phytospec.nn.layers import Kernel, filled
 
 
@@ -35,7 +35,7 @@ class ContextNet(nnx.Module):
 
     def __call__(self, rows: jax.Array) -> jax.Array:
         weights = [(each.kernel.get_value(), each.bias.get_value()) for each in self.layers]
-        result = encode_and_decode(image_layer, weights, rows.reshape(-1, *self.image))
+        result = encode_and_decode(context_layer, weights, rows.reshape(-1, *self.image))
         pixels, kernel = result.reshape(-1, result.shape[-1]), self.output.kernel.get_value()
         scores = jnp.einsum("pc,ck->kp", pixels, kernel, precision=EXACT)
         return (scores + self.output.bias.get_value()[:, None]).reshape(-1, *result.shape[:3])

@@ -8,6 +8,7 @@
 #include "bindings/bindings.hpp"
 #include "bindings/stages.hpp"
 #include "runner/calibration.hpp"
+#include "runner/rows.hpp"
 #include "runner/run.hpp"
 
 namespace phytospec {
@@ -156,6 +157,16 @@ Out<T> transform(const Program<T>& program, py::array spectra, const Bands& band
   if (strides[0] == sizes[1] * strides[1]) sizes = {1, sizes[0] * sizes[1], sizes[2]};
   const Source source = memory_source(spectra, sizes, strides, bands, std::nullopt);
   if (!out) out.emplace(std::move(shape));
+  if (suits_rows(program)) {
+    require(
+        source.bands.size() == program.inputs() &&
+            static_cast<size_t>(out->size()) == source.lines * source.samples * program.outputs(),
+        "The spectra or the output have the wrong size.");
+    T* values = out->mutable_data();
+    const py::gil_scoped_release unlocked;
+    run_rows(program, source, values, threads);
+    return *out;
+  }
   std::optional<Out<uint16_t>> no_labels;
   run_program<T>(program, source, nullptr, *out, no_labels, std::nullopt, 0, threads, std::nullopt);
   return *out;

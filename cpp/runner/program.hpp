@@ -1,11 +1,19 @@
 #pragma once
 
 #include <cstddef>
+#include <stdexcept>
 #include <vector>
 
 #include "runner/operations/operations.hpp"
 
 namespace phytospec {
+
+struct CallbackFailed : std::invalid_argument {
+  CallbackFailed()
+      : std::invalid_argument(
+            "The PixelFunction raised an exception, or returned another number of values, for some "
+            "spectrum.") {}
+};
 
 // A chain of stages whose sizes and indices were checked, so the kernels need not check them.
 template <class T>

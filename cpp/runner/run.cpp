@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <stdexcept>
 
 #include "runner/calibration.hpp"
 #include "runner/columns.hpp"
@@ -146,10 +145,7 @@ class Pass {
       if (std::holds_alternative<op::Callback<T>>(stage)) hide_unwanted(pixel, count, tile);
       T* spare = tile == tiles ? tiles + program_.widest() * kernels_.lanes : tiles;
       tile = kernels_.apply(stage, count, tile, spare);
-      if (!tile)
-        throw std::invalid_argument(
-            "The PixelFunction raised an exception, or returned another number of values, for some "
-            "spectrum.");
+      if (!tile) throw CallbackFailed();
     }
     return tile;
   }
@@ -194,10 +190,10 @@ class Pass {
     pending.clear();
   }
 
-  // A user's function must not fail, or spend time, on spare lanes and masked pixels.
+  // A user's function must not fail, or spend time, on masked pixels.
   void hide_unwanted(size_t first, size_t count, T* tile) const {
-    for (size_t lane = 0; lane < kernels_.lanes; ++lane) {
-      if (lane >= count || (first != kAllWanted && !any_wanted(first + lane, 1))) {
+    for (size_t lane = 0; lane < count; ++lane) {
+      if (first != kAllWanted && !any_wanted(first + lane, 1)) {
         tile[lane] = std::numeric_limits<T>::quiet_NaN();
       }
     }

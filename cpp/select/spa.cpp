@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "select/kernels.hpp"
 #include "support/parallel.hpp"
 
 namespace phytospec {
@@ -31,7 +32,8 @@ class ChainBuilder {
       std::copy_n(gram_[band], gram_.stride(), factor_[step]);
       add_combination(factor_.slice(0, step), column_.data(), -1, factor_[step]);
       const double scale = 1 / std::sqrt(std::exchange(norms_[kLeft][band], 0.0));
-      band = kernels().deflate(factor_[step], scale, norms_.all(), kRankTolerance, norms_[kLeft]);
+      band = kernels().subsets->deflate(factor_[step], scale, norms_.all(), kRankTolerance,
+                                        norms_[kLeft]);
     }
     return chain;
   }
@@ -98,7 +100,7 @@ void add_fold(const HeldOut& fold, const Indices& variables, const Matrix& whole
   for (size_t step = 0; step < press.size(); ++step) {
     const size_t last = count - 1 - step;
     if (training[last][last] > kRankTolerance * whole[last][last]) {
-      kernels().eliminate(training[0], held[0], held.stride(), last);
+      kernels().subsets->eliminate(training[0], held[0], held.stride(), last);
     }
     for (size_t target = 0; target < count - press.size(); ++target)
       press[step] += held[target][target];

@@ -7,15 +7,17 @@
 #include "runner/tile/activation.hpp"
 #include "runner/tile/affine.hpp"
 #include "runner/tile/baseline.hpp"
+#include "runner/tile/callback.hpp"
 #include "runner/tile/convolution.hpp"
 #include "runner/tile/decide.hpp"
 #include "runner/tile/distances.hpp"
 #include "runner/tile/forest.hpp"
 #include "runner/tile/load.hpp"
 #include "runner/tile/quality.hpp"
+#include "runner/tile/row.hpp"
 #include "runner/tile/scatter.hpp"
 #include "runner/tile/store.hpp"
-#include "select/pivots.hpp"
+#include "select/subset_kernels.hpp"
 
 namespace phytospec::PHYTOSPEC_ISA {
 namespace {
@@ -84,7 +86,7 @@ T* apply_stage(const Stage<T>& stage, size_t count, T* tile,
   const auto run = [=](const auto& operation) -> T* {  // NOLINT(misc-no-recursion)
     using Operation = std::decay_t<decltype(operation)>;
     if constexpr (std::is_same_v<Operation, op::Callback<T>>) {
-      return operation.function(tile, spare, kLanes<T>) == 0 ? spare : nullptr;
+      return call_on_tile(operation, tile, count, spare) ? spare : nullptr;
     } else if constexpr (kIsInPlace<Operation, T>) {
       apply_in_place(operation, as_lanes(tile));
       return tile;
@@ -97,16 +99,16 @@ T* apply_stage(const Stage<T>& stage, size_t count, T* tile,
 }
 
 template <class T>
-constexpr TileKernels<T> kTiles{kLanes<T>,     load<T>,         apply_stage<T>, add_slab<T>,
-                                inspect<T>,    check<T>,        store<T>,       label<T>,
-                                accumulate<T>, angular_field<T>};
+constexpr TileKernels<T> kTiles{kLanes<T>,     load<T>,          apply_stage<T>, add_slab<T>,
+                                inspect<T>,    check<T>,         store<T>,       label<T>,
+                                accumulate<T>, angular_field<T>, apply_to_row<T>};
 
 }  // namespace
 
 extern const ConvolutionKernels kConvolution;
 extern const NormKernels kNorm;
 
-extern const KernelSet kKernels{kTiles<float>, kTiles<double>, cross,        combine, deflate,
-                                eliminate,     sift,           kConvolution, kNorm};
+extern const KernelSet kKernels{kTiles<float>,   kTiles<double>, cross,        combine,
+                                &kSubsetKernels, sift,           kConvolution, kNorm};
 
 }  // namespace phytospec::PHYTOSPEC_ISA

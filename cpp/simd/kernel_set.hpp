@@ -41,6 +41,8 @@ struct TileKernels {
   void (*accumulate)(const T* tile, size_t channels, T* sums, T* counts);
   // One spectrum's summation or difference field. `scratch` holds three spectra.
   void (*angular_field)(const T* spectrum, size_t size, bool difference, T* scratch, T* field);
+  // Takes one dense spectrum through a stage that suits_rows(). Returns false if a callback fails.
+  bool (*apply_to_row)(const Stage<T>& stage, const T* in, T* out, T* scratch);
 };
 
 // Rows of doubles, `stride` apart. Each is aligned to, and padded with zeros to, a cache line.
@@ -50,6 +52,8 @@ struct Rows {
   size_t stride;
 };
 
+struct SubsetKernels;
+
 struct KernelSet {
   TileKernels<float> floats;
   TileKernels<double> doubles;
@@ -57,12 +61,7 @@ struct KernelSet {
   void (*cross)(Rows a, Rows b, size_t length, double factor, double* out, size_t out_stride);
   // out += factor * sum of weights[i] * rows[i].
   void (*combine)(Rows rows, const double* weights, double factor, double* out);
-  // Scales `row`, and takes its squares from `left`. What falls below `tolerance` of the first row
-  // of `whole` becomes 0. Returns where most is left, or the stride if nothing is.
-  size_t (*deflate)(double* row, double scale, Rows whole, double tolerance, double* left);
-  // Regresses each variable before `last` on it, in the lower triangles of the training and the
-  // held-out products.
-  void (*eliminate)(double* training, double* held, size_t stride, size_t last);
+  const SubsetKernels* subsets;  // Those of the band selectors.
   // Turns `signal` into its fastest mode. Returns false if it has too few extrema to hold one.
   bool (*sift)(double* signal, size_t size, const SiftRule& rule, double* scratch);
   const ConvolutionKernels& convolution;

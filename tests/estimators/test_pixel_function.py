@@ -57,3 +57,14 @@ def test_it_maps_between_other_stages_and_skips_masked_pixels(tmp_path, rng):
 def test_faulty_functions_are_named(rng, function, message):
     with pytest.raises(ValueError, match=message):
         PixelFunction(function).fit_transform(rng.random((50, 8)))
+
+
+def overwriting(spectrum):
+    spectrum[0] = 7
+    return spectrum.sum()
+
+
+def test_a_function_that_changes_its_argument_leaves_the_input_alone():
+    x = np.ones((3, 40))
+    assert_allclose(PixelFunction(overwriting).fit_transform(x), 46)
+    assert (x == 1).all()

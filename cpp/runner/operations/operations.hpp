@@ -107,17 +107,18 @@ struct Absorbance : Base {
   }
 };
 
-// A user's compiled function. It returns 0 on success, and skips pixels that are not finite.
+// A user's compiled function of one spectrum, which it may change. It returns 0 on success.
 template <class T>
 struct Callback : Base {
   static constexpr const char* kName = "callback";
-  int (*function)(const T* in, T* out, size_t lanes){};
+  int (*function)(T* spectrum, T* values){};
 
   template <class Field>
   void fields(const Field& field) {
     field("function", function);
   }
   [[nodiscard]] bool prepare() const { return function != nullptr; }
+  [[nodiscard]] size_t scratch() const { return inputs + outputs; }
 };
 
 struct Softmax : Base {

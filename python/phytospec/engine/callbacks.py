@@ -1,4 +1,4 @@
-"""Compiling a user's function of one spectrum into a function of a tile, for the runner to call."""
+"""Compiling a user's function of one spectrum into a C function, for the runner to call."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -49,8 +49,8 @@ def _as_array(values: Any) -> Any:
 
 
 @lru_cache(maxsize=32)
-def compile_for_tiles(function: Callable[..., Any], dtype: Any, inputs: int, outputs: int) -> Any:
-    """A C function of (tile, result tile, lanes). It returns 1 on failure: it cannot raise."""
+def compile_for_runner(function: Callable[..., Any], dtype: Any, inputs: int, outputs: int) -> Any:
+    """A C function of (spectrum, result). It returns 1 on failure: it cannot raise."""
     compiled, element = _compiled(function), numba.from_dtype(dtype)
     compiled.compile((element[::1],))
     returned = compiled.overloads[element[::1],].signature.return_type
@@ -60,33 +60,18 @@ def compile_for_tiles(function: Callable[..., Any], dtype: Any, inputs: int, out
         sequence = _one if isinstance(returned, types.Number | types.Boolean) else _several
 
     @numba.njit
-    def run(tile: Any, result: Any) -> int:
-        lanes = tile.shape[1]
-        spectrum = np.empty(inputs, dtype)
-        zero_if_finite = np.zeros(lanes, dtype)
-        for band in range(inputs):
-            for lane in range(lanes):
-                zero_if_finite[lane] += tile[band, lane] * dtype(0)
-        for lane in range(lanes):
-            if zero_if_finite[lane] != 0:
-                result[:, lane] = np.nan
-                continue
-            for band in range(inputs):
-                spectrum[band] = tile[band, lane]
-            values = sequence(compiled(spectrum))
-            if len(values) != outputs:
-                return 1
-            for index in range(outputs):
-                result[index, lane] = values[index]
+    def run(spectrum: Any, result: Any) -> int:
+        values = sequence(compiled(spectrum))
+        if len(values) != outputs:
+            return 1
+        for index in range(outputs):
+            result[index] = values[index]
         return 0
 
-    def entry(tile: Any, result: Any, lanes: int) -> int:
+    def entry(spectrum: Any, result: Any) -> int:
         try:
-            width: Any = np.intp(lanes)
-            return run(carray(tile, (inputs, width)), carray(result, (outputs, width)))
+            return run(carray(spectrum, inputs), carray(result, outputs))
         except Exception:
             return 1
 
-    return numba.cfunc(types.intc(types.CPointer(element), types.CPointer(element), types.uintp))(
-        entry
-    )
+    return numba.cfunc(types.intc(types.CPointer(element), types.CPointer(element)))(entry)

@@ -73,20 +73,39 @@ def write_result(
     return out
 
 
-def _key(curve: ArrayLike | None) -> tuple[bytes, np.dtype[Any], tuple[int, ...]] | None:
-    if curve is None:
-        return None
-    array = as_readable(curve)
-    return array.tobytes(), array.dtype, array.shape
+type _Frozen = tuple[bytes, np.dtype[Any], tuple[int, ...]] | None
 
 
-@lru_cache(maxsize=64, typed=True)
-def _plan(
-    make: StageMaker, shape: tuple[int, ...], curves: tuple[Any, ...], *arguments: Hashable
-) -> Plan:
-    bands = as_spectra(np.empty(shape)).shape[0]
+class _Step:
+    """A step with all its arguments but its curves, such as wavelengths or a reference."""
+
+    def __init__(self, make: StageMaker, shape: tuple[int, ...], *arguments: Hashable) -> None:
+        self.make, self.arguments = make, arguments
+        self.bands = as_spectra(np.empty(shape)).shape[0]
+        self._last: tuple[list[_Frozen], Plan] | None = None
+
+    def plan(self, curves: tuple[Any, ...]) -> Plan:
+        frozen: list[_Frozen] = []
+        for curve in curves:
+            if curve is None:
+                frozen.append(None)
+            else:
+                array = as_readable(curve)
+                frozen.append((array.tobytes(), array.dtype, array.shape))
+        # Comparing with the last curves is several times as fast as hashing them.
+        last = self._last
+        if last is None or last[0] != frozen:
+            last = self._last = frozen, _plan(self, *frozen)
+        return last[1]
+
+
+_step = lru_cache(maxsize=64, typed=True)(_Step)
+
+
+@lru_cache(maxsize=64)
+def _plan(step: _Step, *curves: _Frozen) -> Plan:
     arrays = [key and np.frombuffer(key[0], key[1]).reshape(key[2]) for key in curves]
-    return Plan(bands, make(bands, *arguments, *arrays))
+    return Plan(step.bands, step.make(step.bands, *step.arguments, *arrays))
 
 
 def transform(
@@ -102,7 +121,7 @@ def transform(
     """
     spectra = as_readable(x)
     try:
-        plan = _plan(make, spectra.shape[-1:], curves and tuple(map(_key, curves)), *arguments)
+        plan = _step(make, spectra.shape[-1:], *arguments).plan(curves)
     except TypeError as error:
         raise ValueError(f"An argument among {arguments} has the wrong type: {error}") from error
     if out is None:

@@ -24,10 +24,10 @@ class Callback(NativeStage):
         return self.n_outputs
 
     def append_to(self, program: _core.Program32) -> None:
-        from phytospec.engine.callbacks import compile_for_tiles
+        from phytospec.engine.callbacks import compile_for_runner
 
         dtype = np.float64 if isinstance(program, _core.Program64) else np.float32
-        compiled = compile_for_tiles(self.function, dtype, self.inputs, self.outputs)
+        compiled = compile_for_runner(self.function, dtype, self.inputs, self.outputs)
         self._append(program, "callback", function=compiled.address)
         program.keep_alive(compiled)
 

@@ -20,8 +20,6 @@ RESULTS = {
     *(ps.kernels.CarsResult, ps.kernels.GaResult, ps.kernels.PlsFit, ps.kernels.PlsValidation),
     *(ps.kernels.SpaResult, ps.kernels.WaveletScore),
 }
-# These have no full docstring yet.
-INCOMPLETE = {"phytospec.read_spectra", "phytospec.kernels.PlsFit.stage"}
 
 
 def members(kind):
@@ -43,7 +41,7 @@ def public_things():
                 yield from ((f"{path}.{own}", member) for own, member in members(thing))
 
 
-THINGS = {path: thing for path, thing in public_things() if path not in INCOMPLETE}
+THINGS = dict(public_things())
 # In the backend, a class's example also serves its members, such as fit and predict.
 BACKEND_MEMBER = re.compile(r"phytospec\.(kernels|preprocess|select|models)\.\w+\.")
 WITH_EXAMPLES = [

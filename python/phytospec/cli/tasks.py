@@ -1,6 +1,7 @@
 """Every command, under the task that it serves."""
 
 from phytospec.cli import commands, files, mapping, studying
+from phytospec.cli.benchmark import benchmark
 from phytospec.cli.demo import demo, simulate
 from phytospec.cli.help import Command
 
@@ -11,6 +12,9 @@ TASKS = {
         ),
         "simulate": Command(
             simulate, "Write simulated cubes to practise on.", "--out trial", "out plants plates"
+        ),
+        "benchmark": Command(
+            benchmark, "Time the main jobs on this machine.", "--out speed", "out only"
         ),
     },
     "Look at your data": {

@@ -111,7 +111,7 @@ def grad_cam(found: GradCam, *, ax: GivenPanels = None) -> Panels:
 
 
 @styled
-def polar_spectrum(values: ArrayLike, *, ax: Axes | None = None) -> Any:
+def polar_spectrum(values: ArrayLike, *, ax: Axes | None = None) -> Axes:
     """Plot a spectrum as an angular field sees it: values are angles, and bands are radii.
 
     Parameters

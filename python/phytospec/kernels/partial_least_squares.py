@@ -53,7 +53,10 @@ class PlsFit(NamedTuple):
     score_squares: Floats
 
     def stage(self, n_components: int | None = None) -> Affine:
-        """The regression on the first `n_components`, or on all."""
+        """The regression on the first ``n_components``, or on all.
+
+        :meta private:
+        """
         used = slice(n_components)
         matrix = np.einsum("ct,cb->tb", self.y_loadings[used], self.rotations[used])
         return Affine.dense(matrix, self.y_mean - (matrix * self.x_mean).sum(axis=1))

@@ -35,6 +35,4 @@ def documented(
     if others:
         others = f"\n\nOther Parameters\n----------------{others}"
     start, returns, rest = inspect.cleandoc(docstring).partition("\n\nReturns\n")
-    if usual and "\nParameters\n" not in start:
-        start += "\n\nParameters\n----------"
     return f"{start}{usual}{others}{returns}{rest}"

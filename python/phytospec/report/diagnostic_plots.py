@@ -128,8 +128,8 @@ class DiagnosticPlots:
     def _fields(self, plot: DiagnosticPlot, start: FittedSteps) -> None:
         days = start.samples.data.kind.channel_names
         series = start.x.reshape(len(start.samples.y), -1, start.x.shape[1])
-        axes = figures.polar_spectrum(series[0, 0])
-        self._folder.figure("polar", axes, "The first spectrum's chosen bands, as angles.")
+        polar = figures.polar_spectrum(series[0, 0])
+        self._folder.figure("polar", polar, "The first spectrum's chosen bands, as angles.")
         for name, row in self._examples(start).items():
             axes = figures.angular_fields(kernels.gaf(series[row]), days)
             self._folder.figure(

@@ -5,7 +5,6 @@ Run `python -m bench.accuracy`. It takes about a quarter of an hour on two cores
 
 import sys
 import warnings
-from pathlib import Path
 
 import numpy as np
 from sklearn.compose import TransformedTargetRegressor
@@ -14,34 +13,17 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
 import phytospec as ps
+from bench.data_sets import DATA, read_data_sets
+from bench.scoring import table_scores
 from phytospec.preprocess import SNV
 
-DATA = Path(__file__).resolve().parents[2] / "shared/data"
 SEEDS = 0, 1, 2
 FEW, DRAWS = 40, 10
 
 
 def tasks():
-    def table(name, column=None, value=None):
-        spectra = ps.read_spectra(DATA / name / "spectra.csv")
-        return spectra[(spectra.meta[column] == value).to_numpy()] if column else spectra
-
-    chickpea = table("chickpea-ascochyta", "year", 2020)
-    soybean = table("soybean-sds", "date", "2016-09-02")
-    scene = DATA / "indian-pines"
-    pixels = ps.extract(next(scene.glob("*.hdr")), scene / "ground_truth.png")
-    pixels.meta["tile"] = pixels.meta["line_px"] // 15 * 10 + pixels.meta["sample_px"] // 15
-    return {
-        "myrtle-rust": (table("myrtle-rust"), "label", "block"),
-        "pine-wilt": (table("pine-wilt"), "label", "block"),
-        "chickpea label": (chickpea, "label", "replicate"),
-        "soybean label": (soybean, "label", "plot"),
-        "indian-pines": (pixels, "label", "tile"),
-        "chickpea severity": (chickpea, "severity", "replicate"),
-        "soybean incidence": (soybean, "final_incidence", "plot"),
-        "corn-nir": (table("corn-nir"), "oil", "split"),
-        "tecator": (table("tecator"), "fat", "block"),
-    }
+    tables = read_data_sets(DATA).tables
+    return {name: (each.read(), each.target, each.group) for name, each in tables.items()}
 
 
 def recipes(target):
@@ -52,8 +34,8 @@ def recipes(target):
 
 
 def cross_validated(data, target, group, recipe):
-    scores = [ps.evaluate(data, target, group, recipe, seed).metrics for seed in SEEDS]
-    return np.mean([each.get("rmse") or 1 - each["balanced_accuracy"] for each in scores])
+    scores = table_scores(data, target, group, recipe, SEEDS)
+    return scores.get("rmse") or 1 - scores["balanced_accuracy"]
 
 
 def from_few(data, target, _, recipe):

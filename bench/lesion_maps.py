@@ -8,6 +8,8 @@ import sys
 import tempfile
 import time
 import warnings
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,23 +18,15 @@ from PIL import Image
 from scipy import ndimage
 
 import phytospec as ps
-from phytospec.evaluation.agreement import concordance
+from bench.data_sets import DATA, read_data_sets
+from bench.scoring import Lesions, lesion_scores
 from phytospec.simulate import Camera, grow_leaf, write_trial
 
-DATA = Path(__file__).resolve().parents[2] / "shared/data"
 SEEDS, SYMPTOM = (0, 1, 2), 3
 
 
 def read(path):
     return np.asarray(Image.open(path)).astype(np.uint8)
-
-
-def split(name):
-    folder = DATA / name
-    sheet = pd.read_csv(folder / ("labels.csv" if "coffee" in name else "study.csv"))
-    sheet = sheet.rename(columns={"image": "cube", "mask": "labels"})[["cube", "labels"]]
-    sheet = sheet.map(folder.joinpath).iloc[np.random.default_rng(0).permutation(len(sheet))]
-    return sheet[:20], sheet[20:50]
 
 
 def strokes(labels, rng, count=4):
@@ -48,16 +42,16 @@ def strokes(labels, rng, count=4):
     return drawn
 
 
-def study_of(sheet, folder, rng=None):
-    """With `rng`, strokes on the first six leaves that have lesions stand for the masks."""
-    if rng is not None:
-        sheet = sheet[[(read(path) == SYMPTOM).sum() > 200 for path in sheet["labels"]]][:6].copy()
-        (folder / "classes.csv").symlink_to(sheet["labels"].iloc[0].parents[1] / "classes.csv")
-        for row, path in sheet["labels"].items():
-            sheet.loc[row, "labels"] = folder / path.name
-            Image.fromarray(strokes(read(path), rng)).save(folder / path.name)
-    sheet.to_csv(folder / "study.csv", index=False)
-    return folder / "study.csv"
+def with_strokes(study, folder, rng):
+    """Strokes on the first six leaves that have lesions stand for the masks."""
+    captures = [each for each in study if (read(each.settings["labels"]) == SYMPTOM).sum() > 200]
+    (folder / "classes.csv").symlink_to(captures[0].settings["labels"].parents[1] / "classes.csv")
+    drawn = []
+    for capture in captures[:6]:
+        path = capture.settings["labels"]
+        Image.fromarray(strokes(read(path), rng)).save(folder / path.name)
+        drawn.append(replace(capture, settings={"labels": folder / path.name}))
+    return ps.Study(drawn)
 
 
 def timed(*data, **options):
@@ -66,28 +60,12 @@ def timed(*data, **options):
 
 
 def photographs(name, seed, folder, as_strokes=False):
-    training, test = split(name)
-    rng = np.random.default_rng(seed) if as_strokes else None
-    model, seconds = timed(study_of(training, folder, rng), seed=seed)
-    rows = []
-    for cube, path in test.to_numpy():
-        found, labels = model.map(cube), read(path)
-        ours, theirs = found.labels == 1 + list(model.classes).index("symptom"), labels == SYMPTOM
-        leaves = found.leaves.sum()
-        severities = leaves["diseased_px"] / leaves["counted_px"], theirs.sum() / (labels > 1).sum()
-        lesions = leaves["lesions"], ndimage.label(theirs, np.ones((3, 3)))[1]
-        rows.append([2 * (ours & theirs).sum(), ours.sum() + theirs.sum(), *severities, *lesions])
-    both, each, ours, theirs, lesions, true_lesions = np.transpose(rows)
-    return {
-        "Dice": both.sum() / each.sum(),
-        "error": 100 * np.abs(ours - theirs).mean(),
-        "bias": 100 * (ours - theirs).mean(),
-        "concordance": concordance(ours, theirs, np.arange(len(ours)))[0],
-        "worst healthy": 100 * ours[theirs == 0].max(initial=0),
-        "lesions": lesions.mean(),
-        "labelled lesions": true_lesions.mean(),
-        "seconds": seconds,
-    }
+    images = read_data_sets(DATA).images[name]
+    training, test = images.split()
+    if as_strokes:
+        training = with_strokes(training, folder, np.random.default_rng(seed))
+    model, seconds = timed(training, seed=seed)
+    return lesion_scores(images, test, partial(Lesions.of_model, model)) | {"seconds": seconds}
 
 
 def plate(seed, scratch):
@@ -137,9 +115,9 @@ def latent(seed, folder):
 
 
 JOBS = {
-    "coffee": lambda *given: photographs("coffee-leaf-rgb", *given),
-    "soybean": lambda *given: photographs("soybean-rust-rgb", *given),
-    "strokes": lambda *given: photographs("coffee-leaf-rgb", *given, as_strokes=True),
+    "coffee": lambda *given: photographs("coffee", *given),
+    "soybean": lambda *given: photographs("soybean", *given),
+    "strokes": lambda *given: photographs("coffee", *given, as_strokes=True),
     "plate": plate,
     "field": field,
     "latent": latent,

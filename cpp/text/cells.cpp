@@ -21,8 +21,10 @@ constexpr size_t kRowsPerInterruptCheck = 4096;
 void unquote(std::string_view quoted, std::string& plain) {
   plain.clear();
   for (size_t at = 1; at < quoted.size(); ++at) {
-    if (quoted[at] == '"' && (++at == quoted.size() || quoted[at] != '"')) {
-      plain.append(quoted.substr(at));
+    if (quoted.substr(at, 2) == R"("")") {
+      ++at;
+    } else if (quoted[at] == '"') {
+      plain.append(quoted.substr(at + 1));
       return;
     }
     if (quoted[at] == '\n' && quoted[at - 1] == '\r') continue;

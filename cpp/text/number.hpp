@@ -20,7 +20,7 @@ constexpr size_t kMostDigits = 19;   // That 64 bits always hold.
 constexpr int64_t kExactTens = 22;   // 10^22 is the last power that a double holds exactly,
 constexpr int64_t kExactFives = 27;  // and 5^27 the last that 64 bits hold.
 constexpr uint64_t kExactWholes = uint64_t{1} << 53U;
-constexpr int64_t kHugeExponent = int64_t{1} << 40U;  // No count of digits makes up for it.
+constexpr int64_t kHugeExponent = 1'000'000'000'000;  // No count of digits makes up for it.
 
 template <class T, size_t kCount>
 constexpr std::array<T, kCount> powers_of(T base) {
@@ -49,7 +49,7 @@ inline std::string_view take_digits(std::string_view& text, uint64_t& value) {
   for (; count < text.size() && is_digit(text[count]); ++count) {
     value = (10 * value) + (text[count] - '0');
   }
-  const std::string_view digits(text.data(), count);
+  const std::string_view digits = text.substr(0, count);
   text.remove_prefix(count);
   return digits;
 }

@@ -6,7 +6,6 @@ from PIL import Image
 import phytospec as ps
 from phytospec.benchmarking import run, timing
 from phytospec.benchmarking.workload import Sizes
-from phytospec.cli.benchmark import benchmark
 
 
 @pytest.fixture(autouse=True)
@@ -16,9 +15,9 @@ def small(monkeypatch):
     monkeypatch.setattr(timing, "_MOST_REPEATS", 1)
 
 
-def test_the_table_the_json_and_the_chart(tmp_path, capsys):
-    benchmark(tmp_path, ["kernels,tables"])
-    results, printed = json.loads((tmp_path / run.RESULTS).read_text()), capsys.readouterr().out
+def test_the_table_the_json_and_the_chart(cli, tmp_path):
+    printed = cli("benchmark", "--only", "kernels,tables", "--out", tmp_path)
+    results = json.loads((tmp_path / run.RESULTS).read_text())
     assert results["machine"]["threads"] == ps.get_threads()
     assert results["machine"]["phytospec"] == ps.__version__
     assert {job["group"] for job in results["jobs"]} == {"tables", "kernels"}
@@ -29,13 +28,12 @@ def test_the_table_the_json_and_the_chart(tmp_path, capsys):
     assert Image.open(tmp_path / run.CHART).width > 1000
 
 
-def test_it_refuses_before_it_times_anything(tmp_path, capsys):
-    with pytest.raises(ValueError, match=r"no group 'map'\. The groups are: training, maps"):
-        benchmark(tmp_path, ["map"])
+def test_it_refuses_before_it_times_anything(cli, tmp_path):
+    refusal = cli("benchmark", "--only", "map", "--out", tmp_path, fails=True)
+    assert "no group 'map'. The groups are: training, maps" in refusal
     (tmp_path / run.RESULTS).write_text("mine")
-    with pytest.raises(ValueError, match="would overwrite"):
-        benchmark(tmp_path)
-    assert ((tmp_path / run.RESULTS).read_text(), capsys.readouterr().out) == ("mine", "")
+    assert "would overwrite" in cli("benchmark", "--out", tmp_path, fails=True)
+    assert (tmp_path / run.RESULTS).read_text() == "mine"
 
 
 def test_the_first_call_is_not_among_the_repeats(monkeypatch):

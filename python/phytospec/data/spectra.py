@@ -69,7 +69,8 @@ class Spectra(ShownInNotebooks):
         self.wavelengths = as_wavelengths(wavelengths, table.shape[1])
         if self.wavelengths is not None and is_descending(self.wavelengths):
             self.values, self.wavelengths = self.values[:, ::-1], self.wavelengths[::-1].copy()
-        self.meta = pd.DataFrame(meta).reset_index(drop=True)
+        frame = meta if isinstance(meta, pd.DataFrame) else pd.DataFrame(meta)
+        self.meta = frame.reset_index(drop=True)
         if self.meta.columns.empty:
             self.meta = pd.DataFrame(index=range(len(table)))
         if len(self.meta) != len(table):

@@ -34,8 +34,9 @@ def _adapt(app: Sphinx, page: str, source: list[str]) -> None:
 
 
 def _skip_inherited(app: Sphinx, what: str, name: str, member: object, *_: object) -> bool | None:
-    """The methods that every scikit-learn estimator has would bury our own."""
-    return str(getattr(member, "__module__", "")).startswith("sklearn") or None
+    """What every scikit-learn estimator and every named tuple has would bury our own members."""
+    is_tuple_field = str(member.__doc__).startswith("Alias for field")
+    return is_tuple_field or str(getattr(member, "__module__", "")).startswith("sklearn") or None
 
 
 def _hide_signature(

@@ -26,8 +26,7 @@ from PIL import Image
 
 import phytospec as ps
 
-recipe = Path(mkdtemp()) / "small.toml"
-recipe.write_text("""
+small = """
 [input]
 kind = "patches"
 
@@ -41,7 +40,7 @@ net = "hyperspectral-resnet50"
 net_options = { width = 8, depths = [1, 1, 1, 1] }
 epochs = 10
 learning_rate = 3e-3
-""")
+"""
 
 # %%
 # Train, and map the scene
@@ -50,6 +49,8 @@ learning_rate = 3e-3
 data = Path(os.environ.get("PHYTOSPEC_DATA", "data")) / "indian-pines"
 cube = ps.open_cube(data / "cube.hdr")
 truth = np.asarray(Image.open(data / "ground_truth.png"))
+recipe = Path(mkdtemp()) / "small.toml"
+recipe.write_text(small)
 model = ps.train(cube, labels=truth, recipe=recipe)
 found = model.map(cube, mask=truth > 0)
 

@@ -14,6 +14,7 @@ them under the MIT licence. See :doc:`where to get them </example-data>`.
 # -----------------------------
 # Both instruments measured the same 80 samples. Fifty train, ten are standards, and twenty test.
 import os
+import warnings
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -37,13 +38,14 @@ print(f"Unfamiliar on the second: {model.unfamiliar(second[test]).mean():.0%}")
 # %%
 # Move it
 # -------
-# The standards need no known oil content. The old model warns that its answers may be far off.
+# The standards need no known oil content. We silence the old model's warning about unfamiliar rows.
 moved = model.transfer(second[standards], reference=first[standards])
 
 truth = second[test].column("oil")
 _, axes = plt.subplots(1, 2, figsize=(7.5, 3.6), sharey=True, layout="constrained")
 for ax, each, title in zip(axes, [model, moved], ["Before", "After"], strict=True):
-    predicted = each.predict(second[test])
+    with warnings.catch_warnings(action="ignore"):
+        predicted = each.predict(second[test])
     ax.plot(truth, predicted, "o")
     ax.axline((3.5, 3.5), slope=1, color="grey")
     error = np.sqrt(np.mean((predicted - truth) ** 2))

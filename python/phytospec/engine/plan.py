@@ -108,10 +108,22 @@ class Plan:
 
     def transform(self, spectra: Array, out: Floats | None = None) -> Floats:
         """Run on readable (..., bands). `out` is dense, and apart from `spectra`."""
+        if self._then is not None and (self._native or spectra.size > self._step() * self.inputs):
+            return self._transform_as_pixels(spectra, out)
+        program = self._programs.get(spectra.dtype) or self.program(float_type(spectra.dtype))
         if self._then is None:
-            program = self._programs.get(spectra.dtype) or self.program(float_type(spectra.dtype))
             return program.transform(spectra, self._bands, out, get_threads())
-        return self._transform_as_pixels(spectra, out)
+        # One block that needs only loading. Setting up a run would take longer than a few spectra.
+        features = program.transform(spectra, self._bands, None, get_threads())
+        if out is None:
+            out = np.empty((*spectra.shape[:-1], self.outputs), features.dtype)
+        if out.size:
+            self._finish(features.reshape(-1, program.outputs), out.reshape(-1, self.outputs), None)
+        return out
+
+    def _step(self) -> int:
+        """The number of spectra that a block stage gets at a time."""
+        return max(1, _VALUES_PER_BLOCK // max(stage.inputs for stage in self.stages))
 
     def _transform_as_pixels(self, spectra: Array, out: Floats | None) -> Floats:
         lines = spectra if spectra.ndim == 3 else spectra.reshape(1, -1, self.inputs)
@@ -141,8 +153,7 @@ class Plan:
     ) -> None:
         assert self._then is not None
         block_stage, _ = self._then
-        widest = max(stage.inputs for stage in self.stages)
-        step = max(1, _VALUES_PER_BLOCK // widest)
+        step = self._step()
 
         def features_of(lines: slice) -> Floats:
             block = pixels.take_lines(lines)

@@ -39,14 +39,19 @@ def _shrink(rows: Floats, name: str, level: int) -> Floats:
     level = min(level, pywt.dwt_max_level(bands, wavelet))
     if level == 0 or not len(rows):
         return rows
-    smooth, *details = pywt.wavedec(rows, wavelet, "symmetric", level)
+    # pywt.wavedec and waverec do the same, with checks that are slow for one spectrum.
+    smooth, details = rows, []
+    for _ in range(level):
+        smooth, detail = pywt.dwt(smooth, wavelet, "symmetric")
+        details.append(detail)
     # Sorting is vectorised, and several times as fast as the selection in np.median.
-    sizes = np.sort(np.abs(details[-1]), axis=1)
+    sizes = np.sort(np.abs(details[0]), axis=1)
     twice_median = sizes[:, (sizes.shape[1] - 1) // 2, None] + sizes[:, sizes.shape[1] // 2, None]
     limit = twice_median * (sqrt(2 * log(bands)) / _MAD_PER_SIGMA / 2)
-    for detail in details:
+    for detail in reversed(details):
         detail -= np.minimum(np.maximum(detail, -limit), limit)
-    return pywt.waverec([smooth, *details], wavelet, "symmetric")[:, :bands]
+        smooth = pywt.idwt(smooth[:, : detail.shape[1]], detail, wavelet, "symmetric")
+    return smooth[:, :bands]
 
 
 def imf_similarity(x: ArrayLike, imfs: Floats) -> Floats:
@@ -110,6 +115,8 @@ class _NoisyParts:
 def _over_blocks[Result](rows: Floats, work: Callable[[slice], Result]) -> list[Result]:
     """A decomposition is some ten times the size of its spectra, so a cube goes block by block."""
     step = max(1, _VALUES_PER_BLOCK // rows.shape[1])
+    if len(rows) <= step:
+        return [work(slice(None))]
     return list(
         map_on_threads(
             work, [slice(start, start + step) for start in range(0, len(rows), step)], "Denoising"

@@ -1,9 +1,11 @@
+#include <cstring>
 #include <limits>
 
 #include "bindings/bindings.hpp"
 #include "pls/fit.hpp"
 #include "select/cars.hpp"
 #include "select/spa.hpp"
+#include "select/subsets.hpp"
 
 namespace phytospec {
 namespace {
@@ -30,8 +32,29 @@ Indices held_out_samples(const PlsData& data, const Dense<py::ssize_t>& samples)
 std::vector<Indices> to_folds(const PlsData& data, const std::vector<Dense<py::ssize_t>>& folds) {
   std::vector<Indices> result;
   result.reserve(folds.size());
-  for (const auto& fold : folds) result.push_back(held_out_samples(data, fold));
+  std::vector<int> times_held(data.samples());
+  for (const auto& fold : folds) {
+    for (const size_t sample : result.emplace_back(held_out_samples(data, fold))) {
+      ++times_held[sample];
+    }
+  }
+  require(std::all_of(times_held.begin(), times_held.end(), [](int times) { return times == 1; }),
+          "The folds must hold out each sample once.");
   return result;
+}
+
+// Masks are mostly false, so a word of them is tested at a time.
+Indices true_places(const bool* mask, size_t size) {
+  Indices places;
+  for (size_t first = 0; first < size; first += sizeof(uint64_t)) {
+    const size_t end = std::min(size, first + sizeof(uint64_t));
+    uint64_t word = 1;
+    if (end - first == sizeof word) std::memcpy(&word, mask + first, sizeof word);
+    for (size_t at = first; word != 0 && at < end; ++at) {
+      if (mask[at]) places.push_back(at);
+    }
+  }
+  return places;
 }
 
 PlsData make_data(const Dense<double>& x, const Dense<double>& y, size_t components,
@@ -64,7 +87,7 @@ py::dict fit(const PlsData& data, size_t components) {
 py::tuple validate(const PlsData& data, size_t components,
                    const std::vector<Dense<py::ssize_t>>& folds, size_t threads) {
   const std::vector<Indices> held_out = to_folds(data, folds);
-  py::array_t<double> residuals({data.samples(), data.targets()});
+  py::array_t<double> residuals({size_t{2}, data.samples(), data.targets()});
   double* out = residuals.mutable_data();
   std::vector<double> errors;
   {
@@ -79,9 +102,10 @@ py::array_t<double> validate_subsets(const PlsData& data, size_t components,
                                      const Dense<bool>& masks, size_t threads) {
   require(masks.ndim() == 2 && extent(masks, 1) == data.bands(),
           "Each subset masks all the bands.");
+  require(components > 0, "A fit has at least one component.");
   std::vector<Indices> subsets(extent(masks, 0));
-  for (size_t entry = 0; entry < static_cast<size_t>(masks.size()); ++entry) {
-    if (masks.data()[entry]) subsets[entry / data.bands()].push_back(entry % data.bands());
+  for (size_t row = 0; row < subsets.size(); ++row) {
+    subsets[row] = true_places(masks.data() + row * data.bands(), data.bands());
   }
   const std::vector<Indices> held_out = to_folds(data, folds);
   py::array_t<double> table({subsets.size(), components});
@@ -96,14 +120,13 @@ py::array_t<double> validate_subsets(const PlsData& data, size_t components,
   return table;
 }
 
-py::tuple run_spa(PlsData& data, size_t length, const std::vector<Dense<py::ssize_t>>& folds,
+py::tuple run_spa(const PlsData& data, size_t length, const std::vector<Dense<py::ssize_t>>& folds,
                   size_t threads) {
   require(length > 0, "A chain has at least one band.");
   const std::vector<Indices> held_out = to_folds(data, folds);
   std::vector<SpaChain> found;
   {
     const py::gil_scoped_release unlocked;
-    if (data.gram.rows() == 0) data.gram = gram_of(data.x, threads);
     found = spa(data, length, held_out, threads);
   }
   py::array_t<py::ssize_t> chains({data.bands(), length});

@@ -9,44 +9,71 @@ namespace phytospec {
 namespace {
 
 constexpr size_t kStrip = 24;  // Variables that one thread takes at a time.
+constexpr size_t kPieceSamples = 64;
+
+// Calls work(chunk, first sample, end sample, first variable, end variable) for pieces of a table
+// that stay in cache. They are wide, so that memory is read in long runs.
+template <class Work>
+void each_piece(size_t samples, size_t variables, size_t threads, const Work& work) {
+  constexpr size_t kPieceVariables = 512;
+  const size_t across = divide_up(variables, kPieceVariables);
+  const size_t chunks = divide_up(samples, kPieceSamples);
+  // Few, long strips keep two threads from faulting on the same fresh huge page.
+  const size_t strips = std::min(chunks, 4 * threads);
+  parallel_each(strips * across, threads, [&](size_t index) {
+    const size_t strip = index / across;
+    const size_t first = index % across * kPieceVariables;
+    for (size_t chunk = strip * chunks / strips; chunk < (strip + 1) * chunks / strips; ++chunk) {
+      work(chunk, chunk * kPieceSamples, std::min(samples, (chunk + 1) * kPieceSamples), first,
+           std::min(variables, first + kPieceVariables));
+    }
+  });
+}
 
 // Transposes (samples, variables) and centres each variable. A constant one becomes exactly zero.
 Matrix centred(const double* table, size_t samples, size_t variables, std::vector<double>& means,
                size_t threads) {
-  Matrix result(variables, samples);
-  means.resize(variables);
   threads = threads_worth(threads, 2 * samples * variables);
-  parallel_each(divide_up(variables, kStrip), threads, [&](size_t strip) {
-    const size_t first = strip * kStrip;
-    const size_t count = std::min(kStrip, variables - first);
-    const double* origin = table + first;
-    double shifts[kStrip]{};
-    for (size_t sample = 0; sample < samples; ++sample) {
-      for (size_t i = 0; i < count; ++i) shifts[i] += origin[sample * variables + i] - origin[i];
-    }
-    double* mean = means.data() + first;
-    for (size_t i = 0; i < count; ++i)
-      mean[i] = origin[i] + shifts[i] / static_cast<double>(samples);
-    constexpr size_t kSamplesInCache = 64;
-    for (size_t start = 0; start < samples; start += kSamplesInCache) {
-      for (size_t i = 0; i < count; ++i) {
-        double* row = result[first + i];
-        for (size_t sample = start; sample < std::min(samples, start + kSamplesInCache); ++sample) {
-          row[sample] = origin[sample * variables + i] - mean[i];
-        }
-      }
-    }
-  });
+  Matrix shifts(divide_up(samples, kPieceSamples), variables);
+  each_piece(samples, variables, threads,
+             [&](size_t chunk, size_t start, size_t stop, size_t first, size_t end) {
+               double* sums = shifts[chunk];
+               for (size_t sample = start; sample < stop; ++sample) {
+                 const double* row = table + sample * variables;
+                 for (size_t i = first; i < end; ++i) sums[i] += row[i] - table[i];
+               }
+             });
+  for (size_t chunk = 1; chunk < shifts.rows(); ++chunk) add_row(shifts.row(chunk), 1, shifts[0]);
+  means.resize(variables);
+  for (size_t i = 0; i < variables; ++i) {
+    means[i] = table[i] + shifts[0][i] / static_cast<double>(samples);
+  }
+  Matrix result = Matrix::unset(variables, samples);
+  each_piece(samples, variables, threads,
+             [&](size_t /*chunk*/, size_t start, size_t stop, size_t first, size_t end) {
+               // The next piece is fetched in memory's own order, while this one is read across it.
+               const size_t ahead = stop + kPieceSamples <= samples ? kPieceSamples : 0;
+               for (size_t i = first; i < end; ++i) {
+                 for (size_t at = 0; at < ahead; at += kCacheLine / sizeof(double)) {
+                   __builtin_prefetch(table + stop * variables + i * kPieceSamples + at, 0, 2);
+                 }
+                 double* row = result[i];
+                 const double mean = means[i];
+                 for (size_t sample = start; sample < stop; ++sample) {
+                   row[sample] = table[sample * variables + i] - mean;
+                 }
+               }
+             });
   return result;
 }
 
 }  // namespace
 
-Matrix gram_of(const Matrix& x, size_t threads) {
+Matrix gram_of(const Matrix& x, size_t threads, size_t padding) {
   constexpr size_t kSamplesInCache = 1024;
   const size_t bands = x.rows();
   const size_t strips = divide_up(bands, kStrip);
-  Matrix gram(bands, bands);
+  Matrix gram(bands, divide_up(bands, padding) * padding);
   threads = threads_worth(threads, bands * bands * x.columns() / 16);
   parallel_each(strips, threads, [&](size_t index) {
     const size_t first = (strips - 1 - index) * kStrip;  // The longest strips go first.

@@ -7,8 +7,8 @@
 
 namespace phytospec {
 
-// x x^T
-Matrix gram_of(const Matrix& x, size_t threads);
+// x x^T, with columns of zeros up to a multiple of `padding`.
+Matrix gram_of(const Matrix& x, size_t threads, size_t padding = 1);
 
 // A centred regression problem. Folds subtract their samples from it, and band subsets index it.
 struct PlsData {

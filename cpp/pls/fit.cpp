@@ -9,9 +9,6 @@
 namespace phytospec {
 namespace {
 
-// Less than this share of the data's sum of squares is rounding noise, not a component.
-constexpr double kRankTolerance = 1e-14;
-
 void scale(double* values, size_t count, double factor) {
   for (size_t i = 0; i < count; ++i) values[i] *= factor;
 }
@@ -141,10 +138,30 @@ bool add_component(const PlsData& data, Fold& fold, Matrix& cross, PlsFit& fit) 
     add_row(fit.loadings.row(index), -y_loading, cross[target]);
     add_row(held_scores, -y_loading, fit.residuals[target]);
   }
+  std::copy_n(held_scores.data, held_scores.stride, fit.held_scores[index]);
   scale(fit.loadings[index], data.bands(), 1 / squares);
   fit.score_squares[index] = squares;
   ++fit.rank;
   return true;
+}
+
+// Takes the components from `count` on out of the held-out errors again.
+void drop_components(PlsFit& fit, size_t count) {
+  for (; fit.rank > count; --fit.rank) {
+    for (size_t target = 0; target < fit.residuals.rows(); ++target) {
+      add_row(fit.held_scores.row(fit.rank - 1), fit.y_loadings[fit.rank - 1][target],
+              fit.residuals[target]);
+    }
+  }
+}
+
+void write_residuals(const PlsFit& fit, const Indices& held_out, double* table) {
+  const size_t targets = fit.residuals.rows();
+  for (size_t i = 0; i < held_out.size(); ++i) {
+    for (size_t target = 0; target < targets; ++target) {
+      table[held_out[i] * targets + target] = fit.residuals[target][i];
+    }
+  }
 }
 
 }  // namespace
@@ -166,6 +183,7 @@ PlsFit fit_pls(const PlsData& data, size_t components, const Indices& held_out) 
     *part = Matrix(most, data.bands());
   }
   fit.y_loadings = Matrix(most, data.targets());
+  fit.held_scores = Matrix::unset(most, held_out.size());
   fit.score_squares.resize(most);
 
   Fold fold(data, held_out);
@@ -181,38 +199,29 @@ PlsFit fit_pls(const PlsData& data, size_t components, const Indices& held_out) 
 std::vector<double> cross_validate(const PlsData& data, size_t components,
                                    const std::vector<Indices>& folds, double* residuals,
                                    size_t threads) {
-  std::vector<std::vector<double>> press(folds.size());
+  std::vector<PlsFit> fits(folds.size());
   threads = threads_worth(threads, data.samples() * data.bands() * components);
   parallel_each(folds.size(), threads, [&](size_t fold) {
-    PlsFit fit = fit_pls(data, components, folds[fold]);
-    press[fold] = std::move(fit.press);
-    for (size_t i = 0; residuals != nullptr && i < folds[fold].size(); ++i) {
-      for (size_t target = 0; target < data.targets(); ++target) {
-        residuals[folds[fold][i] * data.targets() + target] = fit.residuals[target][i];
-      }
-    }
+    PlsFit& fit = fits[fold] = fit_pls(data, components, folds[fold]);
+    for (Matrix* spent : {&fit.weights, &fit.rotations, &fit.loadings}) *spent = Matrix();
   });
   std::vector<double> errors(components);
   for (size_t component = 0; component < components; ++component) {
-    for (const auto& fold : press) errors[component] += fold[component];
-    errors[component] =
-        std::sqrt(errors[component] / static_cast<double>(data.samples() * data.targets()));
+    for (const PlsFit& fit : fits) errors[component] += fit.press[component];
+  }
+  take_root_means(data, errors);
+  const size_t best = std::min_element(errors.begin(), errors.end()) - errors.begin() + 1;
+  for (size_t fold = 0; residuals != nullptr && fold < folds.size(); ++fold) {
+    write_residuals(fits[fold], folds[fold], residuals);
+    drop_components(fits[fold], best);
+    write_residuals(fits[fold], folds[fold], residuals + data.samples() * data.targets());
   }
   return errors;
 }
 
-std::vector<std::vector<double>> cross_validate_subsets(const PlsData& data, size_t components,
-                                                        const std::vector<Indices>& folds,
-                                                        const std::vector<Indices>& subsets,
-                                                        size_t threads) {
-  std::vector<std::vector<double>> errors(subsets.size());
-  threads = threads_worth(threads, data.samples() * data.bands() * components * subsets.size() / 4);
-  parallel_each(subsets.size(), threads, [&](size_t subset) {
-    PlsData part = data.take_bands(subsets[subset]);
-    part.prepare_for(components * folds.size(), 1);
-    errors[subset] = cross_validate(part, components, folds, nullptr, 1);
-  });
-  return errors;
+void take_root_means(const PlsData& data, std::vector<double>& press) {
+  const auto count = static_cast<double>(data.samples() * data.targets());
+  for (double& value : press) value = std::sqrt(std::max(value, 0.0) / count);
 }
 
 }  // namespace phytospec

@@ -11,13 +11,27 @@ namespace phytospec {
 
 using Indices = std::vector<size_t>;
 
+inline void gather(const double* from, const Indices& wanted, double* to) {
+  std::transform(wanted.begin(), wanted.end(), to, [from](size_t j) { return from[j]; });
+}
+
 // A matrix of doubles that starts at zero, with rows padded as the product kernels need.
 class Matrix {
  public:
   Matrix() = default;
-  Matrix(size_t rows, size_t columns)
-      : rows_(rows), columns_(columns), stride_(padded(columns)), values_(rows * stride_) {
-    clear();
+  Matrix(size_t rows, size_t columns) : Matrix(unset(rows, columns)) { clear(); }
+
+  // For a caller that sets every column. Only the padding is zero.
+  static Matrix unset(size_t rows, size_t columns) {
+    Matrix matrix;
+    matrix.rows_ = rows;
+    matrix.columns_ = columns;
+    matrix.stride_ = padded(columns);
+    matrix.values_ = Buffer<double>(rows * matrix.stride_);
+    for (size_t row = 0; columns < matrix.stride_ && row < rows; ++row) {
+      std::fill_n(matrix[row + 1] - kLine, kLine, 0.0);
+    }
+    return matrix;
   }
 
   [[nodiscard]] size_t rows() const { return rows_; }
@@ -37,32 +51,27 @@ class Matrix {
   void clear() { std::fill_n(values_.data(), rows_ * stride_, 0.0); }
 
   [[nodiscard]] Matrix take_rows(const Indices& wanted) const {
-    Matrix taken(wanted.size(), columns_);
+    Matrix taken = unset(wanted.size(), columns_);
     for (size_t i = 0; i < wanted.size(); ++i) std::copy_n((*this)[wanted[i]], columns_, taken[i]);
     return taken;
   }
 
   [[nodiscard]] Matrix take_columns(const Indices& wanted) const {
-    Matrix taken(rows_, wanted.size());
+    Matrix taken = unset(rows_, wanted.size());
     for (size_t i = 0; i < rows_; ++i) gather((*this)[i], wanted, taken[i]);
     return taken;
   }
 
   [[nodiscard]] Matrix take_square(const Indices& wanted) const {
-    Matrix taken(wanted.size(), wanted.size());
+    Matrix taken = unset(wanted.size(), wanted.size());
     for (size_t i = 0; i < wanted.size(); ++i) gather((*this)[wanted[i]], wanted, taken[i]);
     return taken;
   }
 
  private:
-  static void gather(const double* from, const Indices& wanted, double* to) {
-    std::transform(wanted.begin(), wanted.end(), to, [from](size_t j) { return from[j]; });
-  }
+  static constexpr size_t kLine = kCacheLine / sizeof(double);
 
-  static size_t padded(size_t columns) {
-    constexpr size_t kLine = kCacheLine / sizeof(double);
-    return divide_up(columns, kLine) * kLine;
-  }
+  static size_t padded(size_t columns) { return divide_up(columns, kLine) * kLine; }
 
   size_t rows_{};
   size_t columns_{};

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.model_selection import GroupKFold
+from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 
 from phytospec.models import PLS, PLSDA
 from phytospec.select import CARS
@@ -55,3 +55,13 @@ def test_plsda_takes_splits_that_can_be_read_only_once(rng):
     assert_array_equal(
         once.predict_proba(x), PLSDA(cv=GroupKFold(4)).fit(x, y, groups).predict_proba(x)
     )
+
+
+def test_held_out_errors_are_those_of_the_chosen_count(rng):
+    x = reference.spectra(rng, 50, 30)
+    y = x[:, [3, 20]] + rng.normal(0, 0.05, (50, 2))
+    folds = list(KFold(4).split(x))
+    model = PLS(max_components=12, cv=folds).fit(x, y)
+    assert model.n_components_ < 12
+    expected = cross_val_predict(PLS(model.n_components_), x, y, cv=folds) - y
+    assert_allclose(model.held_out_errors_, expected, atol=1e-10)

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from phytospec import kernels
+from phytospec.kernels.partial_least_squares import Problem
 from tests import reference
 
 
@@ -36,3 +37,20 @@ def test_one_band_and_constant_bands(rng):
     assert kernels.ga_pls(
         np.column_stack([np.ones((30, 4)), y]), y, 20, 10, 0
     ).support.tolist() == [False] * 4 + [True]
+
+
+# Up to 64 bands go side by side, and more go singly. The last shape has more components than rank.
+@pytest.mark.parametrize(("samples", "folds"), [(203, 5), (40, 3), (7, 7)])
+def test_a_subsets_score_is_its_own(rng, instruction_set, samples, folds):
+    x = reference.spectra(rng, samples, 80)
+    x[:, 9], x[:, 11] = 0.25, x[:, 10]
+    y = x[:, 30] - x[:, 50] + rng.normal(0, 0.01, samples)
+    held = np.array_split(rng.permutation(samples), folds)
+    masks = np.array([rng.permutation(80) < size for size in (1, 2, 3, 6, 29, 30, 31, 64, 65, 80)])
+    masks = np.vstack([masks, np.isin(np.arange(80), [9]), np.isin(np.arange(80), [9, 10, 11])])
+    problem = Problem(x, y, 0)
+    together = problem.score_subsets(masks, 7, held)
+    assert_array_equal([problem.score_subsets(mask[None], 7, held)[0] for mask in masks], together)
+    splits = [(np.delete(np.arange(samples), rows), rows) for rows in held]
+    singly = [kernels.pls_cross_validate(x[:, mask], y, 7, splits).rmse.min() for mask in masks]
+    assert together == pytest.approx(singly, rel=1e-8)

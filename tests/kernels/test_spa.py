@@ -82,3 +82,12 @@ def test_any_estimator_can_score_the_chains(rng):
     assert {1, 3} <= set(best)
     assert selector.wavelengths_.tolist() == [400 + 100 * band for band in best]
     assert selector.scores_.max() == pytest.approx(scores[best])
+
+
+def test_a_shortlist_of_many_bands_changes_no_chain(rng, instruction_set):
+    x = rng.normal(0, 1, (30, 531)) * rng.uniform(0.8, 1.2, 531)
+    x[:, 400:] = x[:, :131]  # Of two equal bands, the first is taken.
+    found = kernels.spa(x, x[:, 5], 18)
+    for start in range(0, 531, 23):
+        expected = project_successively(x[:, :400], start % 400, 18)
+        assert found.chains[start, 1:].tolist() == expected[1:]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phytospec.aliases import Floats, Mask
+from phytospec.aliases import Array, Floats, Mask
 from phytospec.kernels.arrays import whole_number
 from phytospec.kernels.folds import Folds, held_out_rows
 from phytospec.kernels.partial_least_squares import Problem
@@ -42,14 +42,16 @@ class GaResult(NamedTuple):
     frequency: Floats
 
 
-def _children(parents: Mask, mutations: float, rng: "np.random.Generator") -> Mask:
+def _unpacked(packed: Array, bands: int) -> Mask:
+    return np.unpackbits(packed, axis=1, count=bands).view(bool)
+
+
+def _children(parents: Array, bands: int, mutations: float, rng: "np.random.Generator") -> Mask:
     """`parents` are sorted by fitness, so the lower of two random rows wins a tournament."""
-    count, bands = parents.shape
+    count = len(parents)
     mothers, fathers = parents[rng.integers(count, size=(2, 2, count)).min(axis=0)]
-    coins = np.unpackbits(
-        rng.integers(256, size=(count, -(-bands // 8)), dtype=np.uint8), axis=1, count=bands
-    )
-    children = mothers ^ ((mothers ^ fathers) & coins.view(bool))
+    coins = rng.integers(256, size=parents.shape, dtype=np.uint8)
+    children = _unpacked(mothers ^ ((mothers ^ fathers) & coins), bands)
     # Half the mutations add a band and half drop one, so that masks do not drift towards half full.
     held = np.flatnonzero(children)
     changes = rng.poisson(count * mutations / 2)
@@ -133,24 +135,24 @@ def ga_pls(
     folds = held_out_rows(cv, problem.targets, groups)
     rng, bands = np.random.default_rng(random_state), problem.bands
     seen: set[bytes] = set()
-    masks, errors, history = np.empty((0, bands), bool), np.empty(0), []
+    # The survivors' masks are packed at eight bands to a byte, which makes breeding much faster.
+    masks, errors, history = np.empty((0, -(-bands // 8)), np.uint8), np.empty(0), []
     for generation in track(range(rounds + 1), "Breeding band masks"):
         if generation == 0:
             young = rng.random((size, bands)) < min(0.5, _STARTING_BANDS / bands)
         else:
-            young = _children(masks, mutations, rng)
+            young = _children(masks, bands, mutations, rng)
         empty = np.flatnonzero(~young.any(axis=1))
-        young[empty, rng.integers(bands, size=len(empty))] = True
-        new = {
-            key: row
-            for row, bits in enumerate(np.packbits(young, axis=1))
-            if (key := bits.tobytes()) not in seen
-        }
+        if len(empty):
+            young[empty, rng.integers(bands, size=len(empty))] = True
+        packed = np.packbits(young, axis=1)
+        new = {key: row for row, bits in enumerate(packed) if (key := bits.tobytes()) not in seen}
         seen.update(new)
-        young = young[list(new.values())]
-        masks = np.concatenate([masks, young])
-        errors = np.concatenate([errors, problem.score_subsets(young, components, folds)])
-        fittest = np.lexsort((masks.sum(axis=1), errors))[:size]
+        rows = np.fromiter(new.values(), np.intp)
+        masks = np.concatenate([masks, packed[rows]])
+        errors = np.concatenate([errors, problem.score_subsets(young[rows], components, folds)])
+        fittest = np.lexsort((np.bitwise_count(masks).sum(axis=1, dtype=np.int32), errors))[:size]
         masks, errors = masks[fittest], errors[fittest]
         history.append(errors[0])
-    return GaResult(masks[0], np.array(history), masks.mean(axis=0))
+    survivors = _unpacked(masks, bands)
+    return GaResult(survivors[0], np.array(history), survivors.mean(axis=0))

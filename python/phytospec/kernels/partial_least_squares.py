@@ -142,10 +142,13 @@ class Problem:
     def fit(self, components: int) -> PlsFit:
         return PlsFit(**self.data.fit(components))
 
-    def cross_validate(self, components: int, cv: Folds, groups: ArrayLike | None) -> PlsValidation:
+    def cross_validate(
+        self, components: int, cv: Folds, groups: ArrayLike | None
+    ) -> tuple[PlsValidation, Floats]:
+        """Also returns the held-out predictions with the component count of least error."""
         folds = held_out_rows(cv, self.targets, groups)
-        rmse, residuals = self.data.cross_validate(components, folds, get_threads())
-        return PlsValidation(rmse, self.targets - residuals)
+        rmse, (with_all, with_best) = self.data.cross_validate(components, folds, get_threads())
+        return PlsValidation(rmse, self.targets - with_all), self.targets - with_best
 
     def score_subsets(
         self, masks: Mask, components: int, folds: list[Indices], threads: int | None = None
@@ -235,4 +238,4 @@ def pls_cross_validate(
     """
     components = whole_number("n_components", n_components, 1)
     planned = components * (cv if isinstance(cv, int) else 5)
-    return Problem(x, y, max(planned, 0)).cross_validate(components, cv, groups)
+    return Problem(x, y, max(planned, 0)).cross_validate(components, cv, groups)[0]

@@ -27,11 +27,13 @@ class _PartialLeastSquares(StagedEstimator):
 
     def _regress(
         self, spectra: Array, targets: Floats, folds: Folds, groups: ArrayLike | None
-    ) -> tuple[Problem, Affine]:
+    ) -> tuple[Problem, Affine, Floats | None]:
+        """The last result is the held-out predictions, if cross-validation chose the count."""
+        held_out = None
         if self.n_components is None:
             most = whole_number("max_components", self.max_components, 1)
             problem = Problem(spectra, targets, 6 * most)
-            self.rmsecv_ = problem.cross_validate(most, folds, groups).rmse
+            (self.rmsecv_, _), held_out = problem.cross_validate(most, folds, groups)
             components = int(self.rmsecv_.argmin()) + 1
         else:
             components = whole_number("n_components", self.n_components, 1)
@@ -39,7 +41,7 @@ class _PartialLeastSquares(StagedEstimator):
         self.fit_ = problem.fit(components)
         self.n_components_ = len(self.fit_.weights)
         self.vip_ = self.fit_.vip()
-        return problem, self.fit_.stage()
+        return problem, self.fit_.stage(), held_out
 
 
 class PLS(MultiOutputMixin, RegressorMixin, _PartialLeastSquares):
@@ -111,9 +113,8 @@ class PLS(MultiOutputMixin, RegressorMixin, _PartialLeastSquares):
         folds: Folds = ()
         if self.n_components is None:
             folds = splits(self.cv, spectra, targets.reshape(len(targets), -1), groups)
-        problem, stage = self._regress(spectra, targets, folds, groups)
-        if self.n_components is None:
-            held_out = problem.cross_validate(max(1, self.n_components_), folds, groups).predictions
+        _, stage, held_out = self._regress(spectra, targets, folds, groups)
+        if held_out is not None:
             self.held_out_errors_ = held_out.reshape(targets.shape) - targets
         self._is_one_target = targets.ndim == 1
         self.coef_, self.intercept_ = stage.weights, stage.bias
@@ -207,8 +208,9 @@ class PLSDA(StagedClassifier, _PartialLeastSquares):
         spectra, numbers = self._classes(X, y)
         targets = indicators(numbers)
         folds = splits(self.cv, spectra, targets, groups)
-        problem, stage = self._regress(spectra, targets, folds, groups)
-        held_out = problem.cross_validate(max(1, self.n_components_), folds, groups).predictions
+        problem, stage, held_out = self._regress(spectra, targets, folds, groups)
+        if held_out is None:
+            (_, held_out), _ = problem.cross_validate(max(1, self.n_components_), folds, groups)
         self.coef_, self.intercept_ = stage.weights, stage.bias
         if len(self.classes_) == 2:
             self.coef_ = np.vstack([-stage.weights, stage.weights])

@@ -17,7 +17,8 @@ from phytospec.benchmarking.machine import describe_machine
 from phytospec.benchmarking.timing import duration
 
 _PEERS = "torch", "openvino", "nirs4all-methods", "ikpls", "modewise", "pyts"
-_TOO_SLOW_TO_REPEAT = 8  # Seconds. Our own first call may be compiling, so it gets more.
+# Seconds. A slow first call of ours may be compiling, so it gets one more, unless it is very slow.
+_SLOW, _VERY_SLOW = 2, 20
 _jobs = defaultdict(dict)
 
 
@@ -78,8 +79,12 @@ def race(request):
             first, peak = first_call(function)
             while time.perf_counter() < warm:
                 function()
-            is_slow = first > _TOO_SLOW_TO_REPEAT * (1 if interface(name) == "peer" else 3)
-            seconds = first if is_slow else median(job, name, function)
+            if first < _SLOW:
+                seconds = median(job, name, function)
+            elif first < _VERY_SLOW and interface(name) != "peer":
+                seconds = first_call(function)[0]
+            else:
+                seconds = first
             if interface(name) == "peer":  # BLAS sometimes slows down when it is called in a loop.
                 seconds = min(seconds, first)
             found = {"seconds": seconds, "first_seconds": first, "peak_mb": max(0, peak)}

@@ -1,5 +1,7 @@
 """Training each network beside the same one in PyTorch, on a GPU if there is one."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -10,6 +12,15 @@ from bench.scenes import train_on_coffee
 from phytospec.models import NetClassifier
 from phytospec.nn.feed import ArrayFeed
 from phytospec.nn.variables import restore
+
+
+def race_torch(race, job, fit, network, epochs):
+    """Its warm-up and its compilation are left out of its time."""
+    torch.compiler.reset()
+    compiled = torch.compile(network, dynamic=False)
+    for name, own in {"PyTorch": network, "torch.compile": compiled}.items():
+        fit(own, 1)
+        race(job, {name: partial(fit, own, epochs)})
 
 
 @pytest.mark.parametrize(
@@ -49,12 +60,12 @@ def test_training(race, net, samples, bands, image, epochs):
         torch.tensor(a, device=torch_networks.DEVICE) for a in (feed.values.astype("f4"), y)
     )
     assert_allclose(peer(rows[:8]).detach().cpu(), network(feed.values[:8]), atol=1e-3)
-    race(job, {"PyTorch": lambda: torch_networks.fit(peer, rows, targets, epochs)})
+    race_torch(race, job, lambda own, n: torch_networks.fit(own, rows, targets, n), peer, epochs)
 
 
 def test_training_in_context(race):
     """We also read the data, cut the crops, and fit the model of single spectra."""
     epochs, network = 40, train_on_coffee(1).plans.context.network
-    in_torch = torch_context.trainer(network, 16 * epochs)
-    contenders = {"phytospec": lambda: train_on_coffee(epochs), "PyTorch": in_torch}
-    race(f"Train, context: {16 * epochs} x 12 crops of 64 x 64 x 3", contenders)
+    job = f"Train, context: {16 * epochs} x 12 crops of 64 x 64 x 3"
+    race(job, {"phytospec": lambda: train_on_coffee(epochs)})
+    race_torch(race, job, torch_context.fit, torch_context.Network(network), epochs)

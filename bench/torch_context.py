@@ -1,53 +1,55 @@
 """The context network in PyTorch, with the same weights."""
 
-import numpy as np
 import torch
+from torch import nn
 from torch.nn import functional
 
 from bench.torch_networks import DEVICE
 from phytospec.nn.context import encode_and_decode
 
-
-def _layer(x, coarse, kernel, bias, pools):
-    if pools:
-        x = functional.max_pool2d(x, 2)
-    elif len(coarse):
-        x = x + functional.interpolate(coarse, scale_factor=2)
-    return functional.conv2d(x, kernel.permute(3, 2, 0, 1), bias, padding=1).relu_()
+_UNUSED = torch.zeros(9)  # The modules hold the weights.
 
 
-def _on_device(array):
-    return torch.tensor(np.array(array), dtype=torch.float32, device=DEVICE)
-
-
-class Network:
+class Network(nn.Module):
     def __init__(self, network):
-        self.layers = [tuple(map(_on_device, pair)) for pair in network.layers]
-        self.last = _on_device(network.weights["output.kernel"].T[..., None, None])
-        self.bias = _on_device(network.weights["output.bias"])
+        super().__init__()
+        self.inputs, self.outputs = network.inputs, network.outputs
+        last = network.weights["output.kernel"], network.weights["output.bias"]
+        self.layers = nn.ModuleList(_convolution(*pair, 3) for pair in network.layers)
+        self.last = _convolution(*last, 1)
+        self.to(DEVICE, memory_format=torch.channels_last)
 
-    def __call__(self, images):
-        hidden = encode_and_decode(_layer, self.layers, images)
-        return functional.conv2d(hidden, self.last, self.bias)
+    def forward(self, images):
+        remaining = iter(self.layers)
+
+        def layer(x, coarse, kernel, bias, pools):
+            if pools:
+                x = functional.max_pool2d(x, 2)
+            elif coarse.shape[0]:
+                x = x + functional.interpolate(coarse, scale_factor=2)
+            return next(remaining)(x).relu_()
+
+        return self.last(encode_and_decode(layer, [(_UNUSED, [0])] * len(self.layers), images))
 
 
-def trainer(network, steps):
+def _convolution(kernel, bias, width):
+    kernel = torch.tensor(kernel).reshape(width, width, -1, len(bias)).permute(3, 2, 0, 1)
+    made = nn.Conv2d(kernel.shape[1], len(bias), width, padding=width // 2)
+    made.weight.data, made.bias.data = kernel.contiguous(), torch.tensor(bias)
+    return made
+
+
+def fit(network, epochs):
     """Adam on cross-entropy, with one batch that is on the device already."""
-    own = Network(network)
-    weights = [own.last, own.bias, *(each for pair in own.layers for each in pair)]
-    optimiser = torch.optim.Adam([each.requires_grad_() for each in weights], fused=True)
+    optimiser = torch.optim.Adam(network.parameters(), fused=True)
     crops = torch.randn(12, network.inputs, 64, 64).to(DEVICE, memory_format=torch.channels_last)
     labels = torch.randint(network.outputs, (12, 64, 64), device=DEVICE)
-
-    def run():
-        for _ in range(steps):
-            optimiser.zero_grad()
-            loss = functional.cross_entropy(own(crops), labels)
-            loss.backward()
-            optimiser.step()
-        return loss.item()
-
-    return run
+    for _ in range(16 * epochs):
+        optimiser.zero_grad()
+        loss = functional.cross_entropy(network(crops), labels)
+        loss.backward()
+        optimiser.step()
+    return loss.item()
 
 
 def mapper(network, features):

@@ -170,7 +170,9 @@ def fit(network, rows, targets, epochs, batch_size=32):
     optimiser = torch.optim.Adam(network.parameters(), 1e-3, fused=True)
     network.train()
     for _ in range(epochs):
-        for batch in torch.randperm(len(rows), device=rows.device).split(batch_size):
+        order = torch.randperm(len(rows), device=rows.device)
+        # As in our trainer, the last batch is filled up. So one shape is compiled.
+        for batch in torch.cat([order, order[: -len(rows) % batch_size]]).split(batch_size):
             outputs = network(rows[batch])
             if outputs.shape[1] == 1:
                 loss = nn.functional.binary_cross_entropy_with_logits(

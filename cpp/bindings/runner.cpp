@@ -206,6 +206,7 @@ void bind_program(py::module_& module, const char* name) {
   py::class_<Program<T>>(module, name)
       .def(py::init<size_t>(), "inputs"_a)
       .def_property_readonly("outputs", &Program<T>::outputs)
+      .def_property_readonly("products", &Program<T>::products)
       .def("append",
            [](Program<T>& program, std::string_view operation, size_t inputs, size_t outputs,
               const py::kwargs& fields) {

@@ -1,6 +1,7 @@
 // Where the wanted bands of a row of pixels lie in memory, and how they are stored.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -62,6 +63,13 @@ struct Layout {
   std::vector<BandRun> runs;
   std::optional<StoredValue> no_data;
   ptrdiff_t next_tile{};  // From a tile to one that is soon wanted, for prefetching.
+
+  // Whether pixel follows pixel, each with just these bands. A value takes `size` bytes.
+  [[nodiscard]] bool is_dense(ptrdiff_t size) const {
+    return runs.size() == 1 && band_stride == size &&
+           sample_stride == size * static_cast<ptrdiff_t>(band_offsets.size()) &&
+           std::min(band_offsets.front(), band_offsets.back()) == 0;
+  }
 };
 
 // Up to a tile's worth of neighbouring pixels, as they are stored.

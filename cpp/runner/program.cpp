@@ -22,6 +22,7 @@ void Program<T>::append(Stage<T> stage) {
     outputs_ = operation.outputs;
     widest_ = std::max(widest_, outputs_ + operation.scratch());
     cost_ += cost;
+    products_ += operation.products();
     if (cheap_stages_ == stages_.size() && !is_layer && cost < 20 * inputs) ++cheap_stages_;
   };
   std::visit(add, stage);

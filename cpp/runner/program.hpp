@@ -30,6 +30,7 @@ class Program {  // NOLINT(misc-no-recursion): a sum holds programs.
   [[nodiscard]] size_t widest() const { return widest_; }
   // Roughly, the operations for one pixel.
   [[nodiscard]] size_t cost() const { return cost_; }
+  [[nodiscard]] size_t products() const { return products_; }
   // The stages before the first that costs far more than moving its pixels to another tile.
   [[nodiscard]] size_t cheap_stages() const { return cheap_stages_; }
   [[nodiscard]] bool has_callback() const { return has_callback_; }
@@ -40,6 +41,7 @@ class Program {  // NOLINT(misc-no-recursion): a sum holds programs.
   size_t outputs_;
   size_t widest_;
   size_t cost_;
+  size_t products_{};
   size_t cheap_stages_{};
   bool has_callback_{};
 };

@@ -19,9 +19,10 @@ from sklearn.svm import SVC
 import phytospec as ps
 from phytospec import preprocess as pre
 from phytospec.datasets.kinds.patches import Patches
-from phytospec.engine import jax_ops, jax_runner
+from phytospec.engine import backends, jax_ops, jax_runner
 from phytospec.engine.backends import on_backend
-from phytospec.engine.stages import SAVED_STAGES, NativeStage
+from phytospec.engine.plan import Plan
+from phytospec.engine.stages import SAVED_STAGES, Affine, NativeStage
 from phytospec.models import PLS, PLSDA, AutoClassifier, NetClassifier
 from phytospec.select import FixedBands
 from phytospec.training.recipes import Recipe
@@ -156,3 +157,15 @@ def test_a_wide_kernel_keeps_its_digits_in_float32(rng, table, backend):
     values = planted.leaf_spectra(rng, rng.random((40, 50)) / 2).astype(np.float32)
     exact = model.map(values.astype(np.float64), None).probability
     assert_allclose(model.map(values, None, backend=backend).probability, exact, atol=5e-5)
+
+
+def test_auto_takes_a_gpu_only_where_it_should_pay(monkeypatch):
+    monkeypatch.setattr(backends, "has_gpu", lambda: True)
+    light, heavy = (Plan(100, [Affine.dense(np.ones((rows, 100)))]) for rows in (3, 1000))
+    assert backends.settled_backend("auto", light, 10**9) == "native"
+    assert backends.settled_backend("auto", heavy, 1000) == "native"
+    assert backends.settled_backend("auto", heavy, 10**6) == "jax"
+    assert backends.settled_backend("auto", light, 10**6, 100_000) == "jax"
+    assert backends.settled_backend("native", heavy, 10**6) == "native"
+    monkeypatch.setattr(backends, "has_gpu", lambda: False)
+    assert backends.settled_backend("auto", heavy, 10**6) == "native"

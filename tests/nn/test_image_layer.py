@@ -11,6 +11,7 @@ from phytospec import _core
 from phytospec.nn import context
 from phytospec.nn.context_device import run_on_device
 from phytospec.nn.foreign import has_core
+from phytospec.nn.gradients import normalise, normalise_by_xla
 from phytospec.nn.image_layer import Settings, by_core, by_xla
 
 on_cpu = pytest.mark.skipif(jax.default_backend() != "cpu", reason="The core serves a CPU.")
@@ -119,3 +120,18 @@ def test_layers_that_do_not_fit_are_refused():
     for layer in (0, True, None, kernel, bias), (0, False, None, kernel[1:], bias):
         with pytest.raises(ValueError, match="does not fit"):
             _core.network_scores([layer], last, image, 1)
+
+
+@pytest.mark.parametrize(("shape", "relu"), [((3, 16), False), ((2100, 48), True)])
+def test_batch_norm_and_its_gradients(shape, relu, instruction_set):
+    rng = np.random.default_rng(0)
+    given = [rng.normal(size=each).astype(np.float32) for each in (shape, shape[1], shape[1])]
+    given[0] += 100  # A large mean must not swamp the variance.
+    (expected, _), back = jax.vjp(lambda *each: normalise_by_xla(*each, relu), *given)
+    (found, statistics), our_back = jax.vjp(lambda *each: normalise(*each, relu), *given)
+    exact = given[0].astype(np.float64)
+    assert_allclose(statistics, [exact.mean(axis=0), exact.var(axis=0)], rtol=1e-4)
+    assert_allclose(found, expected, atol=2e-3)
+    gradients = np.cos(expected) * (np.abs(expected) > 1e-2), np.zeros_like(statistics)
+    for ours, theirs in zip(our_back(gradients), back(gradients), strict=True):
+        assert_allclose(ours, theirs, atol=5e-3 * np.abs(theirs).max())

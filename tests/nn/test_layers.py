@@ -10,7 +10,7 @@ from scipy import ndimage
 from scipy.special import expit, softmax
 
 from phytospec.nn import attention, layers
-from phytospec.nn.gradients import convolve, normalise
+from phytospec.nn.gradients import largest, normalise
 
 SHAPES = pytest.mark.parametrize("shape", [(13, 32), (10, 11, 32)])
 
@@ -80,10 +80,6 @@ def test_pools(rng):
 
 
 def test_our_gradients_equal_those_of_jax(rng):
-    def plain_convolution(x, kernel):
-        layout = "NHWC", "HWIO", "NHWC"
-        return jax.lax.conv_general_dilated(x, kernel, (1, 1), "SAME", dimension_numbers=layout)
-
     def plain_norm(x, scale, bias):
         return (x - x.mean(0)) / jnp.sqrt(x.var(0) + 1e-5) * scale + bias
 
@@ -93,8 +89,8 @@ def test_our_gradients_equal_those_of_jax(rng):
             return jax.jit(total)(arrays)
 
     for ours, plain, shapes in [
-        (convolve, plain_convolution, [(2, 6, 5, 3), (3, 3, 3, 4)]),
-        (lambda *arrays: normalise(*arrays)[0], plain_norm, [(20, 3), (3,), (3,)]),
+        (lambda pools: largest(pools, 3), lambda pools: pools.max(axis=1), [(5, 3, 4)]),
+        (lambda *arrays: normalise(*arrays, False)[0], plain_norm, [(20, 16), (16,), (16,)]),
     ]:
         arrays = [rng.normal(size=shape).astype(np.float32) for shape in shapes]
         for found, expected in zip(gradients(ours, arrays), gradients(plain, arrays), strict=True):

@@ -136,11 +136,12 @@ std::optional<T> add_slab(const op::Affine<T>& stage, Slab slab, const StoredTil
   if constexpr (std::is_same_v<T, float>) {
     // What most cameras write goes from the file's buffer to the sums in registers.
     if (PlanarCounts::suits(pixels) && stage.outputs <= kMostRows) {
-      Vector<float> most{};
+      PlanarCounts::Counts most{};
       add_bands(stage, slab, PlanarCounts(pixels, &most), as_lanes(sums));
-      int32_t largest = 0;  // Unlike floats, these are compared in parallel.
-      for (size_t lane = 0; lane < kWidth<T>; ++lane)
-        largest = std::max(largest, static_cast<int32_t>(most[lane]));
+      uint16_t lanes[kLanes<T>];
+      write(lanes, most);
+      uint16_t largest = 0;
+      for (const uint16_t lane : lanes) largest = std::max(largest, lane);
       return static_cast<T>(largest);
     }
   }

@@ -79,12 +79,15 @@ class Convolver {
   template <class Work>
   PHYTOSPEC_INLINE void in_blocks(Work work) const {
     size_t first = 0;
-    const auto by = [&](auto rows) __attribute__((always_inline)) {
-      for (; first + rows <= layer_.filters; first += rows) work(first, rows);
+    const size_t filters = layer_.filters;
+    const auto by = [&](auto rows, size_t end) __attribute__((always_inline)) {
+      for (; first + rows <= end; first += rows) work(first, rows);
     };
-    by(std::integral_constant<size_t, kFilters>{});
-    by(std::integral_constant<size_t, 4>{});
-    by(std::integral_constant<size_t, 1>{});
+    // A single filter leaves the processor half idle, so 6 + 2 go as 4 + 4.
+    by(std::integral_constant<size_t, kFilters>{},
+       filters - (filters % kFilters == 2 && filters > 2 ? 4 : 0));
+    by(std::integral_constant<size_t, 4>{}, filters);
+    by(std::integral_constant<size_t, 1>{}, filters);
   }
 
   void directly(size_t position) const {
@@ -109,8 +112,10 @@ class Convolver {
   // If this were inlined, the transforms' constants would crowd its sums out of the registers.
   template <size_t Rows, size_t Terms>
   [[gnu::noinline]] static void multiply_terms(const T* weights, const Lanes<T>* terms,
-                                               size_t channels, Lanes<T> (&products)[Rows][Terms]) {
-    for (size_t term = 0; term < Terms; ++term) {
+                                               size_t channels, size_t count,
+                                               Lanes<T> (&products)[Rows][Terms]) {
+    for (size_t row = 0; count < Terms && row < Rows; ++row) products[row][count].set({});
+    for (size_t term = 0; term < count; ++term) {
       multiply<Rows>(weights + term * channels, op::kWinogradTerms * channels,
                      terms + term * channels, channels,
                      [&](size_t row, const Lanes<T>& sum) { products[row][term].set(sum); });
@@ -131,7 +136,8 @@ class Convolver {
     for (size_t index = 0; index < outputs; ++index) into[index] = target(position + index);
     in_blocks([&](size_t first, auto rows) __attribute__((always_inline)) {
       Lanes<T> products[rows][kTerms];
-      multiply_terms(weights + first * stride, terms, channels, products);
+      // Only the last output needs the last term.
+      multiply_terms(weights + first * stride, terms, channels, outputs + 2, products);
       for (size_t row = 0; row < rows; ++row) {
         PHYTOSPEC_UNROLL
         for (size_t part = 0; part < kParts; ++part) {

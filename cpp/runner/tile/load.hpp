@@ -114,16 +114,35 @@ class Loader {
     }
   }
 
+  // All values are written before any is read as a vector, which would have to wait for them.
   PHYTOSPEC_INLINE void load_gathered(const BandRun& run) const {
     for (size_t band = run.first; band < run.first + run.count; ++band) {
-      for (size_t part = 0; part < kParts; ++part) {
-        Stored values[kWidth<T>];
-        PHYTOSPEC_UNROLL
-        for (size_t lane = 0; lane < kWidth<T>; ++lane) {
-          values[lane] = read<Stored>(pixel(part * kWidth<T> + lane) + offsets_[band]);
-        }
-        put(band, part, convert<T, Stored>(reinterpret_cast<const std::byte*>(values)));
+      T* values = reinterpret_cast<T*>(tile_ + band);
+      const std::byte* from = first_ + offsets_[band];
+      _Pragma("GCC unroll 8") for (size_t lane = 0; lane < count_; ++lane, from += sample_stride_) {
+        values[lane] = static_cast<T>(read<Stored>(from));
       }
+      std::fill(values + count_, values + kLanes<T>, values[count_ - 1]);
+    }
+    for (size_t band = run.first; dark_ && band < run.first + run.count; ++band) {
+      for (size_t part = 0; part < kParts; ++part) put(band, part, tile_[band].part[part]);
+    }
+  }
+
+  // A full tile of pixels that are just these few bands, as a photograph's are.
+  template <size_t Bands>
+  PHYTOSPEC_INLINE void load_interleaved() const {
+    T mixed[Bands * kLanes<T>];
+    PHYTOSPEC_UNROLL
+    for (size_t at = 0; at < Bands * kLanes<T>; at += kWidth<T>)
+      write(mixed + at, convert<T, Stored>(first_ + at * sizeof(Stored)));
+    T apart[Bands][kLanes<T>];
+    for (size_t lane = 0; lane < kLanes<T>; ++lane) {  // The compiler makes shuffles of this.
+      for (size_t band = 0; band < Bands; ++band) apart[band][lane] = mixed[lane * Bands + band];
+    }
+    for (size_t band = 0; band < Bands; ++band) {
+      for (size_t part = 0; part < kParts; ++part)
+        put(band, part, read<Vector<T>>(apart[band] + part * kWidth<T>));
     }
   }
 
@@ -175,6 +194,10 @@ void load_stored(const StoredTile<T>& pixels, T* tile) {
       loader.load_single();
       return;
     }
+    if (pixels.count == kLanes<T> && layout.is_dense(kSize) && layout.runs[0].step > 0) {
+      if (layout.band_offsets.size() == 2) return loader.template load_interleaved<2>();
+      if (layout.band_offsets.size() == 3) return loader.template load_interleaved<3>();
+    }
     for (const BandRun run : layout.runs) {
       if (layout.band_stride == kSize && run.count >= loader.kSpan) {
         if (pixels.count == kLanes<T>) {
@@ -217,8 +240,10 @@ class PlanarCounts {
            pixels.count == kLanes<float> && pixels.frame != nullptr;
   }
 
+  using Counts = Vector<uint16_t>;  // Of a whole tile.
+
   // `most` keeps the largest counts that are read.
-  PlanarCounts(const StoredTile<float>& pixels, Vector<float>* most)
+  PlanarCounts(const StoredTile<float>& pixels, Counts* most)
       : most_(most),
         first_(pixels.first),
         ahead_(pixels.layout.next_tile),
@@ -231,13 +256,13 @@ class PlanarCounts {
     __builtin_prefetch(from + ahead_);
     const Lanes<float> counts{
         {convert<float, uint16_t>(from), convert<float, uint16_t>(from + 2 * kWidth<float>)}};
-    const Vector<float> larger = counts.part[0] > counts.part[1] ? counts.part[0] : counts.part[1];
-    *most_ = larger > *most_ ? larger : *most_;
+    const auto stored = read<Counts>(from);
+    *most_ = stored > *most_ ? stored : *most_;
     return (counts - dark_[band]) * gain_[band];
   }
 
  private:
-  Vector<float>* most_;
+  Counts* most_;
   const std::byte* first_;
   ptrdiff_t ahead_;
   const ptrdiff_t* offsets_;

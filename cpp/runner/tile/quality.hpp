@@ -54,6 +54,10 @@ Stored largest_in_tile(const StoredTile<T>& pixels) {
     for (const ptrdiff_t band : layout.band_offsets) largest.add(pixels.first + band, kLanes<T>);
     return largest.value();
   }
+  if (layout.is_dense(kSize)) {
+    largest.add(pixels.first, pixels.count * layout.band_offsets.size());
+    return largest.value();
+  }
   for (const BandRun run : layout.runs) {
     const ptrdiff_t* bands = layout.band_offsets.data() + run.first;
     const std::byte* pixel = pixels.first;
@@ -119,7 +123,7 @@ void inspect(const std::vector<Tap<T>>& taps, const SeenTile<T>& seen, T* sums,
   if (!seen.largest) {
     add_taps(taps, as_lanes(seen.loaded), as_lanes(sums));
   } else if constexpr (std::is_same_v<T, float>) {
-    Vector<float> unused{};
+    PlanarCounts::Counts unused{};
     add_taps(taps, PlanarCounts(seen.stored, &unused), as_lanes(sums));
   }
 }

@@ -7,9 +7,20 @@
 
 namespace phytospec::PHYTOSPEC_ISA {
 
+template <class T, size_t Channels>
+PHYTOSPEC_INLINE void store_few(const T* __restrict tile, T* __restrict rows) {
+  for (size_t lane = 0; lane < kLanes<T>; ++lane) {  // The compiler makes shuffles of this.
+    for (size_t channel = 0; channel < Channels; ++channel)
+      rows[lane * Channels + channel] = tile[channel * kLanes<T> + lane];
+  }
+}
+
 // Writes one row of `channels` values for each pixel.
 template <class T>
 void store(const T* tile, size_t channels, size_t count, T* rows) {
+  if (count == kLanes<T> && channels == 1) return store_few<T, 1>(tile, rows);
+  if (count == kLanes<T> && channels == 2) return store_few<T, 2>(tile, rows);
+  if (count == kLanes<T> && channels == 3) return store_few<T, 3>(tile, rows);
   // For a few pixels or a few channels, copying values one by one beats transposing squares.
   const bool by_squares = channels >= kWidth<T>;
   const T* next = rows + kLanes<T> * channels;

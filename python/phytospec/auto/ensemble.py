@@ -1,5 +1,6 @@
 """Search, blend and refit: from training data to stages."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -7,13 +8,15 @@ from numpy.typing import ArrayLike
 
 from phytospec.aliases import Array, Floats, Indices
 from phytospec.auto.blending import blend_weights
-from phytospec.auto.distillation import Member, distilled
 from phytospec.auto.drift import bearable, drifted
 from phytospec.auto.members import Pretreated, Rows
 from phytospec.auto.pretreatments import binning
+from phytospec.auto.pruning import Pruned, pruned, with_fewer_centres
 from phytospec.auto.search import Search
+from phytospec.engine.learners import Activation, GaussianKernel
+from phytospec.engine.merge import merge
 from phytospec.engine.plan import Plan
-from phytospec.engine.stages import Affine, Stage
+from phytospec.engine.stages import Affine, Stage, Sum
 from phytospec.kernels.folds import deal_folds, evenly_by_class
 from phytospec.threads import map_on_threads
 
@@ -21,7 +24,6 @@ _MOST_SEARCHED = 1500
 _SEARCH_CENTRES, _FINAL_CENTRES = 400, 1000
 _MOST_FOLDS = 20
 _DRIFT_OF_FEW, _DRIFT_OF_MANY = 0.25, 0.5  # Few rows cannot learn to bear much, and stay accurate.
-_KERNEL_COST = 480_000  # Multiply-adds for each spectrum. More kernels take long to refit.
 
 
 class Ensemble(NamedTuple):
@@ -48,6 +50,27 @@ def _inner_folds(strata: Array, groups: Array | None) -> list[Indices] | None:
     # A class that lies in one fold could never be answered rightly, and would count as noise.
     spans = np.bincount(np.concatenate([np.unique(strata[fold]) for fold in folds]))
     return folds if (spans > 1).sum() >= 2 else None
+
+
+def _clipped(outputs: int, limits: tuple[float, float], share: float) -> list[Stage]:
+    (low, high), minus = limits, -np.ones(outputs)
+    relu = Activation(outputs, "relu")
+    last = Affine.diagonal(-share * minus, share * low)
+    return [Affine.diagonal(minus, high), relu, Affine.diagonal(minus, high - low), relu, last]
+
+
+def _summed(inputs: int, chains: list[list[Stage]]) -> Stage:
+    """SNV or absorbance is worked out once for all the members that start with it."""
+    branches, alike = [], defaultdict(list)
+    for chain in chains:
+        if isinstance(chain[0], Affine):
+            branches.append(merge(chain))
+        else:
+            alike[type(chain[0])].append(chain)
+    branches += [
+        [some[0][0], Sum(inputs, [merge(chain[1:]) for chain in some])] for some in alike.values()
+    ]
+    return Sum(inputs, branches)
 
 
 class Drifted(NamedTuple):
@@ -104,27 +127,26 @@ def fit_ensemble(
 
     answers = np.array([fit.answers for fit in fits])
     errors, held_out = answers - rows.targets, np.empty_like(rows.targets)
+    bands, centres = rows.x.shape[1], evenly_by_class(strata, _FINAL_CENTRES, rng)
+
+    def blend_of(some: Indices) -> Pruned:
+        return pruned(blend_weights(errors[:, some], rows.weights[some]), fits, bands, len(centres))
+
     for fold in folds or deal_folds(own, None, 10):
-        others = np.delete(np.arange(len(own)), fold)
-        shares = blend_weights(errors[:, others], rows.weights[others])
+        shares = blend_of(np.delete(np.arange(len(own)), fold)).shares
         held_out[fold] = np.tensordot(shares, answers[:, fold], 1)
-    centres = evenly_by_class(strata, _FINAL_CENTRES, rng)
-    shares = blend_weights(errors, rows.weights)
+    shares, most_centres = blend_of(np.arange(len(own)))
     chosen = [at for at in np.argsort(-shares, kind="stable").tolist() if shares[at]]
-    kernels = [at for at in chosen if fits[at].axes]
-    costs = np.cumsum([len(centres) * (fits[at].axes + 16) for at in kernels])
-    if dropped := kernels[int((costs <= _KERNEL_COST).sum()) :]:
-        shares[kernels] *= shares[kernels].sum() / (shares[kernels].sum() - shares[dropped].sum())
-        chosen = [at for at in chosen if at not in dropped]
 
-    def refit(at: int) -> Member:
+    def refit(at: int) -> list[Stage]:
         pretreatment, kernel = fits[at].candidate
-        pretreated = Pretreated.of(pretreatment, rows)
-        return Member(shares[at], pretreated.fit(kernel, fits[at].penalty, everything, centres))
+        stages = Pretreated.of(pretreatment, rows).fit(
+            kernel, fits[at].penalty, everything, centres
+        )
+        if isinstance(stages[-1], GaussianKernel):
+            stages[-1] = with_fewer_centres(stages[-1], most_centres)
+        return stages + _clipped(targets.shape[1], search.limits, shares[at])
 
-    blend = distilled(
-        list(map_on_threads(refit, chosen, "Refitting")), everything, search.limits, rng
-    )
-    bands = rows.x.shape[1]
+    chains = list(map_on_threads(refit, chosen, "Refitting"))
     members = [(fits[at].candidate.describe(bands), float(shares[at])) for at in chosen]
-    return Ensemble([*first, *blend], members, len(fits), searched, held_out)
+    return Ensemble([*first, _summed(bands, chains)], members, len(fits), searched, held_out)

@@ -25,6 +25,12 @@ class Pretreatment(NamedTuple):
     stop: float = 1
     is_cut_last: bool = False  # A narrow range is corrected best by the whole spectrum.
 
+    @property
+    def has_own_snv(self) -> bool:
+        """One that other members of a blend cannot share."""
+        is_cut_first = self.stop - self.start < 1 and not self.is_cut_last
+        return self.correction == "snv last" or (self.correction == "snv" and is_cut_first)
+
     def _range(self, bands: int) -> Indices:
         return np.arange(int(self.start * bands), int(self.stop * bands))
 

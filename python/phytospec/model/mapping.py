@@ -55,6 +55,8 @@ class CubeMapping:
             fewest = model.kind.mapper(model.plans, "native").fewest_lines
             tall = min(12 * fewest, max(2 * fewest, MOST_PIXELS_AT_ONCE // cube.shape[1]))
             options = replace(options, window=max(usual.height, tall))
+        backend = model.plans.backend_for(prod(cube.shape[:2]), options.backend)
+        options = replace(options, backend=backend)
         is_own = masking.is_whole_frame or bool(masking.background)
         regions = find_regions(cube, None if is_own else options.mask, options, options.leaf_image)
         if not masking.background:

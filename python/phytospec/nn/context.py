@@ -130,6 +130,19 @@ class ContextNetwork(Stage, saved_as="ContextNetwork"):
         own, count = self.weights, len(self.weights) // 2 - 1
         return [(own[f"layers.{at}.kernel"], own[f"layers.{at}.bias"]) for at in range(count)]
 
+    @property
+    def products_per_pixel(self) -> float:
+        products = 0.0
+
+        def count(share: float, _: Any, kernel: Array, __: Array, pools: bool) -> float:
+            nonlocal products
+            share /= 4 if pools else 1
+            products += share * kernel.size
+            return share
+
+        encode_and_decode(count, self.layers, self.binning**-2)
+        return products
+
     def scores(self, image: Floats, run: Runner = run_by_core) -> Floats:
         """From finite (lines, samples, inputs) to each class's log odds."""
         binning = self.binning

@@ -9,7 +9,7 @@ import numpy as np
 
 from phytospec.aliases import Floats, Image, Indices, Mask
 from phytospec.datasets.dataset import Dataset, Request
-from phytospec.engine.backends import on_backend
+from phytospec.engine.backends import Settled, on_backend, settled_backend
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import Answer, Plan, QualityFlags
 from phytospec.engine.stages import Stage
@@ -53,6 +53,12 @@ class Plans(NamedTuple):
     @property
     def head_takes(self) -> Takes:
         return Takes.SPECTRUM if self.network is None else takes(self.network.name)
+
+    def backend_for(self, pixels: int, backend: str) -> Settled:
+        if self.context is None:
+            return settled_backend(backend, self.steps, pixels)
+        features, network = self.context
+        return settled_backend(backend, features, pixels, network.products_per_pixel)
 
     def cut_before(self, stage: Stage) -> "Plans":
         count, before_head = self.stages.index(stage), len(self.steps.stages)

@@ -8,7 +8,7 @@ from phytospec.aliases import Floats, Mask
 from phytospec.datasets.dataset import Dataset, Request
 from phytospec.datasets.kinds.base import Mapper, Plans, SampleKind
 from phytospec.datasets.kinds.context_map import ContextMapper, answer_in_context
-from phytospec.engine.backends import on_backend
+from phytospec.engine.backends import on_backend, settled_backend
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import Answer, Plan, QualityFlags
 from phytospec.engine.stages import Stage
@@ -74,6 +74,7 @@ class Spectrum(SampleKind):
     def answer(self, data: Dataset, plans: Plans, backend: str) -> Floats:
         if plans.context is not None and data.detail is not None:
             return answer_in_context(data.detail, plans.context, backend)
+        backend = settled_backend(backend, plans.steps, len(data.spectra))
         return on_backend(plans.steps, backend).transform(data.spectra.values)
 
     def mapper(self, plans: Plans, backend: str) -> Mapper:

@@ -22,6 +22,7 @@ from phytospec.threads import map_on_threads
 
 _MOST_SEARCHED = 1500
 _SEARCH_CENTRES, _FINAL_CENTRES = 400, 1000
+_MOST_MATCHED = 3000  # Rows on which a kernel with fewer centres must answer as before.
 _MOST_FOLDS = 20
 _DRIFT_OF_FEW, _DRIFT_OF_MANY = 0.25, 0.5  # Few rows cannot learn to bear much, and stay accurate.
 
@@ -129,8 +130,10 @@ def fit_ensemble(
     errors, held_out = answers - rows.targets, np.empty_like(rows.targets)
     bands, centres = rows.x.shape[1], evenly_by_class(strata, _FINAL_CENTRES, rng)
 
-    def blend_of(some: Indices) -> Pruned:
-        return pruned(blend_weights(errors[:, some], rows.weights[some]), fits, bands, len(centres))
+    def blend_of(which: Indices) -> Pruned:
+        return pruned(
+            blend_weights(errors[:, which], rows.weights[which]), fits, bands, len(centres)
+        )
 
     for fold in folds or deal_folds(own, None, 10):
         shares = blend_of(np.delete(np.arange(len(own)), fold)).shares
@@ -138,13 +141,16 @@ def fit_ensemble(
     shares, most_centres = blend_of(np.arange(len(own)))
     chosen = [at for at in np.argsort(-shares, kind="stable").tolist() if shares[at]]
 
+    some = evenly_by_class(strata, _MOST_MATCHED, rng)
+
     def refit(at: int) -> list[Stage]:
         pretreatment, kernel = fits[at].candidate
         stages = Pretreated.of(pretreatment, rows).fit(
             kernel, fits[at].penalty, everything, centres
         )
         if isinstance(stages[-1], GaussianKernel):
-            stages[-1] = with_fewer_centres(stages[-1], most_centres)
+            seen = Plan(bands, stages[:-1]).transform(everything.x[some].astype(np.float64))
+            stages[-1] = with_fewer_centres(stages[-1], most_centres, seen)
         return stages + _clipped(targets.shape[1], search.limits, shares[at])
 
     chains = list(map_on_threads(refit, chosen, "Refitting"))

@@ -11,11 +11,11 @@ from phytospec.auto.search import ScoredFit
 from phytospec.engine.learners import GaussianKernel
 
 # Costs are multiply-adds for each pixel. These make a map take about ten times a linear one's time.
-_BUDGET_PER_BAND, _BUDGET_BESIDES = 170.0, 10_000
+_BUDGET_PER_BAND, _BUDGET_BESIDES = 100.0, 25_000
 _SHARE_FOR_LINEAR = 0.25
 _CENTRE, _OWN_SNV = 16, 15  # Besides a centre's axes; and for each band.
-_FEWEST_CENTRES = 100
-_PENALTY = 1e-9
+_FEWEST_CENTRES = 64
+_PENALTY = 1e-12
 
 
 class Pruned(NamedTuple):
@@ -74,18 +74,14 @@ def _most_useful(gram: Floats, crossed: Floats, count: int) -> Indices:
     return np.sort(np.array(chosen))
 
 
-def with_fewer_centres(kernel: GaussianKernel, count: int) -> GaussianKernel:
-    """Nearly the same answers at its centres, and between them."""
+def with_fewer_centres(kernel: GaussianKernel, count: int, seen: Floats) -> GaussianKernel:
+    """Nearly the same answers at the inputs `seen`, and around them."""
     points, gamma = kernel.points, kernel.gamma
     if len(points) <= count:
         return kernel
     rng = np.random.default_rng(0)
-    places = np.vstack(
-        [
-            points,
-            points + rng.uniform(-0.25, 0.5, (len(points), 1)) * (rng.permutation(points) - points),
-        ]
-    )
+    steps = rng.uniform(-0.25, 0.5, (len(points), 1)) * (rng.permutation(points) - points)
+    places = np.vstack([seen, points + steps])
     design = likeness(places, points, gamma)
     wanted, means = design @ kernel.values, design.mean(axis=0)
     design -= means

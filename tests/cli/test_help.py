@@ -2,10 +2,10 @@ import shlex
 import subprocess
 import sys
 
+import click
 import pytest
-import typer
 
-from phytospec.cli import _app
+from phytospec.cli import _program
 from phytospec.cli.tasks import COMMANDS, TASKS
 
 
@@ -15,7 +15,7 @@ def help_of(capsys, monkeypatch):
 
     def printed(*words):
         with pytest.raises(SystemExit, match="0"):
-            _app(list(words))([*words, "--help"], prog_name="phytospec")
+            _program().main([*words, "--help"], "phytospec")
         text = capsys.readouterr().out
         assert max(map(len, text.splitlines())) <= 80
         return text
@@ -33,7 +33,7 @@ def test_commands_are_listed_by_task(help_of):
 def test_help_leads_with_an_example_that_parses_and_has_every_option(name, help_of):
     text = help_of(name)
     assert text.split("\n\n")[1].startswith(f"Example:\n  phytospec {name}")
-    command = typer.main.get_command(_app([name])).commands[name]
+    command = _program().get_command(click.Context(_program()), name)
     command.make_context(name, shlex.split(COMMANDS[name].example.split(">")[0]))
     shown = {line.split()[0].replace("[no-]", "") for line in text.splitlines() if line.strip()}
     for each in command.params:
@@ -48,5 +48,7 @@ def test_usual_options_stand_apart(help_of):
 
 
 def test_a_command_loads_no_library_for_its_help():
-    code = "import sys, phytospec.cli; phytospec.cli._app(['map']); print('rich' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+    command = sys.executable, "-X", "importtime", "-m", "phytospec", "map", "--help"
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "click" in imports
+    assert not {"rich", "pydantic", "numpy"}.intersection(imports)

@@ -5,10 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import phytospec as ps
 from phytospec.cli import options as flags
+from phytospec.cli.options import Argument
 from phytospec.io.atomic import refuse_to_overwrite
 from phytospec.io.ownership import MODEL_MARK, PAGE_MARK, refuse_foreign
 from phytospec.notices import warn
@@ -20,7 +19,7 @@ from phytospec.options.training import EvaluateOptions, TrainOptions
 def extract(
     study: Annotated[
         list[Path],
-        typer.Argument(metavar="STUDY...", help="Study sheets, cubes or folders of cubes."),
+        Argument(metavar="STUDY...", help="Study sheets, cubes or folders of cubes."),
     ],
     out: flags.OutFile,
     options: ExtractOptions,
@@ -113,7 +112,7 @@ def transfer(
     model: flags.ModelFile,
     new: Annotated[
         list[Path],
-        typer.Argument(metavar="NEW...", help="Spectra or cubes from the new instrument."),
+        Argument(metavar="NEW...", help="Spectra or cubes from the new instrument."),
     ],
     out: flags.OutFile,
     options: TransferOptions,

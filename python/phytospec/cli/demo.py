@@ -3,10 +3,9 @@
 from dataclasses import replace
 from typing import Annotated
 
-from typer import Option
-
 import phytospec as ps
 from phytospec.cli import options as flags
+from phytospec.cli.options import Option
 from phytospec.io.ownership import output_folder
 from phytospec.options.data import SeedOptions
 

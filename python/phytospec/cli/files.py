@@ -6,9 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import phytospec as ps
+from phytospec.cli.options import Argument, Option
 from phytospec.io.atomic import refuse_to_overwrite
 from phytospec.io.ownership import ENVI_MARK, TIFF_MARK, refuse_foreign
 from phytospec.options.cubes import CalibrationOptions, WavelengthOptions
@@ -17,7 +16,7 @@ from phytospec.options.tables import SpectraOptions
 
 def info(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILES...", help="Files or folders of any kind.")
+        list[Path], Argument(metavar="FILES...", help="Files or folders of any kind.")
     ],
     options: WavelengthOptions,
 ) -> None:
@@ -71,11 +70,11 @@ def _convert_cube(
 def convert(
     source: Annotated[
         list[Path],
-        typer.Argument(metavar="SOURCE...", help="A cube; or files or folders of spectra."),
+        Argument(metavar="SOURCE...", help="A cube; or files or folders of spectra."),
     ],
     out: Annotated[
         Path,
-        typer.Option(metavar="FILE", help="For a cube, .hdr (ENVI) or .tif. For spectra, .csv."),
+        Option(metavar="FILE", help="For a cube, .hdr (ENVI) or .tif. For spectra, .csv."),
     ],
     *,
     calibration: CalibrationOptions,

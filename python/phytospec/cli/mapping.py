@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 import phytospec as ps
 from phytospec.cli import options as flags
+from phytospec.cli.options import Argument, Option
 from phytospec.options.cubes import ViewOptions
 from phytospec.options.maps import BatchOptions
 

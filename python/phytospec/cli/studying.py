@@ -4,10 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import phytospec as ps
 from phytospec.cli import options as flags
+from phytospec.cli.options import Argument
 from phytospec.options.data import DataOptions
 from phytospec.options.maps import FigureOptions
 from phytospec.options.training import BandOptions, CompareOptions, ExploreOptions
@@ -105,9 +104,7 @@ def _show(path: Path) -> None:
 def recipe(
     name: Annotated[
         str | None,
-        typer.Argument(
-            metavar="[NAME]", help="A built-in recipe. Without a name, they are listed."
-        ),
+        Argument(metavar="[NAME]", help="A built-in recipe. Without a name, they are listed."),
     ] = None,
 ) -> None:
     """Print a built-in recipe, to save, edit and give to --recipe."""
@@ -122,7 +119,7 @@ def recipe(
 def grid(
     name: Annotated[
         str | None,
-        typer.Argument(
+        Argument(
             metavar="[NAME]",
             help="A built-in grid. Without a name, they are listed. The name 'choices' "
             "prints the steps that a grid can use.",

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc, fdtri, stdtrit
 
 from phytospec.aliases import Floats, Indices
 from phytospec.trial.corrections import dunnett, letters, tukey
@@ -62,6 +61,8 @@ def _fit(values: Floats, groups: Indices, blocks: Indices) -> tuple[Floats, Floa
 
 def _test(values: Floats, groups: Indices, blocks: Indices, fit: Any) -> dict[str, Any]:
     """Of the groups, after the blocks. Variances are found from the expected mean squares."""
+    from scipy.special import fdtrc, fdtri
+
     between, residual = int(groups.max()), int(fit.df_resid)
     ratio = max(np.square(_within(values, blocks)).sum() - fit.ssr, 1e-300) / between / fit.scale
     cells = pd.Series(1, [blocks, groups]).groupby(level=[0, 1]).size()
@@ -85,6 +86,8 @@ def _test(values: Floats, groups: Indices, blocks: Indices, fit: Any) -> dict[st
 
 def anova(values: Floats, groups: Indices, blocks: Indices, control: int | None) -> Anova:
     """Groups and blocks are numbered from 0, and shared groups must link all the blocks."""
+    from scipy.special import stdtrit
+
     means, covariance, fit = _fit(values, groups, blocks)
     freedom, variances, order = int(fit.df_resid), np.diag(covariance), means.argsort(kind="stable")
     reach = stdtrit(freedom, 1 - LEVEL / 2) * np.sqrt(variances)

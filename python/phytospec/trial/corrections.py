@@ -4,7 +4,6 @@ from collections.abc import Callable
 from string import ascii_letters
 
 import numpy as np
-from scipy.special import gammainccinv, gammaincinv, ndtr
 
 from phytospec.aliases import Floats, Mask
 
@@ -18,6 +17,8 @@ def _studentised(known_scale: Callable[[Floats], Floats], t: Floats, freedom: in
 
     SciPy's own integral takes a hundred times as long, and a screen has thousands of pairs.
     """
+    from scipy.special import gammainccinv, gammaincinv
+
     ends = np.log([each(freedom / 2, _TAIL) for each in (gammaincinv, gammainccinv)])
     logs = np.linspace(ends[0], ends[1], _SCALES)
     density = freedom / 2 * logs - np.exp(logs)
@@ -32,6 +33,7 @@ def _studentised(known_scale: Callable[[Floats], Floats], t: Floats, freedom: in
 
 def tukey(t: Floats, groups: int, freedom: int) -> Floats:
     """For differences between any two of the groups, by Tukey and Kramer."""
+    from scipy.special import ndtr
 
     def beyond(limits: Floats) -> Floats:
         above = ndtr(-_NORMAL)
@@ -43,6 +45,8 @@ def tukey(t: Floats, groups: int, freedom: int) -> Floats:
 
 def dunnett(t: Floats, covariance: Floats, freedom: int) -> Floats:
     """For each group's difference from a control. Their correlations are Hsu's one factor."""
+    from scipy.special import ndtr
+
     spreads = np.sqrt(np.diag(covariance))
     correlation = covariance / np.outer(spreads, spreads) - np.eye(len(t))
     loadings = np.full(len(t), 0.5**0.5)

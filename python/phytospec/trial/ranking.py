@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from phytospec.aliases import Indices
 from phytospec.data.columns import CONTROL_NAMES, beside
@@ -60,6 +58,9 @@ def _responses(trial: "Trial") -> tuple[pd.DataFrame, str]:
 
 def _linked_sets(groups: Indices, blocks: Indices) -> Indices:
     """Groups can be compared only if a chain of shared blocks joins them."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     count = groups.max() + 1
     shape = (count + blocks.max() + 1,) * 2
     links = coo_array((np.ones(len(groups)), (groups, count + blocks)), shape)

@@ -79,7 +79,9 @@ def in_words(error: Exception) -> str:
     return str(error) if is_worded else f"{type(error).__name__}: {error}"
 
 
-def first_few(items: Iterable[Any], most: int | None = 3) -> str:
-    """Examples for a message."""
+def first_few(items: Iterable[Any], most: int | None = 3, *, is_counted: bool = False) -> str:
+    """Examples for a message. The rest are counted, or else shown as dots."""
     names = list(map(str, items))
-    return ", ".join(names if len(names) <= (most or len(names)) else [*names[:most], "..."])
+    if not most or len(names) <= most:
+        return ", ".join(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if is_counted else ", ...")

@@ -1,11 +1,8 @@
 """One cube's work: map it, measure it and write its files. A job holds paths, and no arrays."""
 
 import os
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +10,18 @@ import numpy as np
 
 from phytospec import __version__
 from phytospec.aliases import Array
+from phytospec.batch.memory import fits_in_worker, room_for
 from phytospec.batch.records import FOLDER, CubeResult, digest, read_record, stamps, write_record
+from phytospec.batch.workers import DeclinedError
 from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube, open_file
 from phytospec.data.labels import image_for, read_labels
 from phytospec.data.layout import NumberImage
 from phytospec.diagnostics import collect_warnings, in_words
 from phytospec.io.atomic import WriteError, file_digest, replacing, writing
+from phytospec.io.cubes.folder_stamps import listed_once
 from phytospec.io.cubes.writing import files_of
-from phytospec.io.images import png_bytes
+from phytospec.io.images import picture_bytes
 from phytospec.io.text import listed
 from phytospec.measure.leaf_spectra import LeafSpectra
 from phytospec.measure.leaf_tables import LeafTables
@@ -32,9 +32,6 @@ from phytospec.model.model import Model, load_model
 from phytospec.options.maps import JobOptions, MapOptions
 from phytospec.report.map_picture import boxes_in_picture, draw_map
 from phytospec.report.overview import Overview
-from phytospec.threads import using_threads
-
-_MANY_PIXELS, _turns = 8_000_000, threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -58,6 +55,7 @@ class Job:
     model: Path
     settings: Settings
     start: str  # The working folder, which messages leave out.
+    begun: float  # When the batch began.
 
     @property
     def picture(self) -> Path:
@@ -88,9 +86,14 @@ def _averaged(path: Path, _: Any) -> Cube:
     return open_file(path).averaged()
 
 
-def _reference(path: Path) -> Cube:
+@lru_cache(maxsize=8)
+def _files_of_reference(path: Path, begun: float) -> tuple[Path, ...]:
+    return open_file(path).files
+
+
+def _reference(path: Path, begun: float) -> Cube:
     """A worker outlives a batch, so its cache goes by the files' stamps."""
-    return _averaged(path, stamps(open_file(path).files))
+    return _averaged(path, stamps(_files_of_reference(path, begun)))
 
 
 def _key(job: Job, cube: Cube) -> str:
@@ -141,7 +144,7 @@ def _map(job: Job, cube: Cube) -> dict[str, dict[str, Array]]:
         tables["leaves"] |= spectra.indices(
             None if options.indices is None else listed(options.indices)
         )
-        picture = png_bytes(draw_map(overview, _labels_as_map(job.capture, overview)))
+        picture = picture_bytes(draw_map(overview, _labels_as_map(job.capture, overview)))
         with writing(job.picture):
             job.record.unlink(missing_ok=True)  # The files are about to be a mixture.
     with writing(job.picture), replacing(job.picture) as temporary:
@@ -157,28 +160,26 @@ def _map(job: Job, cube: Cube) -> dict[str, dict[str, Array]]:
     return tables
 
 
-@contextmanager
-def _turn() -> Iterator[None]:
-    """Vast cubes are mapped one at a time, with all the threads, to bound the memory."""
-    with _turns, using_threads(None):
-        yield
+def run_job(job: Job, workers: int = 0) -> CubeResult:
+    """A fault of the cube is part of the result. One in writing is raised, and ends the batch.
 
-
-def run_job(job: Job) -> CubeResult:
-    """A fault of the cube is part of the result. One in writing is raised, and ends the batch."""
+    If this process is one of several `workers`, it declines a cube that is too large for it.
+    """
 
     def shortened(message: str) -> str:
         return message.replace(job.start + os.sep, "")
 
-    with collect_warnings() as notes:
+    with collect_warnings() as notes, listed_once(job.begun):
         try:
-            cube = job.capture.open(_reference)
+            cube = job.capture.open(partial(_reference, begun=job.begun))
             key = _key(job, cube)
             if finished := read_record(job.record, key):
                 return finished
-            with _turn() if cube.shape[0] * cube.shape[1] > _MANY_PIXELS else nullcontext():
+            if workers and not fits_in_worker(cube, workers):
+                raise DeclinedError
+            with room_for(cube):
                 tables = _map(job, cube)
-        except WriteError:
+        except (WriteError, DeclinedError):
             raise
         except Exception as error:
             return CubeResult({}, list(map(shortened, notes)), shortened(in_words(error)))

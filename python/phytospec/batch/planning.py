@@ -1,6 +1,7 @@
 """From a study's rows to jobs that any worker can run."""
 
 import os
+import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -59,10 +60,10 @@ def _on_disk(capture: Capture, show_labels: bool) -> Capture:
 def plan_jobs(
     study: Study, out: Path, model: Path, settings: Settings, show_labels: bool
 ) -> list[Job]:
-    jobs = []
+    jobs, batch = [], (model.absolute(), settings, str(Path.cwd()), time.time())
     for capture, name in output_names(study).items():
         leaves = capture.drawn.leaves.absolute() if capture.drawn else None
         is_corrected = leaves and leaves.is_file()
-        where = out.absolute() / name, model.absolute(), settings, str(Path.cwd())
+        where = out.absolute() / name, *batch
         jobs.append(Job(_on_disk(capture, show_labels), leaves if is_corrected else None, *where))
     return jobs

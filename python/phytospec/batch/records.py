@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
-import safetensors.numpy
 
 from phytospec.aliases import Array
 from phytospec.io.atomic import replacing
@@ -28,8 +29,8 @@ class CubeResult:
 
 def stamps(files: Iterable[Path]) -> tuple[tuple[str, int, int, int], ...]:
     """They change if a file does. A copy can keep the old modification time, but not the other."""
-    found = ((path.resolve(), path.stat()) for path in files if path.is_file())
-    return tuple((str(path), s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in found)
+    found = ((os.path.realpath(path), path.stat()) for path in files if path.is_file())
+    return tuple((path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in found)
 
 
 def digest(*facts: Any) -> str:
@@ -43,25 +44,25 @@ def write_record(path: Path, key: str, result: CubeResult, outputs: Iterable[Pat
         "key": key,
         "sizes": {output.name: output.stat().st_size for output in outputs},
         "warnings": result.warnings,
-        "columns": [column[:2] for column in columns],
+        "columns": [(name, title, each.dtype.str, each.shape) for name, title, each in columns],
     }
-    arrays = {str(at): np.ascontiguousarray(column[2]) for at, column in enumerate(columns)}
-    arrays["facts"] = np.frombuffer(json.dumps(facts).encode(), np.uint8)
+    contents = [column[2].tobytes() for column in columns]
     with replacing(path) as temporary:
-        temporary.write_bytes(safetensors.numpy.save(arrays))
+        temporary.write_bytes(msgspec.msgpack.encode([json.dumps(facts), contents]))
 
 
 def read_record(path: Path, key: str) -> CubeResult | None:
     """None unless the same work was finished, and its files are still there."""
     try:
-        arrays = safetensors.numpy.load(path.read_bytes())
-        facts = json.loads(arrays["facts"].tobytes())
+        text, contents = msgspec.msgpack.decode(path.read_bytes(), type=tuple[str, list[bytearray]])
+        facts = json.loads(text)
         sizes = {name: (path.parent.parent / name).stat().st_size for name in facts["sizes"]}
         if (facts["key"], facts["sizes"]) != (key, sizes):
             return None
         result = CubeResult({}, facts["warnings"], None, True)
-        for at, (table, column) in enumerate(facts["columns"]):
-            result.tables.setdefault(table, {})[column] = arrays[str(at)]
-    except (OSError, ValueError, KeyError, safetensors.SafetensorError):
+        for (table, column, dtype, shape), content in zip(facts["columns"], contents, strict=True):
+            values = np.frombuffer(content, dtype).reshape(shape)
+            result.tables.setdefault(table, {})[column] = values
+    except (OSError, ValueError, KeyError, TypeError, msgspec.DecodeError):
         return None
     return result

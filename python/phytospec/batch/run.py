@@ -4,6 +4,7 @@ import logging
 import warnings
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,25 +17,28 @@ from phytospec.batch.planning import job_options, plan_jobs
 from phytospec.batch.records import FOLDER, CubeResult
 from phytospec.batch.tables import Gathered
 from phytospec.batch.tracking import follow_lesions
+from phytospec.batch.workers import Workers, workers_for
 from phytospec.data.study import Study
 from phytospec.datasets.inputs import as_list, as_study
 from phytospec.datasets.schedule import Schedule
 from phytospec.diagnostics import merged
+from phytospec.engine.backends import has_gpu
 from phytospec.io.atomic import file_digest, remove_partial_files
 from phytospec.io.ownership import EARLIER
 from phytospec.model.model import Model, load_model
+from phytospec.nn.stage import Network
 from phytospec.notices import warn
 from phytospec.options.declaring import takes
 from phytospec.options.maps import BatchOptions
 from phytospec.report.folder import Folder, results_folder
 from phytospec.report.map_report import FILES, Shown, write_map_report
 from phytospec.segment.regions import mask_files
-from phytospec.threads import map_on_threads
 from phytospec.trial.design import Design
 from phytospec.trial.places import Places
 from phytospec.trial.results import Trial
 
-_MOST_AT_ONCE = 8
+# The slowest of what a trial's tests and figures import.
+_FOR_A_TRIAL = "phytospec.figures", "scipy.sparse.csgraph", "statsmodels.regression.linear_model"
 _log = logging.getLogger("phytospec")
 
 
@@ -118,10 +122,13 @@ def map_study(
     if not len(study):
         raise ValueError("There are no cubes to map.")
     schedule = Schedule.of(study, options.plant, options.time)
-    _check_design(study, schedule, options, loaded)
+    design = _checked_design(study, schedule, options, loaded)
     model_file = out / FOLDER / ".model" if isinstance(model, Model) else Path(model)
     inputs = [*study.paths, *loaded.files, model_file, *mask_files(own.mask)]
-    with results_folder(out, "map", inputs, options.figures) as folder:
+    with (
+        results_folder(out, "map", inputs, options.figures) as folder,
+        workers_for(len(study) if _suits_processes(loaded, options) else 0) as workers,
+    ):
         if isinstance(model, Model):
             model.save(model_file)
         settings = Settings(file_digest(model_file), severity, loaded.classes is not None, own)
@@ -129,12 +136,14 @@ def map_study(
         outputs = [path for job in jobs for path in job.outputs]
         folder.reserve([*(path.name for path in outputs), *FILES])
         folder.claim([path.name for path in outputs])
-        results, shown = _run(study, jobs, options.scheduler)
+        workers.load_meanwhile(_FOR_A_TRIAL if design.by else [])
+        results, shown = _run(study, jobs, options.scheduler, workers)
         gathered = Gathered(study, schedule, results)
         leaves, trial = _leaves_and_trial(gathered, options, loaded)
         tables, spectra = {"leaves": leaves}, gathered.leaf_spectra()
         if trial is not None and loaded.classes is not None:
-            tracks = follow_lesions(schedule, jobs, results, gathered.followed, len(loaded.classes))
+            classes = len(loaded.classes)
+            tracks = follow_lesions(schedule, jobs, results, gathered.followed, classes, workers)
             tables |= gathered.lesion_tables(trial, *tracks) | trial.tables()
         write_map_report(
             folder, loaded, shown, tables, spectra, trial, options.note, own.least_lesion
@@ -163,12 +172,23 @@ def _retire_stale(folder: Folder, jobs: list[Job], results: list[CubeResult]) ->
         )
 
 
-def _run(study: Study, jobs: list[Job], scheduler: Any) -> tuple[list[CubeResult], list[Shown]]:
+def _suits_processes(model: Model, options: BatchOptions) -> bool:
+    """A function of the user's may not survive being copied, and JAX is too large to load often."""
+    if options.scheduler is not None or callable(options.mask):
+        return False
+    is_on_cpu = options.backend == "native" or (options.backend == "auto" and not has_gpu())
+    parts = (part for stage in model.plans.stages for part in stage.lowered())
+    return is_on_cpu and not any(isinstance(part, Network) for part in parts)
+
+
+def _run(
+    study: Study, jobs: list[Job], scheduler: Any, workers: Workers
+) -> tuple[list[CubeResult], list[Shown]]:
     results, shown = [], []
     coming = (
         run_on_cluster(jobs, scheduler)
         if scheduler is not None
-        else map_on_threads(run_job, jobs, "Mapping cubes", _MOST_AT_ONCE)
+        else workers.map(run_job, jobs, "Mapping cubes", partial(run_job, workers=workers.count))
     )
     with closing(coming):
         for capture, job, result in zip(study, jobs, coming, strict=True):
@@ -186,13 +206,16 @@ def _run(study: Study, jobs: list[Job], scheduler: Any) -> tuple[list[CubeResult
     return results, shown
 
 
-def _check_design(study: Study, schedule: Schedule, options: BatchOptions, model: Model) -> None:
+def _checked_design(
+    study: Study, schedule: Schedule, options: BatchOptions, model: Model
+) -> Design:
     """Wrong names are refused now, and not after hours of work."""
     places = Places.of(schedule, [each.layout for each in study], [None] * len(study), {})
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # They will come again.
         design = Design.of(places.meta, options, places.columns)
     if design.visual and not model.severity.healthy:
         raise ValueError("Visual scores are compared with severity, which needs a healthy class.")
+    return design
 
 
 def _leaves_and_trial(

@@ -12,7 +12,7 @@ from phytospec.data.layout import POSITION
 from phytospec.data.spectra import Spectra
 from phytospec.data.study import Study
 from phytospec.datasets.schedule import Schedule, present
-from phytospec.trial.lesion_tracks import growth
+from phytospec.trial.lesion_growth import growth
 from phytospec.trial.places import Places, follow_leaves
 from phytospec.trial.results import Trial
 

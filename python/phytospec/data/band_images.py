@@ -1,12 +1,14 @@
 """Images that are means over a few bands. Only those bands are read."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from phytospec.aliases import Floats, Indices
 from phytospec.data.bands import MOST_REFLECTANCE
 from phytospec.data.cube import Cube
+from phytospec.data.quantiles import median
 from phytospec.engine.pixels import Pixels
 from phytospec.engine.plan import Plan, read_pixels
 from phytospec.engine.stages import Affine
@@ -16,8 +18,10 @@ _PIXELS_AT_ONCE = 1 << 20
 
 def are_fractions(cube: Cube, values: Floats) -> bool:
     """Whether some `values` of the cube are reflectance, and not counts or percentages."""
+    if cube.calibrated:
+        return True
     known = values[np.isfinite(values)]
-    return cube.calibrated or not len(known) or bool(np.median(known) <= MOST_REFLECTANCE)
+    return not len(known) or median(known) <= MOST_REFLECTANCE
 
 
 def bands_between(cube: Cube, low: float, high: float, slack: float) -> Indices | None:
@@ -41,16 +45,21 @@ def false_colour_bands(cube: Cube) -> list[Indices]:
     return [np.array([cube.shape[2] * sixths // 6]) for sixths in (5, 3, 1)]
 
 
+@lru_cache(maxsize=8)
+def _averaging(sizes: tuple[int, ...]) -> tuple[Floats, Plan]:
+    """Which bands are in each set, as 0 and 1, and the plan that gives the sets' means."""
+    weights = np.eye(len(sizes)).repeat(sizes, axis=1)
+    return weights, Plan(sum(sizes), [Affine.dense(weights / weights.sum(axis=1, keepdims=True))])
+
+
 def band_means(pixels: Pixels, band_sets: Sequence[Indices], step: int = 1) -> Floats:
     """Return (band_sets, lines, samples), of every `step`th line and sample.
 
     A pixel that lacks some bands gets the mean of the rest.
     """
     bands = np.concatenate(band_sets)
-    member = np.repeat(np.arange(len(band_sets)), [len(each) for each in band_sets])
-    weights = (member == np.arange(len(band_sets))[:, None]).astype(np.float64)
+    weights, plan = _averaging(tuple(map(len, band_sets)))
     pixels = pixels.take_bands(bands)
-    plan = Plan(len(bands), [Affine.dense(weights / weights.sum(axis=1, keepdims=True))])
     lines, samples, _ = pixels.shape
     images = np.empty((len(band_sets), -(-lines // step), -(-samples // step)), pixels.dtype)
     height = max(1, _PIXELS_AT_ONCE // samples // step)
@@ -63,8 +72,10 @@ def band_means(pixels: Pixels, band_sets: Sequence[Indices], step: int = 1) -> F
 
 
 def _mend(means: Floats, pixels: Pixels, weights: Floats) -> None:
+    if np.isfinite(means).all():
+        return
     broken = ~np.isfinite(means[..., 0])
-    for block in pixels.line_blocks() if broken.any() else []:
+    for block in pixels.line_blocks():
         if broken[block].any():
             values = read_pixels(pixels.take_lines(block), broken[block])[broken[block]]
             finite = np.isfinite(values)

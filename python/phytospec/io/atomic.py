@@ -29,20 +29,20 @@ def writing(name: object) -> Iterator[None]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path, which takes the place of `path` if the block succeeds."""
-    path = path.resolve()
+    path = path.resolve() if path.is_symlink() else path.absolute()
     if path.exists() and not path.is_file():
         raise WriteError(f"{path} is not an ordinary file. Give the name of a file to write.")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.parent.is_dir():
+        path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name[:_NAME_KEPT]}.{os.urandom(8).hex()}.partial")
     try:
         yield temporary
         temporary.replace(path)
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    except BaseException as error:
+        temporary.unlink(missing_ok=True)
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise WriteError(f"{path} could not be written: {error.strerror}.") from error
         raise
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def remove_partial_files(paths: Iterable[Path]) -> None:

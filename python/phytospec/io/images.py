@@ -142,6 +142,13 @@ def png_bytes(image: "Image.Image", text: Mapping[str, str] = {}) -> bytes:
     return buffer.getvalue()
 
 
+def picture_bytes(image: "Image.Image") -> bytes:
+    """An RGB picture as PNG. Pillow tries every filter on each row, and takes six times as long."""
+    from imagecodecs import PNG, png_encode
+
+    return bytes(png_encode(np.asarray(image), level=1, filter=PNG.FILTER.SUB))
+
+
 def read_png_text(path: Path, key: str) -> str | None:
     from PIL import Image
 

@@ -1,6 +1,7 @@
 """Each leaf's mean spectrum, and its indices."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,6 +15,11 @@ from phytospec.measure.flags import FLAGS
 from phytospec.measure.sinks import MapInfo, MapWindow
 
 _USUAL_INDICES = "NDVI", "NDRE", "PRI", "PSRI", "ARI", "WI"
+
+
+@lru_cache(maxsize=4)
+def _usual_indices(centres: tuple[float, ...]) -> tuple[str, ...]:
+    return tuple(covered_indices(np.array(centres), _USUAL_INDICES))
 
 
 class LeafSpectra:
@@ -44,9 +50,10 @@ class LeafSpectra:
             if names:
                 raise ValueError(f"Indices need reflectance as fractions. Calibrate {cube.name}.")
             return {}
-        names = index_names(
-            covered_indices(cube.band_centres, _USUAL_INDICES) if names is None else names
-        )
+        if names is None:
+            centres = cube.band_centres
+            names = () if centres is None else _usual_indices(tuple(centres.tolist()))
+        names = index_names(names)
         if not names:
             return {}
         values = spectral_index(means, cube.band_centres, names)  # type: ignore[arg-type]

@@ -10,6 +10,7 @@ from phytospec.data.band_images import (
     false_colour_bands,
 )
 from phytospec.data.cube import Cube
+from phytospec.data.quantiles import quantile
 from phytospec.measure.severity import Severity
 
 BACKGROUND = (24, 26, 28)
@@ -20,6 +21,7 @@ _HEALTHY = [(27, 138, 120), (102, 194, 165), (14, 88, 80)]
 _DISEASED = [(255, 140, 26), (220, 50, 70), (250, 220, 70), (200, 110, 200), (150, 85, 40)]
 LESION = _DISEASED[0]
 _IGNORED = [(130, 134, 140), (185, 188, 192), (85, 88, 94)]
+_GAMMA = (255 * np.linspace(0, 1, 1024) ** (1 / 1.6)).astype(np.uint8)
 
 
 def _distinct(count: int) -> list[tuple[int, ...]]:
@@ -50,7 +52,8 @@ def class_colours(count: int, severity: Severity) -> Array:
 
 def paint_labels(labels: Array, colours: Array, mask: Mask | None) -> Array:
     image: Array = np.vstack([BACKGROUND, colours]).astype(np.uint8).take(labels, axis=0)
-    image[(labels == 0) & (True if mask is None else mask)] = NO_DATA
+    if (is_missing := (labels == 0) & (True if mask is None else mask)).any():
+        image[is_missing] = NO_DATA
     return image
 
 
@@ -84,16 +87,18 @@ def colour_bands(cube: Cube) -> tuple[list[Indices], str]:
 
 def photograph(cube: Cube, light: Floats, mask: Mask | None) -> Array:
     """`light` is (3, lines, samples), from the `colour_bands` of `cube`. It is used up."""
-    light = np.nan_to_num(light, False, posinf=0, neginf=0)
+    if not np.isfinite(light).all():
+        light = np.nan_to_num(light, False, posinf=0, neginf=0)
     # Exposed for the leaves, not for a bright panel beside them.
-    shown = light[:, mask] if mask is not None and mask.any() else light.reshape(3, -1)
-    sample = shown[:, :: 1 + shown.shape[1] // 20_000]
-    # Counts have a dark level, and haze adds another.
-    black = (
-        0 if are_fractions(cube, sample) else 0.8 * np.quantile(sample, 0.01, axis=1, keepdims=True)
-    )
-    white = 1.3 * float(np.quantile(sample - black, 0.99))
-    light -= np.reshape(black, (-1, 1, 1))
-    steps = np.clip(light * (1023 / white if white > 0 else 0), 0, 1023).astype(np.uint16)
-    gamma = (255 * np.linspace(0, 1, 1024) ** (1 / 1.6)).astype(np.uint8)
-    return np.stack(list(gamma.take(steps)), axis=-1)
+    shown = np.flatnonzero(mask) if mask is not None and mask.any() else np.arange(light[0].size)
+    sample = light[:, *np.divmod(shown[:: 1 + len(shown) // 20_000], light.shape[2])]
+    if not are_fractions(cube, sample):  # Counts have a dark level, and haze adds another.
+        black = 0.8 * np.quantile(sample, 0.01, axis=1, keepdims=True)
+        sample = sample - black
+        light -= black[..., None]
+    white = 1.3 * quantile(sample, 0.99)
+    image = np.empty((*light.shape[1:], 3), np.uint8)
+    for channel, plane in enumerate(light):
+        plane *= 1023 / white if white > 0 else 0
+        image[..., channel] = _GAMMA.take(plane.clip(0, 1023, out=plane).astype(np.intp))
+    return image

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from phytospec.diagnostics import first_few
 from phytospec.trial.anova import LEVEL
 from phytospec.trial.ranking import Ranking
 from phytospec.trial.results import Trial
@@ -14,11 +15,6 @@ _MOST_TOLD, _MOST_NAMED = 4, 5  # Rankings, and groups.
 
 def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
-
-
-def _some(names: pd.Index) -> str:
-    first = ", ".join(map(str, names[:_MOST_NAMED]))
-    return f"{first} and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else first
 
 
 def _of_ranking(ranking: Ranking) -> Iterator[str]:
@@ -43,7 +39,12 @@ def _of_ranking(ranking: Ranking) -> Iterator[str]:
             "lower": clear.index[clear["from_control"] < 0],
             "higher": clear.index[clear["from_control"] > 0][::-1],
         }
-        if told := [f"{side} in {_some(names)}" for side, names in sides.items() if len(names)]:
+        told = [
+            f"{side} in {first_few(names, _MOST_NAMED, is_counted=True)}"
+            for side, names in sides.items()
+            if len(names)
+        ]
+        if told:
             yield f"Compared with {ranking.control}, it is {', and '.join(told)}."
     if "heritability" in test and test["p"] < LEVEL:
         yield (

@@ -44,6 +44,27 @@ def _legend(found: Overview) -> tuple[Array, Array, list[tuple[str, Array]]]:
     return found["labels"], table, entries
 
 
+@lru_cache(maxsize=4)
+def _lettered(
+    titles: tuple[str, ...], pitch: int, height: int, legend: tuple[tuple[str, bytes], ...]
+) -> Image.Image:
+    """A picture without its panels, which the cubes of a batch share. Swatches are RGB bytes."""
+    swatches = [Image.frombytes("RGB", (len(row) // 3, 14), row * 14) for _, row in legend]
+    names, width = [name for name, _ in legend], max(len(titles) * pitch + _GAP, 480)
+    entries = list(zip(names, swatches, strict=True))
+    places = _flow([swatch.width + 24 + _font().getlength(name) for name, swatch in entries], width)
+    canvas = Image.new("RGB", (width, _TOP + height + _GAP + places[-1][1] + _ROW), "white")
+    pen = ImageDraw.Draw(canvas)
+    for index, title in enumerate(titles):
+        pen.text((_GAP + index * pitch, _GAP // 2), title, "black", _font())
+    for (name, swatch), (left, offset) in zip(entries, places, strict=True):
+        level = _TOP + height + _GAP + offset
+        canvas.paste(swatch, (left, level))
+        pen.rectangle((left, level, left + swatch.width, level + 14), outline="grey")
+        pen.text((left + swatch.width + 6, level - 1), name, "black", _font())
+    return canvas
+
+
 def draw_map(found: Overview, truth: Array | None = None) -> Image.Image:
     """`truth` is a third panel, with the same size and label values as the overview."""
     leaves = found["leaves"]
@@ -64,23 +85,16 @@ def draw_map(found: Overview, truth: Array | None = None) -> Image.Image:
     (lines, samples), zoom = steps.shape, _zoom(steps.shape)
     size = max(1, round(samples * zoom)), max(1, round(lines * zoom))
     pitch = max(size[0], 100) + _GAP
-    width = max(len(panels) * pitch + _GAP, 480)
-    places = _flow([len(swatch) + 24 + _font().getlength(name) for name, swatch in legend], width)
-    canvas = Image.new("RGB", (width, _TOP + size[1] + _GAP + places[-1][1] + _ROW), "white")
-    pen = ImageDraw.Draw(canvas)
-    for index, (title, panel) in enumerate(panels.items()):
-        pen.text((_GAP + index * pitch, _GAP // 2), title, "black", _font())
+    entries = tuple((name, swatch.tobytes()) for name, swatch in legend)
+    canvas = _lettered(tuple(panels), pitch, size[1], entries).copy()
+    for index, panel in enumerate(panels.values()):
         canvas.paste(_resized(panel, size), (_GAP + index * pitch, _TOP))
     if found.info.severity.healthy:
-        diseased = found.info.severity.diseased(len(table))
-        is_diseased = np.isin(np.arange(-1, len(table)), diseased).take(steps)
-        rims = _rims(np.asarray(_resized(is_diseased, size)))
+        is_diseased = np.zeros(steps.shape, bool)
+        for index in found.info.severity.diseased(len(table)):
+            is_diseased |= steps == index + 1
+        rims = _rims(np.asarray(_resized(is_diseased.view(np.uint8), size)).view(bool))
         canvas.paste(colours.LESION, (_GAP, _TOP), Image.fromarray(rims))
-    for (name, swatch), (left, offset) in zip(legend, places, strict=True):
-        level = _TOP + size[1] + _GAP + offset
-        canvas.paste(Image.fromarray(np.tile(swatch, (14, 1, 1))), (left, level))
-        pen.rectangle((left, level, left + len(swatch), level + 14), outline="grey")
-        pen.text((left + len(swatch) + 6, level - 1), name, "black", _font())
     layout = found.info.regions.layout
     names = dict(enumerate(layout.positions, 1)) if layout else {}
     for number, (line, sample) in _leaf_centres(leaves).items() if leaves.max() > 1 else ():

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from phytospec.aliases import Floats, Image, Indices
+from phytospec.aliases import Array, Floats, Image, Indices
 from phytospec.engine.windows import Windows
 from phytospec.segment.runs import Runs
 
@@ -44,6 +44,12 @@ class Extents(NamedTuple):
         """Half of all the pixels are in leaves this large, so specks do not count."""
         areas = np.sort(self.areas)
         return float(areas[np.searchsorted(areas.cumsum(), areas.sum() / 2)])
+
+
+def values_at(image: Array, points: Array) -> Array:
+    """Those of the nearest pixels. Points are complex: sample + 1j * line."""
+    down = np.rint(points.imag).astype(np.intp).clip(0, image.shape[0] - 1)
+    return image[down, np.rint(points.real).astype(np.intp).clip(0, image.shape[1] - 1)]
 
 
 def turned(points: Floats, angle: float) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from phytospec.aliases import Floats, Image, Mask
 from phytospec.data.band_images import band_means, bands_between, colour_bands_of
 from phytospec.data.cube import Cube
+from phytospec.data.quantiles import median, quantile
 from phytospec.engine.windows import Windows
 from phytospec.notices import warn
 from phytospec.segment.by_colour import by_colour
@@ -53,7 +54,7 @@ def leaf_mask(cube: Cube, windows: Windows) -> Image:
 
 
 def _by_brightness(survey: Survey) -> Image:
-    cap = np.quantile(thinned(survey.values[0]), 0.999)
+    cap = quantile(thinned(survey.values[0]), 0.999)
 
     def lifted(values: Floats) -> Floats:
         # The root lifts shaded leaf towards lit leaf, and the cap keeps glare from ruling.
@@ -82,7 +83,7 @@ def _by_vegetation(survey: Survey) -> Image:
         )
 
     # The floor keeps the ratio of two noisy near-zeros, on a black background, from looking green.
-    floor = 0.08 * float(np.quantile(thinned(survey.values[1]), 0.999))
+    floor = 0.08 * quantile(thinned(survey.values[1]), 0.999)
     if floor <= 0:
         return nothing()
     threshold, low, high = otsu(_vegetation_index(thinned(survey.values), floor))
@@ -103,7 +104,7 @@ def _by_vegetation(survey: Survey) -> Image:
     if not windows.count(green) or not windows.count(outside):
         return green
     light, noise = thinned(survey.values[1][survey.values_of(green)]), survey.noise
-    if len(light) and np.median(light) < 4 * noise:  # A dark frame is green by chance.
+    if len(light) and median(light) < 4 * noise:  # A dark frame is green by chance.
         return nothing()
     if survey.border_of(outside).mean() >= 0.05:
         return _with_lesions(survey, green, outside, floor, noise)
@@ -134,11 +135,11 @@ def _with_lesions(
         red, infrared = images[:2]
         return (infrared - red) / (np.abs(infrared + red) + (10 * noise + floor / 50))
 
-    level = np.median(rise(ground))
-    over_ground = np.float32(level + max(0.08, 6 * np.median(np.abs(rise(ground) - level))))
+    level = median(rises := rise(ground))
+    over_ground = np.float32(level + max(0.08, 6 * median(np.abs(rises - level))))
     # Black cloth may do so as well, but is far darker in red.
-    redder = 1.5 * np.quantile(border[0], 0.9) + floor / 4
-    brighter = 1.5 * np.median(ground[1]) + floor
+    redder = 1.5 * quantile(border[0], 0.9) + floor / 4
+    brighter = 1.5 * median(ground[1]) + floor
 
     def candidates(lines: slice) -> tuple[Mask, Mask]:
         images, is_outside = survey.read(lines), outside[lines]

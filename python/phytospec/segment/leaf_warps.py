@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from phytospec.aliases import Array, Floats, Indices
 from phytospec.kernels.image_warps import blurred
+from phytospec.segment.arrangement import values_at
 
 _MARGIN = 3
 _OUTLINE_POINTS, _INNER_POINTS = 160, 500
@@ -36,9 +37,7 @@ class Leaf:
 
     def at(self, image: Array, points: Array) -> Array:
         """The values of an image of its box."""
-        own = points - self._corner
-        down = np.rint(own.imag).astype(np.intp).clip(0, image.shape[0] - 1)
-        return image[down, np.rint(own.real).astype(np.intp).clip(0, image.shape[1] - 1)]
+        return values_at(image, points - self._corner)
 
     @cached_property
     def marks(self) -> Floats | None:

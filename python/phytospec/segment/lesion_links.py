@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phytospec.aliases import Array, Indices
-from phytospec.segment.arrangement import Extents
+from phytospec.segment.arrangement import Extents, values_at
 
 _STILL_ON_LEAF, _STILL_ON_LESIONS = 0.94, 0.6  # The shares that need no closer look at a leaf.
 _FEWEST_TELLING = 12  # Pixels of lesions, that can show a leaf's turn.
@@ -25,11 +25,6 @@ def _points(image: Array, step: int = 1) -> tuple[Array, Indices, Indices]:
     return across + 1j * down, down, across
 
 
-def _at(image: Array, points: Array) -> Array:
-    down = np.rint(points.imag).astype(np.intp).clip(0, image.shape[0] - 1)
-    return image[down, np.rint(points.real).astype(np.intp).clip(0, image.shape[1] - 1)]
-
-
 def _shares(is_hit: Array, owners: Indices, count: int) -> Array:
     return np.bincount(owners, is_hit, count) / np.maximum(np.bincount(owners, None, count), 1)
 
@@ -40,8 +35,6 @@ def link_lesions(old: Visit, new: Visit, becomes: Indices) -> Indices:
     `becomes` gives the new number of each old leaf number, or 0.
     """
     import cv2
-
-    from phytospec.segment.leaf_warps import Leaf, warp_leaf
 
     ours = np.flatnonzero(becomes)
     theirs, count = becomes[ours], len(becomes)
@@ -61,13 +54,15 @@ def link_lesions(old: Visit, new: Visit, becomes: Indices) -> Indices:
     near = cv2.dilate(new.lesions.astype(np.float32), np.ones((2 * _SLACK + 1,) * 2, np.uint8))
     near = np.where(new.lesions > 0, new.lesions, near.astype(new.lesions.dtype))
     _, laid, leaf, _ = moved(old.leaves, 7)
-    has_moved = _shares(_at(new.leaves, laid) == becomes[leaf], leaf, count) < _STILL_ON_LEAF
+    has_moved = _shares(values_at(new.leaves, laid) == becomes[leaf], leaf, count) < _STILL_ON_LEAF
     points, laid, leaf, lesion = moved(old.lesions, 1)
     sizes = np.bincount(leaf, minlength=count)
-    has_turned = _shares(_at(near, laid) > 0, leaf, count) < _STILL_ON_LESIONS
+    has_turned = _shares(values_at(near, laid) > 0, leaf, count) < _STILL_ON_LESIONS
     is_unsure = (has_moved & (sizes > 0)) | (has_turned & (sizes >= _FEWEST_TELLING))
     marks, order, ends = (old.lesions > 0, new.lesions > 0), leaf.argsort(), sizes.cumsum()
     for number in np.flatnonzero(is_unsure & (becomes > 0)).tolist():
+        from phytospec.segment.leaf_warps import Leaf, warp_leaf  # It loads SciPy.
+
         fixed, moving = (
             Leaf(visit.leaves, own, visit.extents.boxes[own - 1], marked)
             for visit, own, marked in zip((old, new), (number, becomes[number]), marks, strict=True)
@@ -75,7 +70,7 @@ def link_lesions(old: Visit, new: Visit, becomes: Indices) -> Indices:
         bends = has_moved[number] and old.extents.areas[number - 1] > _RIGID_AREA
         rows = order[ends[number] - sizes[number] : ends[number]]
         laid[rows] = warp_leaf(moving, fixed, turn, bends)(points[rows])
-    found = _at(near, laid)
+    found = values_at(near, laid)
     leaf_of = np.zeros(new.lesions.max() + 1, np.intp)
     leaf_of[new.lesions[marks[1]]] = new.leaves[marks[1]]
     is_linked = (found > 0) & (leaf_of[found] == becomes[leaf])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from phytospec.aliases import Array, Image, Mask
+from phytospec.aliases import Array, Floats, Image, Mask
 from phytospec.engine.windows import Windows
 from phytospec.segment.pieces import Pieces, Totals
 from phytospec.segment.runs import Runs
@@ -18,6 +18,23 @@ def grown(mask: Mask, steps: int) -> Mask:
         mask[:, 1:] |= before[:, :-1]
         mask[:, :-1] |= before[:, 1:]
     return mask
+
+
+def depths(mask: Mask) -> Floats:
+    """Each pixel's distance from the nearest one outside `mask`, whose border must be empty."""
+    lines = np.arange(len(mask), dtype=np.int64)[:, None]
+    above = np.maximum.accumulate(np.where(mask, 0, lines))
+    below = np.minimum.accumulate(np.where(mask, len(mask), lines)[::-1])[::-1]
+    # Squared distances within each column. Columns are rows here, so shifted ones are contiguous.
+    upright = np.minimum(np.minimum(lines - above, below - lines), mask.shape[1]).T
+    upright = np.ascontiguousarray(upright, np.int32) ** 2
+    nearest, shift = upright.copy(), 1
+    while shift % 4 or shift**2 < nearest.max():
+        reached = upright + shift**2
+        np.minimum(nearest[shift:], reached[:-shift], out=nearest[shift:])
+        np.minimum(nearest[:-shift], reached[shift:], out=nearest[:-shift])
+        shift += 1
+    return np.sqrt(nearest.T, order="C")
 
 
 def _on_border(lines: slice, runs: Runs, windows: Windows) -> Array:

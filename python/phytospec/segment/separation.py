@@ -1,10 +1,13 @@
 """Parting leaves that touch at their neck, by watershed."""
 
+from itertools import product
+
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Mask
+from phytospec.segment.morphology import depths
+from phytospec.segment.runs import Runs
 
-_NEIGHBOURS = np.ones((3, 3), bool)
 # A leaf's radius is that of the largest disc in it.
 _WIDEST_NECK = 0.9  # As a share of the smaller leaf's width.
 _SMALLEST_RADIUS, _SMALLEST_SHARE = 4, 0.3  # In pixels, and of the largest radius that it touches.
@@ -12,6 +15,7 @@ _WIDEST_NOTCH = 0.4  # The share of background around its tip. A straight edge h
 _PLAIN_NECK = 0.5  # One this narrow needs no notches.
 _MOST_HOLLOW_LEFT = 0.5  # By a cut, as a share of what the hull of both sides adds to them.
 _LARGEST_HOLE = 0.1  # As a share of the piece.
+_LEAST_FILLED = 0.891  # By a hole, of its ellipse.
 _WORKING_RADIUS = 24  # Larger leaves are looked at on a coarser grid.
 # In pixels. Anything larger is a canopy, and not a few leaves.
 _LARGEST_BOX, _LARGEST_WORKING_GRID = 1 << 26, 1 << 22
@@ -24,8 +28,6 @@ def may_be_parted(height: Array, width: Array) -> Mask:
 
 def part_leaves(piece: Mask) -> Array | None:
     """A number for each leaf in a connected piece of a mask, or None if it is one leaf."""
-    from scipy import ndimage
-
     edges = (int(np.count_nonzero(each[1:] != each[:-1])) for each in (piece, piece.T))
     radius = 2 * int(np.count_nonzero(piece)) // (sum(edges) + sum(piece.shape) // 2)  # Roughly.
     step = max(1, radius // _WORKING_RADIUS)
@@ -34,10 +36,11 @@ def part_leaves(piece: Mask) -> Array | None:
     if _is_ellipse(piece[::step, ::step]):
         return None
     solid = _without_holes(np.pad(piece[::step, ::step], 1))
-    depth = ndimage.distance_transform_edt(solid)
+    depth = depths(solid)
     seeds = _seeds(depth)
     if len(seeds) < 2:
         return None
+    from scipy import ndimage  # It loads slowly, and most pieces are one leaf.
     from skimage.segmentation import watershed
 
     markers = np.zeros(solid.shape, np.int32)
@@ -55,46 +58,53 @@ def part_leaves(piece: Mask) -> Array | None:
     return parts[lines][:, samples]
 
 
+def _ellipse_area(pixels: Floats, own_variance: float = 0) -> float:
+    """Of the ellipse with the second moments of (2, count) pixels, each with `own_variance`."""
+    pixels = pixels - pixels.mean(axis=1, keepdims=True)
+    (a, b), (_, c) = pixels @ pixels.T / pixels.shape[1] + own_variance * np.eye(2)
+    return float(4 * np.pi * np.sqrt(max(a * c - b * b, 0)))
+
+
 def _is_ellipse(piece: Mask) -> bool:
     """No shape of its area has smaller second moments. A plate has hundreds of such discs."""
     pixels = np.array(np.nonzero(piece), np.float64)
-    pixels -= pixels.mean(axis=1, keepdims=True)
-    (a, b), (_, c) = pixels @ pixels.T / pixels.shape[1] + np.eye(2) / 12
-    return bool(4 * np.pi * np.sqrt(a * c - b * b) < 1.005 * pixels.shape[1])
+    return _ellipse_area(pixels, 1 / 12) < 1.005 * pixels.shape[1]
 
 
 def _without_holes(piece: Mask) -> Mask:
     """A shot hole would make two necks of the blade beside it. `piece` has an empty border."""
-    from scipy import ndimage
-
-    gaps, _ = ndimage.label(~piece)
+    runs = Runs.of(~piece, diagonally=False)
+    if not runs.pieces.any():
+        return piece
+    gaps = runs.paint(runs.pieces + 1)
     sizes = np.bincount(gaps.ravel())
     is_solid = sizes < _LARGEST_HOLE * sizes[0]
     is_solid[:2] = True, False
-    # A hole fills its ellipse, which is 0.79 of that product. The gap amid three leaves does not.
+    # A hole fills its ellipse. The gap amid three leaves does not.
     doubtful = is_solid & (sizes >= max(12, 0.001 * sizes[0]))
-    if doubtful[2:].any():
-        from skimage.measure import regionprops
-
-        for gap in regionprops(gaps * doubtful[gaps]):
-            is_solid[gap.label] = gap.area > 0.7 * gap.axis_major_length * gap.axis_minor_length
+    pixels = np.array(np.nonzero(doubtful[gaps] & ~piece))
+    owners = gaps[tuple(pixels)]
+    for gap in np.unique(owners):
+        is_solid[gap] = sizes[gap] > _LEAST_FILLED * _ellipse_area(pixels[:, owners == gap])
     return is_solid[gaps]
 
 
 def _seeds(depth: Floats) -> list[int]:
     """The deepest pixel of each leaf: one that only a neck joins to any deeper pixel."""
-    from scipy import ndimage
-
     least = max(_SMALLEST_RADIUS, _SMALLEST_SHARE * float(depth.max()))
-    peaks = np.flatnonzero((depth >= least) & (depth == ndimage.maximum_filter(depth, 3)))
+    peaks = np.flatnonzero(depth >= least)  # None is on the border, which is empty.
+    for down, across in product((-1, 0, 1), repeat=2):
+        peaks = peaks[depth.flat[peaks] >= depth.flat[peaks + down * depth.shape[1] + across]]
     peaks = peaks[np.argsort(-depth.flat[peaks], kind="stable")]
     # Depths are whole pixels, so a neck must be narrower by more than their rounding.
     necks = np.minimum(_WIDEST_NECK * depth.flat[peaks], depth.flat[peaks] - 1.5)
     levels = np.floor(30 * np.log(necks))
     seeds: list[int] = []
     for level in np.unique(levels)[::-1]:
-        cores = ndimage.label(depth > np.exp(level / 30), _NEIGHBOURS)[0].flat[peaks]
-        deepest = np.sort(np.unique(cores, return_index=True)[1])
+        runs = Runs.of(depth > np.exp(level / 30))
+        inside = np.flatnonzero(levels >= level)  # The deeper peaks, and those of this level.
+        cores = runs.pieces[np.searchsorted(runs.starts, peaks[inside], "right") - 1]
+        deepest = np.sort(inside[np.unique(cores, return_index=True)[1]])
         seeds += peaks[deepest[levels[deepest] == level]].tolist()
     return seeds
 

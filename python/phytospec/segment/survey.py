@@ -8,9 +8,11 @@ from math import gcd
 import numpy as np
 
 from phytospec.aliases import Array, Floats, Image, Mask
+from phytospec.data.quantiles import median
 from phytospec.engine.windows import MOST_PIXELS_AT_ONCE, Windows
 
 _ENOUGH = 100_000
+_BINS = 256
 WIDEST_FILL = 2  # Pixels. Wider gaps become black.
 
 
@@ -67,7 +69,7 @@ class Survey:
     @property
     def noise(self) -> float:
         """The usual step from a pixel to the next, in the second image."""
-        return float(np.median(np.abs(thinned(self._steps))))
+        return median(np.abs(thinned(self._steps)))
 
     def read(self, lines: slice) -> Floats:
         return self._read(lines.start, lines.stop)
@@ -80,8 +82,8 @@ class Survey:
 
     def _on_border(self, lines: slice, images: Array) -> Array:
         height, width = self.windows.shape
-        is_outer = np.isin(np.arange(lines.start, lines.stop), (0, height - 1))
-        sides = images[..., np.unique([0, width - 1])][..., ~is_outer, :]
+        is_outer = np.arange(lines.start, lines.stop) % max(1, height - 1) == 0
+        sides = images[..., sorted({0, width - 1})][..., ~is_outer, :]
         parts = images[..., is_outer, :], sides
         return _joined([part.reshape(*images.shape[:-2], -1) for part in parts])
 
@@ -99,11 +101,16 @@ def _joined(parts: list[Array]) -> Array:
 
 def otsu(values: Floats) -> tuple[float, float, float]:
     """Otsu's threshold, and the medians below and above it."""
-    from skimage.filters import threshold_otsu
-
-    values = values.astype(np.float64)
-    if np.ptp(values) <= 1e-9 * np.abs(values).max():
-        return float(values[0]), float(values[0]), float(values[0])
-    threshold = threshold_otsu(values)
-    below, above = np.median(values[values <= threshold]), np.median(values[values > threshold])
-    return float(threshold), float(below), float(above)
+    ranked = np.sort(values).astype(np.float64)
+    least, most = float(ranked[0]), float(ranked[-1])
+    if most - least <= 1e-9 * max(abs(least), abs(most)):
+        return least, least, least
+    edges = np.linspace(least, most, _BINS + 1)
+    centres = (edges[:-1] + edges[1:]) / 2
+    up_to = np.append(np.searchsorted(ranked, edges[1:-1]), len(ranked))
+    sums = np.cumsum(np.diff(up_to, prepend=0) * centres)
+    below, above = up_to[:-1], len(ranked) - up_to[:-1]
+    gaps = sums[:-1] / below - (sums[-1] - sums[:-1]) / above
+    threshold = float(centres[np.argmax(below * above * gaps**2)])
+    split = np.searchsorted(ranked, threshold, "right")
+    return threshold, median(ranked[:split]), median(ranked[split:])

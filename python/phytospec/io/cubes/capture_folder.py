@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from phytospec.io.cubes.envi_pairs import has_header, header_of
+from phytospec.io.cubes.folder_stamps import folder_stamp
 from phytospec.io.cubes.registry import cube_formats
-from phytospec.io.listing import files_in, folders_in, listing_stamp
+from phytospec.io.listing import files_in, folders_in
 
 # Specim's WHITEREF_, DARKREF_ and WHITEDARKREF_, and Headwall's whiteReference and darkReference.
 _REFERENCE = re.compile(r"(whitedark|white|dark)[_ -]?ref", re.IGNORECASE)
@@ -95,11 +96,11 @@ def scene_of(path: Path) -> Scene:
     """A cube's file, with those references beside it that are plainly its own."""
     if not path.is_file() or _REFERENCE.match(path.name):
         return Scene(path)
-    if not _has_references(*listing_stamp(path.parent)):
+    if not _has_references(*folder_stamp(path.parent)):
         return Scene(path)
     is_envi_data = not any(kind.can_open(path) for kind in cube_formats()) and has_header(path)
     own = header_of(path) if is_envi_data else path
-    stems, references = _listed(own.parent, own.suffix.lower(), listing_stamp(own.parent))
+    stems, references = _listed(own.parent, own.suffix.lower(), folder_stamp(own.parent))
     try:
         return _paired(own, references, stems)._replace(path=path)
     except ValueError:

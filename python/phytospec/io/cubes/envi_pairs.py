@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
 
-from phytospec.io.listing import listing_stamp
+from phytospec.io.cubes.folder_stamps import folder_stamp
 from phytospec.io.signatures import real_kind
 
 _DATA_SUFFIXES = {"", ".raw", ".img", ".dat", ".bin", ".bsq", ".bil", ".bip", ".cube", ".float"}
@@ -39,7 +39,7 @@ def _listing(folder: Path, changed: float) -> dict[str, list[str]]:
 
 def _siblings(path: Path, stem: str) -> list[Path]:
     """The files beside `path` that are called `stem`, with one extension or none, in any case."""
-    listing = _listing(*listing_stamp(path.parent))
+    listing = _listing(*folder_stamp(path.parent))
     return [
         file for file in map(path.with_name, listing.get(stem.casefold(), [])) if file.is_file()
     ]

@@ -1,12 +1,14 @@
 """Writing cubes and maps as ENVI or TIFF, a block of lines at a time."""
 
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
 from html import escape
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -21,6 +23,7 @@ from phytospec.io.geography import to_map_info
 
 type Write = Callable[[Array], None]  # Takes (lines, samples, bands), from the top down.
 _GDAL_METADATA = 42112
+_SMALL_BYTES = 4 << 20
 
 
 def files_of(path: Path) -> list[Path]:
@@ -119,27 +122,53 @@ def _gdal_metadata(raster: Raster) -> str:
     return f"<GDALMetadata>{items}</GDALMetadata>".encode("ascii", "xmlcharrefreplace").decode()
 
 
-@contextmanager
-def _plain_tiff_writer(path: Path, raster: Raster) -> Iterator[Write]:
-    import tifffile
+class _TiffLayout(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    classes: tuple[str, ...]
+    gdal_metadata: str
 
-    def write(block: Array) -> None:
-        file.write(np.ascontiguousarray(block, raster.dtype).data)
+    @property
+    def size(self) -> int:
+        return prod(self.shape) * self.dtype.itemsize
 
-    is_flat = raster.shape[2] == 1
-    with path.open("wb") as file:
+    def write_header(self, file: BinaryIO) -> None:
+        """The values belong where the file then stands, and they end it."""
+        import tifffile
+
+        is_flat = self.shape[2] == 1
         # Without values, this leaves room for them, and says where.
         room = tifffile.imwrite(
             file,
-            shape=raster.shape[:2] if is_flat else raster.shape,
-            dtype=raster.dtype,
-            bigtiff=prod(raster.shape) * raster.dtype.itemsize > 2**32 - 2**25,
+            shape=self.shape[:2] if is_flat else self.shape,
+            dtype=self.dtype,
+            bigtiff=self.size > 2**32 - 2**25,
             photometric="minisblack",
             planarconfig=None if is_flat else "contig",
-            metadata={"classes": list(raster.classes)},
-            extratags=[(_GDAL_METADATA, "s", 0, _gdal_metadata(raster), True)],
+            metadata={"classes": list(self.classes)},
+            extratags=[(_GDAL_METADATA, "s", 0, self.gdal_metadata, True)],
             returnoffset=True,
         )
         assert room is not None
         file.seek(room[0])
+
+
+@lru_cache(maxsize=16)
+def _tiff_header(layout: _TiffLayout) -> bytes:
+    """The maps of a batch share it, and making it takes longer than writing a small one."""
+    layout.write_header(file := io.BytesIO())
+    return bytes(file.getbuffer()[: file.tell()])
+
+
+@contextmanager
+def _plain_tiff_writer(path: Path, raster: Raster) -> Iterator[Write]:
+    def write(block: Array) -> None:
+        file.write(np.ascontiguousarray(block, raster.dtype).data)
+
+    layout = _TiffLayout(raster.shape, raster.dtype, tuple(raster.classes), _gdal_metadata(raster))
+    with path.open("wb") as file:
+        if layout.size <= _SMALL_BYTES:
+            file.write(_tiff_header(layout))
+        else:
+            layout.write_header(file)
         yield write

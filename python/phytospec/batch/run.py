@@ -136,8 +136,8 @@ def map_study(
         outputs = [path for job in jobs for path in job.outputs]
         folder.reserve([*(path.name for path in outputs), *FILES])
         folder.claim([path.name for path in outputs])
-        workers.load_meanwhile(_FOR_A_TRIAL if design.by else [])
-        results, shown = _run(study, jobs, options.scheduler, workers)
+        with workers.importing(_FOR_A_TRIAL if design.by else []):
+            results, shown = _run(study, jobs, options.scheduler, workers)
         gathered = Gathered(study, schedule, results)
         leaves, trial = _leaves_and_trial(gathered, options, loaded)
         tables, spectra = {"leaves": leaves}, gathered.leaf_spectra()

@@ -101,10 +101,18 @@ class Workers:
         with closing(map_on_threads(result_of, range(given, len(items)), description)) as rest:
             yield from rest
 
-    def load_meanwhile(self, modules: Sequence[str]) -> None:
-        """The main process only waits for the workers, so it can import what it will need."""
-        if self._pool is not None:
-            threading.Thread(target=_import, args=(modules,)).start()
+    @contextmanager
+    def importing(self, modules: Sequence[str]) -> Iterator[None]:
+        """The main process only waits for the workers, so it can load what it will need."""
+        if self._pool is None:
+            yield
+            return
+        thread = threading.Thread(target=_import, args=(modules,))
+        thread.start()
+        try:
+            yield
+        finally:
+            thread.join()  # Two threads that import one package may see it half made.
 
     def _parcels[Item, Result](
         self, work: Callable[[Item], Result], items: Sequence[Item]

@@ -101,7 +101,7 @@ def _joined(parts: list[Array]) -> Array:
 
 def otsu(values: Floats) -> tuple[float, float, float]:
     """Otsu's threshold, and the medians below and above it."""
-    ranked = np.sort(values).astype(np.float64)
+    ranked = np.sort(values, axis=None).astype(np.float64)
     least, most = float(ranked[0]), float(ranked[-1])
     if most - least <= 1e-9 * max(abs(least), abs(most)):
         return least, least, least

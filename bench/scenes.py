@@ -1,6 +1,7 @@
 """Simulated scenes on disk, with pixels to train on, and one real photograph."""
 
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -28,7 +29,10 @@ def photograph(repeats):
 
 
 def train_on_coffee(epochs):
-    return ps.train(COFFEE / "images/20.jpg", labels=COFFEE / "masks/20.png", epochs=epochs)
+    """The default network, beside a model of single spectra that takes no time to fit."""
+    recipe = Path(__file__).with_name("context.toml")
+    labels = COFFEE / "masks/20.png"
+    return ps.train(COFFEE / "images/20.jpg", labels=labels, recipe=recipe, epochs=epochs)
 
 
 class Scene:

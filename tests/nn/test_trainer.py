@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from phytospec.models import NetClassifier, NetRegressor
-from phytospec.nn import checkpoint, trainer
+from phytospec.nn import checkpoint, steps, trainer
 from phytospec.nn.catalogue import Architecture
 from phytospec.nn.steps import Batches, first_state, take_steps
 
@@ -123,3 +123,15 @@ def test_images_are_taken_as_arrays_or_as_square_rows(rng):
 def test_wrong_settings(data, model, message):
     with pytest.raises(ValueError, match=message):
         model.fit(*data)
+
+
+def test_muons_steps_are_those_of_the_definition():
+    rng = np.random.default_rng(0)
+    shapes = {"a": (144, 16), "b": (288, 32), "c": (288, 16)}
+    updates = {k: rng.normal(size=s) * 0.7 ** np.arange(s[1]) for k, s in shapes.items()}
+    found = steps._orthogonal({name: each.astype("f4") for name, each in updates.items()})
+    for name, update in updates.items():
+        left, values, right = np.linalg.svd(update / np.linalg.norm(update), full_matrices=False)
+        for _ in range(4):
+            values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+        np.testing.assert_allclose(found[name], left * values @ right, atol=2e-3)

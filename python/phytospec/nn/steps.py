@@ -9,6 +9,7 @@ import numpy as np
 import optax
 from flax import nnx
 
+from phytospec.engine.jax_ops import EXACT
 from phytospec.nn.catalogue import Architecture
 from phytospec.nn.layers import initialise
 from phytospec.nn.networks import build
@@ -16,6 +17,7 @@ from phytospec.nn.pixel_loss import pixel_loss
 from phytospec.nn.variables import Variables, restore, values_of
 
 _FEWEST_ROWS = 144
+_exact = partial(jnp.matmul, precision=EXACT)
 
 
 class State(NamedTuple):
@@ -32,13 +34,26 @@ class Batches(NamedTuple):
     weights: Any
 
 
-def _orthogonal(update: Any) -> Any:
-    """Nearly, by four Newton-Schulz steps with Muon's coefficients (Jordan and others, 2024)."""
-    update /= jnp.linalg.norm(update) + 1e-9
-    for _ in range(4):
-        gram = update.T @ update
-        update @= 3.4445 * np.eye(len(gram), dtype=np.float32) - 4.775 * gram + 2.0315 * gram @ gram
-    return update
+def _orthogonal(updates: Variables) -> Variables:
+    """Nearly, by four Newton-Schulz steps with Muon's coefficients (Jordan and others, 2024).
+
+    The steps act on the small Gram matrices, and on all those of one size at once.
+    """
+    kernels, structure = jax.tree.flatten(updates)
+    for width in sorted({each.shape[1] for each in kernels}):
+        places = [at for at, each in enumerate(kernels) if each.shape[1] == width]
+        grams = jnp.stack([_exact(kernels[at].T, kernels[at]) for at in places])
+        squares, eye = (
+            grams.trace(axis1=1, axis2=2)[:, None, None] + 1e-18,
+            np.eye(width, dtype="f4"),
+        )
+        grams, whole = grams / squares, eye * jax.lax.rsqrt(squares)
+        for _ in range(4):
+            step = 3.4445 * eye - 4.775 * grams + 2.0315 * _exact(grams, grams)
+            grams, whole = _exact(step, _exact(grams, step)), whole @ step
+        for at, own in zip(places, whole, strict=True):
+            kernels[at] @= own
+    return jax.tree.unflatten(structure, kernels)
 
 
 def _muon(rate: Any, decay: Any) -> Any:
@@ -49,7 +64,7 @@ def _muon(rate: Any, decay: Any) -> Any:
 
     orthogonal = optax.chain(
         optax.trace(0.9, nesterov=True),
-        optax.stateless_with_tree_map(lambda update, _: _orthogonal(update)),
+        optax.stateless(lambda updates, _: _orthogonal(updates)),
         optax.add_decayed_weights(decay),
         optax.scale_by_learning_rate(rate),
     )

@@ -8,10 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 
-from phytospec.engine.jax_ops import EXACT
 from phytospec.nn.catalogue import Shape
-from phytospec.nn.context import encode_and_decode, layer_sizes
-from phytospec.nn.image_layer import context_layer
+from phytospec.nn.context import NO_IMAGES, encode_and_decode, layer_sizes
+from phytospec.nn.foreign import CHANNEL_BLOCK
+from phytospec.nn.image_layer import Settings, context_layer, convolve
 from phytospec.nn.layers import Kernel, filled
 
 
@@ -36,6 +36,9 @@ class ContextNet(nnx.Module):
     def __call__(self, rows: jax.Array) -> jax.Array:
         weights = [(each.kernel.get_value(), each.bias.get_value()) for each in self.layers]
         result = encode_and_decode(context_layer, weights, rows.reshape(-1, *self.image))
-        pixels, kernel = result.reshape(-1, result.shape[-1]), self.output.kernel.get_value()
-        scores = jnp.einsum("pc,ck->kp", pixels, kernel, precision=EXACT)
-        return (scores + self.output.bias.get_value()[:, None]).reshape(-1, *result.shape[:3])
+        kernel, bias = self.output.kernel.get_value(), self.output.bias.get_value()
+        # Even with these idle outputs, the core's convolution is quicker than XLA's thin product.
+        spare = (0, -len(bias) % CHANNEL_BLOCK)
+        last = jnp.pad(kernel, [(0, 0), spare])[None, None], jnp.pad(bias, spare)
+        scores = convolve(result, NO_IMAGES, *last, Settings())
+        return jnp.moveaxis(scores[..., : len(bias)], -1, 0)

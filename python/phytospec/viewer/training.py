@@ -63,6 +63,7 @@ def train_on_drawings(study: Study, drawings: Drawings, recipe: str) -> tuple[Mo
 
 def held_out_score(labelled: Study) -> str:
     """By a quick model of single pixels, since more networks would take too long."""
+    from phytospec.evaluation.evaluate import Evaluation
     from phytospec.evaluation.folds import held_out_answer, make_folds, pool_folds
     from phytospec.options.training import SampleOptions
     from phytospec.training.fitting import FittedSteps
@@ -80,8 +81,6 @@ def held_out_score(labelled: Study) -> str:
             held = pool_folds(samples, folds, answers)
     except ValueError:
         return "For a held-out score, label each class in more places."
-    assert held.classes is not None
-    is_right = held.classes[held.answer.argmax(axis=1)] == held.samples.y
-    score = np.mean([is_right[held.samples.y == name].mean() for name in np.unique(held.samples.y)])
+    score = Evaluation.of(held, [], recipe, 0).metrics["balanced_accuracy"]
     unit = samples.groups.description.split(",")[0].removeprefix("the column ")
     return f"Held out by {unit}, single pixels have a balanced accuracy of {score:.2f}."

@@ -144,7 +144,7 @@ function paint() {
   }
   if (byId("show-layer").checked) stage.picture(drawing);
   const showsNames = !isLabelling() || (map && leafCentres.size > 1) || (cube.places.length && tool.value === "spectrum");
-  if (showsNames) leafCentres.forEach((point, leaf) => stage.text(point, leafName(leaf)));
+  if (showsNames) leafCentres.forEach((point, leaf) => stage.text(point, leafName(leaf), leafCentres.size));
   for (const { row, point, colour } of spectra.shown) if (row === cube.row) stage.pin(point, colour);
   if (suggested?.row === cube.row) stage.circle(suggested.point, Math.max(5, Math.min(cube.lines, cube.samples) / 20));
   tools.paint();

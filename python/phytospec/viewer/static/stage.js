@@ -107,9 +107,12 @@ export class Stage {
     this.pin(points[0], [255, 255, 255]);
   }
 
-  text(point, text) {
-    Object.assign(this.pen, { font: "bold 15px sans-serif", textAlign: "center", textBaseline: "middle" });
-    Object.assign(this.pen, { strokeStyle: "#000", fillStyle: "#fff", lineWidth: 3 });
+  // One of `count` names. Where they crowd they shrink, so that they do not hide their leaves.
+  text(point, text, count) {
+    const spacing = this.#zoom * Math.sqrt((this.#size.width * this.#size.height) / count);
+    const size = Math.min(15, Math.max(8, spacing / 5));
+    Object.assign(this.pen, { font: `bold ${size}px sans-serif`, textAlign: "center", textBaseline: "middle" });
+    Object.assign(this.pen, { strokeStyle: "#000", fillStyle: "#fff", lineWidth: size / 5 });
     this.pen.strokeText(text, ...this.onScreen(point));
     this.pen.fillText(text, ...this.onScreen(point));
   }

@@ -12,10 +12,14 @@ namespace {
 constexpr size_t kValuesPerPart = 1U << 14U;
 constexpr size_t kOperationsPerValue = 12;  // Memory sets the pace.
 
+size_t rows_per_part(const NormRows& all) {
+  return divide_up(kValuesPerPart, std::max<size_t>(all.channels, 1));
+}
+
 // Calls `work(part, its rows, the place of its first value)`.
 template <class Work>
 void in_parts(const NormRows& all, const Workers& workers, const Work& work) {
-  const size_t step = divide_up(kValuesPerPart, all.channels);
+  const size_t step = rows_per_part(all);
   workers(divide_up(all.rows, step), kOperationsPerValue * kValuesPerPart, [&](size_t part) {
     NormRows some = all;
     some.values += part * step * all.channels;
@@ -26,7 +30,7 @@ void in_parts(const NormRows& all, const Workers& workers, const Work& work) {
 
 std::vector<double> sums_of(const NormRows& all, const float* by_results, const Workers& workers) {
   const size_t size = 2 * all.channels;
-  std::vector<float> each(divide_up(all.rows, divide_up(kValuesPerPart, all.channels)) * size);
+  std::vector<float> each(divide_up(all.rows, rows_per_part(all)) * size);
   in_parts(all, workers, [&](size_t part, const NormRows& some, size_t first) {
     kernels().norm.sum(some, by_results == nullptr ? nullptr : by_results + first,
                        each.data() + part * size);

@@ -25,7 +25,7 @@ PHYTOSPEC_INLINE void with_tiles(const Filter& filter, Use use) {
 
 extern const NormKernels kNorm{sum_rows, normalise_rows, normalise_rows_back};
 
-extern const ConvolutionKernels kConvolution{
+extern constexpr ConvolutionKernels kConvolution{
     [](const Filter& filter, auto... rest) {
       with_tiles(filter, [&](auto tiles) { tiles.transform_kernel(filter, rest...); });
     },

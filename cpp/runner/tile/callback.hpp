@@ -14,11 +14,11 @@ namespace phytospec::PHYTOSPEC_ISA {
 template <class T>
 bool call_on_row(const op::Callback<T>& stage, const T* spectrum, T* copy, T* values) {
   const size_t bands = stage.inputs;
-  Bits<T> is_spoilt = 0;
+  std::make_unsigned_t<Bits<T>> is_spoilt = 0;
   for (size_t band = 0; band < bands; ++band) {
     const T value = spectrum[band];
     copy[band] = value;
-    is_spoilt |= value * 0 == 0 ? 0 : 1;
+    is_spoilt |= value * 0 == 0 ? 0U : 1U;
   }
   if (is_spoilt == 0) return stage.function(copy, values) == 0;
   std::fill_n(values, stage.outputs, std::numeric_limits<T>::quiet_NaN());

@@ -13,8 +13,11 @@ using namespace py::literals;
 using GivenLayer = std::tuple<size_t, bool, std::optional<size_t>, Dense<float>, Dense<float>>;
 
 py::array_t<float> network_scores(const std::vector<GivenLayer>& given, const Program<float>& last,
-                                  const Dense<float>& image, size_t threads) {
-  require(image.ndim() == 3 && image.size() > 0 && threads > 0, "The network takes an image.");
+                                  const Dense<float>& image, size_t first_line, size_t end_line,
+                                  size_t threads) {
+  require(image.ndim() == 3 && image.size() > 0 && threads > 0 && first_line <= end_line &&
+              end_line <= extent(image, 0),
+          "The network takes an image.");
   std::vector<NetworkLayer> layers;
   layers.reserve(given.size());
   for (const auto& [source, pools, coarse, kernel, bias] : given)
@@ -25,7 +28,10 @@ py::array_t<float> network_scores(const std::vector<GivenLayer>& given, const Pr
   float* data = scores.mutable_data();
   {
     const py::gil_scoped_release unlocked;
-    map_by_network(layers, last, images, data, threads);
+    const size_t line_size = images.samples * last.outputs();
+    std::fill_n(data, first_line * line_size, 0.0F);
+    std::fill(data + end_line * line_size, data + images.lines * line_size, 0.0F);
+    map_by_network(layers, last, images, first_line, end_line, data, threads);
   }
   return scores;
 }
@@ -35,7 +41,8 @@ py::array_t<float> network_scores(const std::vector<GivenLayer>& given, const Pr
 py::dict xla_functions();
 
 void bind_context(py::module_& module) {
-  module.def("network_scores", &network_scores, "layers"_a, "last"_a, "image"_a, "threads"_a);
+  module.def("network_scores", &network_scores, "layers"_a, "last"_a, "image"_a, "first_line"_a,
+             "end_line"_a, "threads"_a);
   module.def("xla_functions", &xla_functions);
 }
 

@@ -73,8 +73,8 @@ Node prepared(const NetworkLayer& layer, const std::vector<Node>& before) {
 class Piece {
  public:
   Piece(const std::vector<Node>& nodes, const Images<const float>& image, Span lines, Span samples)
-      : nodes_(nodes), image_(image), states_(nodes.size()) {
-    states_.back().made = {lines, samples};
+      : nodes_(nodes), image_(image), wanted_{lines, samples}, states_(nodes.size()) {
+    states_.back().made = wanted_;
     size_t room = 0;
     for (size_t index = nodes.size(); index-- > 1;) {
       const Node& node = nodes[index];
@@ -100,10 +100,9 @@ class Piece {
   template <class Use>
   void run(const Use& use) {
     const size_t last = nodes_.size() - 1;
-    const auto [lines, samples] = states_[last].made;
-    for (size_t line = lines.begin; line < lines.end; ++line) {
+    for (size_t line = wanted_.lines.begin; line < wanted_.lines.end; ++line) {
       make_up_to(last, line);
-      use(line, at(last, line, samples.begin));
+      use(line, at(last, line, wanted_.samples.begin));
     }
   }
 
@@ -209,13 +208,14 @@ class Piece {
 
   const std::vector<Node>& nodes_;
   Images<const float> image_;
+  Area wanted_;
   std::vector<State> states_;
   Buffer<float> scratch_;
 };
 
-Span part_of(size_t size, size_t index, size_t count) {
+Span part_of(Span all, size_t index, size_t count) {
   const auto edge = [=](size_t at) {
-    return at == count ? size : size * at / count / kPieceStep * kPieceStep;
+    return at == count ? all.end : all.begin + all.size() * at / count / kPieceStep * kPieceStep;
   };
   return {edge(index), edge(index + 1)};
 }
@@ -223,7 +223,8 @@ Span part_of(size_t size, size_t index, size_t count) {
 }  // namespace
 
 void map_by_network(const std::vector<NetworkLayer>& layers, const Program<float>& last,
-                    const Images<const float>& image, float* scores, size_t threads) {
+                    const Images<const float>& image, size_t first_line, size_t end_line,
+                    float* scores, size_t threads) {
   std::vector<Node> nodes;
   nodes.push_back({image.lines, image.samples, image.channels});
   for (const NetworkLayer& layer : layers) nodes.push_back(prepared(layer, nodes));
@@ -231,21 +232,24 @@ void map_by_network(const std::vector<NetworkLayer>& layers, const Program<float
   if (layers.empty() || nodes.back().lines != image.lines || channels != last.inputs())
     throw std::invalid_argument("The last layer does not fit the map.");
 
+  const Span lines{first_line, end_line};
+  if (first_line >= end_line) return;
+
   // Each thread gets as many pieces as the others. They are cut where that adds the least margin.
   const size_t fewest = divide_up(image.samples, kWidestPiece);
   size_t across = 1;
   size_t down = 1;
   for (size_t left = divide_up(fewest, threads) * threads, factor = 2; left > 1; ++factor) {
     for (; left % factor == 0; left /= factor) {
-      const bool is_wide = across < fewest || image.samples / across > image.lines / down;
+      const bool is_wide = across < fewest || image.samples / across > lines.size() / down;
       (is_wide ? across : down) *= factor;
     }
   }
   across = std::clamp<size_t>(image.samples / kSmallestPiece, 1, across);
-  down = std::clamp<size_t>(image.lines / kSmallestPiece, 1, down);
+  down = std::clamp<size_t>(lines.size() / kSmallestPiece, 1, down);
 
   parallel_each(across * down, threads, [&](size_t index) {
-    const Span samples = part_of(image.samples, index % across, across);
+    const Span samples = part_of({0, image.samples}, index % across, across);
     Source source{};
     source.type = Type::f32;
     source.lines = 1;
@@ -254,7 +258,7 @@ void map_by_network(const std::vector<NetworkLayer>& layers, const Program<float
                       static_cast<ptrdiff_t>(channels * sizeof(float)), sizeof(float)};
     source.bands.resize(channels);
     std::iota(source.bands.begin(), source.bands.end(), 0);
-    Piece piece(nodes, image, part_of(image.lines, index / across, down), samples);
+    Piece piece(nodes, image, part_of(lines, index / across, down), samples);
     piece.run([&](size_t line, const float* values) {
       source.memory = reinterpret_cast<const std::byte*>(values);
       float* to = scores + (line * image.samples + samples.begin) * last.outputs();

@@ -19,9 +19,11 @@ struct NetworkLayer {
   std::vector<float> bias;
 };
 
-// `last` takes each pixel of the last layer to its `scores`. Where an image is cut, 16 lines apart
-// or a multiple of that, no score that is 64 lines from the cut changes in any bit.
+// `last` takes each pixel of the last layer to its `scores`, on the lines that are asked for. Where
+// an image is cut, 16 lines apart or a multiple of that, no score that is 64 lines from the cut
+// changes in any bit.
 void map_by_network(const std::vector<NetworkLayer>& layers, const Program<float>& last,
-                    const Images<const float>& image, float* scores, size_t threads);
+                    const Images<const float>& image, size_t first_line, size_t end_line,
+                    float* scores, size_t threads);
 
 }  // namespace phytospec

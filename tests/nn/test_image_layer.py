@@ -119,7 +119,7 @@ def test_layers_that_do_not_fit_are_refused():
     kernel, bias, image = np.zeros((3, 3, 3, 16)), np.zeros(16), np.zeros((8, 8, 3))
     for layer in (0, True, None, kernel, bias), (0, False, None, kernel[1:], bias):
         with pytest.raises(ValueError, match="does not fit"):
-            _core.network_scores([layer], last, image, 1)
+            _core.network_scores([layer], last, image, 0, 8, 1)
 
 
 @pytest.mark.parametrize(("shape", "relu"), [((3, 16), False), ((2100, 48), True)])

@@ -25,7 +25,7 @@ _MOST_BINNING = 64
 NO_IMAGES = np.zeros((0, 1, 1, 1), np.float32)
 
 Layer = Callable[[Any, Any, Any, Any, bool], Any]  # As in `nn.image_layer`.
-Runner = Callable[["ContextNetwork", Floats], Floats]  # From cells to their scores.
+Runner = Callable[["ContextNetwork", Floats, range], Floats]  # Scores, right in these lines.
 
 
 def layer_sizes(inputs: int, widths: Sequence[int]) -> list[tuple[int, int]]:
@@ -65,10 +65,12 @@ def _wiring(weights: Sequence[tuple[Array, Array]]) -> list[Any]:
     return layers
 
 
-def run_by_core(network: "ContextNetwork", cells: Floats) -> Floats:
+def run_by_core(network: "ContextNetwork", cells: Floats, lines: range) -> Floats:
     kernel, bias = network.weights["output.kernel"], network.weights["output.bias"]
     output = Plan(len(kernel), [Affine.dense(kernel.T, bias)]).program(cells.dtype)
-    return _core.network_scores(_wiring(network.layers), output, cells, get_threads())
+    return _core.network_scores(
+        _wiring(network.layers), output, cells, lines.start, lines.stop, get_threads()
+    )
 
 
 def _filled_up(image: Array, step: int) -> Array:
@@ -143,11 +145,16 @@ class ContextNetwork(Stage, saved_as="ContextNetwork"):
         encode_and_decode(count, self.layers, self.binning**-2)
         return products
 
-    def scores(self, image: Floats, run: Runner = run_by_core) -> Floats:
-        """From finite (lines, samples, inputs) to each class's log odds."""
+    def scores(
+        self, image: Floats, run: Runner = run_by_core, lines: range | None = None
+    ) -> Floats:
+        """From finite (lines, samples, inputs) to each class's log odds. Only `lines` must be right."""
         binning = self.binning
-        cells = binned(image.astype(np.float32, copy=False), binning)
-        scores = run(self, _filled_up(cells, _COARSEST))
+        cells = _filled_up(binned(image.astype(np.float32, copy=False), binning), _COARSEST)
+        wanted = range(len(cells))
+        if lines is not None:  # Stretching takes one more cell on each side.
+            wanted = wanted[max(0, lines.start // binning - 1) : max(0, lines.stop) // binning + 2]
+        scores = run(self, cells, wanted or range(0))
         if binning > 1:
             scores = _stretched(_stretched(scores, binning, 1), binning, 0)
         return scores[: image.shape[0], : image.shape[1]]

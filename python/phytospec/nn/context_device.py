@@ -37,7 +37,7 @@ def _tiles(size: int) -> Iterator[tuple[slice, slice, slice]]:
         yield slice(start, stop), slice(first, stop + REACH), slice(start - first, stop - first)
 
 
-def run_on_device(network: ContextNetwork, cells: Floats) -> Floats:
+def run_on_device(network: ContextNetwork, cells: Floats, _: range) -> Floats:
     """A tile's sides are powers of two, since each new shape must be compiled."""
     output = network.weights["output.kernel"], network.weights["output.bias"]
     weights = jax.device_put((network.layers, output))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from phytospec.aliases import Floats, Mask
+from phytospec.aliases import Floats, Image, Mask
 from phytospec.datasets.kinds.base import Context, Mapper
 from phytospec.datasets.labelled_images import LabelledImages
 from phytospec.engine.backends import on_backend
@@ -36,7 +36,12 @@ class ContextMapper(Mapper):
             self._run = run_on_device
         self._softmax = Plan(context.network.outputs, [Softmax(context.network.outputs)])
         self.bands_read = context.features.bands_read
-        self.halo = self.fewest_lines = (REACH + GRID + 1) * context.network.binning
+        binning = context.network.binning
+        self.halo = self.fewest_lines = (REACH + GRID + (binning > 1)) * binning
+        self._cube_lines = 0  # Those of a stream are not known.
+
+    def prepare(self, pixels: Pixels, mask: Image | None, windows: Windows) -> None:
+        self._cube_lines = windows.shape[0]
 
     def run(
         self,
@@ -49,7 +54,10 @@ class ContextMapper(Mapper):
         features, known = finite_features(self._features.run(pixels, quality=found).values)
         # The network's grid starts at the cube's first line. Lines before it here are halo.
         start = -first_line % (GRID * self._network.binning)
-        scores = self._network.scores(features[start:], self._run)
+        top = self.halo if first_line else 0
+        bottom = self.halo if first_line + len(features) < self._cube_lines else 0
+        wanted = range(top - start, len(features) - bottom - start)
+        scores = self._network.scores(features[start:], self._run, wanted)
         scores = np.pad(scores, [(start, 0), (0, 0), (0, 0)]) if start else scores
         if known is not None:
             mask = known if mask is None else known & mask

@@ -7,10 +7,9 @@ import time
 import warnings
 from functools import partial
 from pathlib import Path
-from typing import Annotated
 
+import click
 import pandas as pd
-import typer
 from sklearn.base import is_classifier, is_regressor
 
 import phytospec as ps
@@ -130,14 +129,14 @@ def _rows(name, race, contenders, seeds):
             yield {"set": name, "contender": label, "seconds": seconds, **scores}
 
 
-def score(
-    contenders: Annotated[list[str] | None, typer.Argument(metavar="[MODULE:NAME]...")] = None,
-    data: Annotated[Path, typer.Option(help="A folder with a data_sets.toml.")] = DATA,
-    sets: Annotated[str, typer.Option(help="Some of its sets, with commas between.")] = "",
-    recipes: Annotated[str, typer.Option(help="The recipes to score as well.")] = "auto,pls",
-    seeds: Annotated[int, typer.Option(min=1, help="Scores are means of so many runs.")] = 1,
-    out: Annotated[Path | None, typer.Option(help="A CSV file for the scores.")] = None,
-):
+@click.command(context_settings={"show_default": True})
+@click.argument("contenders", nargs=-1, metavar="[MODULE:NAME]...")
+@click.option("--data", type=Path, default=DATA, help="A folder with a data_sets.toml.")
+@click.option("--sets", default="", help="Some of its sets, with commas between.")
+@click.option("--recipes", default="auto,pls", help="The recipes to score as well.")
+@click.option("--seeds", type=click.IntRange(1), default=1, help="How many runs to average.")
+@click.option("--out", type=Path, help="A CSV file for the scores.")
+def score(contenders, data, sets, recipes, seeds, out):
     """Score your methods beside phytospec's recipes, on the same grouped splits.
 
     \b
@@ -149,7 +148,7 @@ def score(
     An image is (lines, samples, bands). Masks and maps are (lines, samples), with 1 for
     background, 2 for healthy leaf and 3 for lesions. Sets that suit none of yours are passed over.
     """
-    own = {name: load_contender(name) for name in contenders or []}
+    own = {name: load_contender(name) for name in contenders}
     everyone = own | {name: name for name in listed(recipes)}
     for name in listed(recipes):
         load_recipe(name)
@@ -170,9 +169,7 @@ def score(
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.command()(score)
     try:
-        app()
+        score()
     except (ValueError, OSError) as error:
         sys.exit(f"Error: {error}")

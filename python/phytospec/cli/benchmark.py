@@ -3,9 +3,8 @@
 from functools import partial
 from typing import Annotated
 
-from typer import Option
-
 from phytospec.cli import options as flags
+from phytospec.cli.options import Option
 
 _GROUPS_HELP = "Time just these groups: training, maps, batch, tables or kernels."
 

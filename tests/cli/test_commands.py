@@ -119,3 +119,10 @@ def test_the_demo(cli, tmp_path):
     report = (tmp_path / "report.html").read_text("utf-8")
     assert all(words in report for words in ("are simulated", "Held-out accuracy", "severity (%)"))
     assert report.count("beside its map") == len(pd.read_csv(tmp_path / "leaves.csv")) == 32
+
+
+def test_info_knows_a_layout(cli, tmp_path):
+    (tmp_path / "layout.csv").write_text("well,genotype\nA1,x\nA2,y\n")
+    printed = cli("info", tmp_path / "layout.csv")
+    assert "a layout" in printed
+    assert "A1, A2" in printed

@@ -57,7 +57,8 @@ def train(data: flags.Data, out: flags.OutFile, options: TrainOptions) -> None:
             "Labels in maps:", ", ".join(f"{i} = {name}" for i, name in enumerate(model.classes, 1))
         )
         print(model.severity.describe(model.classes))
-        print(model.masking.describe())
+        if samples.data.detail is not None:  # Only label images can teach a mask.
+            print(model.masking.describe())
     print(f"Wrote {out} and {report}.")
 
 

@@ -148,7 +148,7 @@ class ContextNetwork(Stage, saved_as="ContextNetwork"):
     def scores(
         self, image: Floats, run: Runner = run_by_core, lines: range | None = None
     ) -> Floats:
-        """From finite (lines, samples, inputs) to each class's log odds. Only `lines` must be right."""
+        """From finite (lines, samples, inputs) to each class's log odds, at least in `lines`."""
         binning = self.binning
         cells = _filled_up(binned(image.astype(np.float32, copy=False), binning), _COARSEST)
         wanted = range(len(cells))

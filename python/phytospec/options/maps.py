@@ -28,7 +28,7 @@ class BackendOptions(Options):
     backend: Literal["auto", "native", "jax"] = option(
         "auto",
         str,
-        "What does the work: native (C++) or jax. With auto, it is JAX if there is a GPU.",
+        "What does the work: native (C++) or jax. With auto, heavy work goes to any GPU.",
         choices=("auto", "native", "jax"),
     )
 

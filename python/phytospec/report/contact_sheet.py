@@ -73,7 +73,9 @@ def write_contact_sheet(
         place = leaf.get("position")
         where = f"{Path(leaf['cube']).stem}, {f'leaf {leaf.leaf}' if pd.isna(place) else place}"
         picture = pictures[owners[row]][0]
-        lead = ": ".join(filter(None, [doubts[row], severity]))
+        lead = (
+            f"{severity} ({doubts[row]})" if severity and doubts[row] else severity or doubts[row]
+        )
         tiles.append(
             page.tile(
                 _tile(picture, boxes[row]), picture.name, lead, [where, *facts], bool(doubts[row])

@@ -15,6 +15,7 @@ from phytospec.data.bands import MOST_REFLECTANCE, describe_bands
 from phytospec.data.capture import Capture
 from phytospec.data.cube import Cube, given_wavelengths, scene_settings
 from phytospec.data.labels import LEGEND, read_class_names
+from phytospec.data.layout_files import read_layout
 from phytospec.data.spectra_files import read_sources
 from phytospec.data.spectra_sources import is_library_file
 from phytospec.data.study import read_study
@@ -216,6 +217,19 @@ def _one_image(path: Path) -> Array | None:
     return None
 
 
+def _spectra_or_layout(path: Path, source: Path | Table, options: WavelengthOptions) -> Facts:
+    try:
+        yield from _spectra(source, options)
+    except ValueError as error:
+        try:
+            layout = read_layout(path)
+        except (ValueError, OSError):
+            raise error from None
+        yield "format", "a layout"
+        yield "places", _listed(layout.positions)
+        yield "columns", _listed(layout.table.columns)
+
+
 def _facts(path: Path, options: WavelengthOptions) -> Facts:
     suffix = path.suffix.lower()
     if path.is_file() and _is_model(path):
@@ -236,7 +250,7 @@ def _facts(path: Path, options: WavelengthOptions) -> Facts:
         yield "image", "{} lines x {} samples".format(*image.shape)
         yield "values", _listed(np.unique(image))
     elif (source := spectra_source(path)) is not None:
-        yield from _spectra(source, options)
+        yield from _spectra_or_layout(path, source, options)
     elif suffix in TABLE_SUFFIXES and not path.is_dir():
         yield from _study(path)
     elif not path.is_dir():

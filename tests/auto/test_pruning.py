@@ -30,6 +30,6 @@ def test_a_blend_stays_within_its_budget_and_still_bends():
     x = 1 + causes @ rng.normal(0, 0.1, (3, 40)) + rng.normal(0, 0.002, (700, 40))
     y = np.sin(3 * causes[:, 0]) * causes[:, 1]
     model = AutoRegressor(40, random_state=0).fit(x[:500], y[:500])
-    assert model.plan_.program(np.dtype(np.float32)).products < 100 * 40 + 25_000
+    assert model.plan_.program(np.dtype(np.float32)).products < 115 * 40 + 28_000
     assert sum(share for _, share in model.members_) == pytest.approx(1)
     assert model.score(x[500:], y[500:]) > 0.95

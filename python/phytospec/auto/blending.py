@@ -27,6 +27,11 @@ def blend_weights(errors: Floats, weights: Floats) -> Floats:
     products = flat @ flat.T
     products /= max(products.diagonal().min(), 1e-9 * products.diagonal().max()) or 1
     products += _SPREADING / min(len(weights), _MOST_COUNTED) * np.eye(len(errors))
+    return least_shares(products)
+
+
+def least_shares(products: Floats) -> Floats:
+    """The shares `a` that minimise `a @ products @ a`, without the very small ones."""
     # The least of a P a - 2 sum(a), rescaled, is the least of a P a among shares.
     root = np.linalg.cholesky(products)
     shares = nnls(root.T, np.linalg.solve(root, np.ones(len(root))), maxiter=30 * len(root))[0]

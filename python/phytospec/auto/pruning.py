@@ -6,15 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from phytospec.aliases import Floats, Indices
+from phytospec.auto.blending import least_shares
 from phytospec.auto.members import likeness
 from phytospec.auto.search import ScoredFit
 from phytospec.engine.learners import GaussianKernel
 
 # Costs are multiply-adds for each pixel. These make a map take about ten times a linear one's time.
-_BUDGET_PER_BAND, _BUDGET_BESIDES = 100.0, 25_000
-_SHARE_FOR_LINEAR = 0.25
+_BUDGET_PER_BAND, _BUDGET_BESIDES = 115.0, 28_000
+_LEAST_COST = 2000  # In choosing, so that a member is not taken just for being cheap.
+_SPREADING = 0.01
 _CENTRE, _OWN_SNV = 16, 15  # Besides a centre's axes; and for each band.
-_FEWEST_CENTRES = 64
+_FEWEST_CENTRES, _SHARE_OF_CENTRES = 64, 0.2
 _PENALTY = 1e-12
 
 
@@ -32,31 +34,38 @@ def _cost(fit: ScoredFit, bands: int, centres: int) -> float:
     return own_snv + width * fit.axes + centres * (fit.axes + _CENTRE + outputs)
 
 
-def _within(costs: dict[int, float], budget: float) -> list[int]:
-    """In order, those that still fit. The first is always kept."""
-    kept: list[int] = []
-    for at, cost in costs.items():
-        if not kept or cost <= budget:
-            kept.append(at)
-            budget -= cost
-    return kept
+def _alike(products: Floats, costs: Floats, budget: float) -> Floats:
+    """Shares of a few members whose blend strays least. `products` are of how each one strays."""
+    kept = [int(products.diagonal().argmin())]
+    shares = np.eye(len(costs))[kept[0]]
+    while True:
+        along, whole = products @ shares, shares @ products @ shares
+        # What the best step towards each other member would gain.
+        apart = np.maximum(products.diagonal() - 2 * along + whole, 1e-300)
+        gains = np.maximum(whole - along, 0) ** 2 / apart / (costs + _LEAST_COST)
+        gains[costs > budget - costs[shares > 0].sum()] = gains[kept] = 0
+        if not gains.any():
+            return shares
+        kept.append(int(gains.argmax()))
+        shares[kept] = least_shares(products[np.ix_(kept, kept)])
 
 
 def pruned(shares: Floats, fits: list[ScoredFit], bands: int, centres: int) -> Pruned:
-    """The heaviest members of each kind, linear or kernel, take over the weight of the others."""
-    order = [at for at in np.argsort(-shares, kind="stable").tolist() if shares[at]]
-    costs = {at: _cost(fits[at], bands, min(centres, _FEWEST_CENTRES)) for at in order}
-    linear, kernels = (
-        {at: costs[at] for at in order if bool(fits[at].axes) == is_kernel}
-        for is_kernel in (False, True)
-    )
+    """The few members whose held-out answers, blended, are most like those of the whole blend."""
+    members = np.flatnonzero(shares)
+    answers = np.array([fits[at].answers.ravel() for at in members])
+    strays = answers - shares[members] @ answers
+    products = strays @ strays.T
+    products = products / (products.diagonal().mean() or 1) + _SPREADING * np.eye(len(members))
+
+    def costs(centres: int) -> Floats:
+        return np.array([_cost(fits[at], bands, centres) for at in members])
+
+    fewest = min(centres, max(_FEWEST_CENTRES, round(_SHARE_OF_CENTRES * centres)))
     budget, result = _BUDGET_PER_BAND * bands + _BUDGET_BESIDES, np.zeros_like(shares)
-    for kind, part in (linear, _SHARE_FOR_LINEAR if kernels else 1), (kernels, 1):
-        if kept := _within(kind, part * budget):
-            result[kept] = shares[kept] * shares[list(kind)].sum() / shares[kept].sum()
-            budget -= sum(kind[at] for at in kept)
-    each = sum(_cost(fits[at], bands, 1) - _cost(fits[at], bands, 0) for at in kept)
-    return Pruned(result, _FEWEST_CENTRES + int(max(0, budget) / (each or 1)))
+    result[members] = own = _alike(products, costs(fewest), budget)
+    fixed, each = costs(0)[own > 0].sum(), (costs(1) - costs(0))[own > 0].sum()
+    return Pruned(result, max(fewest, int((budget - fixed) / (each or 1))))
 
 
 def _most_useful(gram: Floats, crossed: Floats, count: int) -> Indices:

@@ -62,7 +62,7 @@ def test_the_tutorial(cli, tmp_path, monkeypatch):
 
 def test_the_slurm_script_with_a_stand_in_for_sbatch(work):
     (script,) = blocks("docs/batches.md", "python")
-    script = script.replace('"ib0"', '"lo"').replace("=8", "=1").replace("jobs=10", "jobs=2")
+    script = script.replace('"ib0"', '"lo"').replace("=8", "=1").replace("jobs=10", "jobs=1")
     programs = {
         "sbatch": 'setsid bash -c "$(cat "$1")" >/dev/null 2>&1 & echo $!',
         "scancel": "kill -- -$1",

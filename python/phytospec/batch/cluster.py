@@ -1,7 +1,7 @@
 """Running jobs on the workers of a Dask scheduler. They must see the same files."""
 
 import logging
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from phytospec.batch.records import CubeResult
 from phytospec.progress import track
 from phytospec.threads import using_threads
 
+_ATTEMPTS = 3  # With TLS, a worker that joins can break another connection of the scheduler.
 _log = logging.getLogger("phytospec")
 
 
@@ -21,7 +22,9 @@ def _run_on_worker(job: Job) -> CubeResult:
 def run_on_cluster(jobs: Sequence[Job], scheduler: Any) -> Generator[CubeResult, None, None]:
     """`scheduler` is its address, the JSON file that it wrote, or a cluster object."""
     try:
-        from distributed import Client, KilledWorker
+        from distributed import Client
+        from distributed.client import FutureCancelledError
+        from distributed.comm import CommClosedError
     except ModuleNotFoundError:
         raise ValueError(
             'scheduler needs Dask. In a clone of phytospec, run: pip install ".[dask]"'
@@ -31,15 +34,28 @@ def run_on_cluster(jobs: Sequence[Job], scheduler: Any) -> Generator[CubeResult,
     if is_file and not Path(scheduler).is_file():  # Dask would wait for it without end.
         raise FileNotFoundError(f"{scheduler}: there is no such file. Start the scheduler first.")
     place = {"scheduler_file": str(scheduler)} if is_file else {"address": scheduler}
-    with Client(**place, set_as_default=False) as client:
-        if not client.nthreads():
-            _log.info("Waiting for the first worker.")
-        futures = client.map(_run_on_worker, jobs, pure=False)
-        for future in track(futures, "Mapping cubes"):
-            try:
-                yield future.result()
-            except KilledWorker:
-                yield CubeResult(
-                    error="Every worker that took it died, perhaps for lack of memory."
-                )
-            future.release()
+    finished = 0
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        try:
+            with Client(**place, set_as_default=False) as client:
+                for result in _results(client, jobs[finished:]):
+                    finished += 1
+                    yield result
+            return
+        except (CommClosedError, FutureCancelledError):
+            if not attempts_left:
+                raise
+            _log.info("The connection to the scheduler was lost. Connecting again.")
+
+
+def _results(client: Any, jobs: Sequence[Job]) -> Iterator[CubeResult]:
+    from distributed import KilledWorker
+
+    if not client.nthreads():
+        _log.info("Waiting for the first worker.")
+    for future in track(client.map(_run_on_worker, jobs, pure=False), "Mapping cubes"):
+        try:
+            yield future.result()
+        except KilledWorker:
+            yield CubeResult(error="Every worker that took it died, perhaps for lack of memory.")
+        future.release()

@@ -4,6 +4,7 @@ import json
 import os
 import time
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,20 @@ from phytospec.benchmarking.timing import duration
 _PEERS = "torch", "openvino", "nirs4all-methods", "ikpls", "modewise", "pyts"
 # Seconds. A slow first call of ours may be compiling, so it gets one more, unless it is very slow.
 _SLOW, _VERY_SLOW = 2, 20
+_RESULTS = Path(".benchmarks/results.json").resolve()
 _jobs = defaultdict(dict)
+
+
+@cache
+def _machine():
+    return describe_machine(_PEERS)
+
+
+def _save():
+    results = {"machine": _machine(), "jobs": _jobs}
+    _RESULTS.parent.mkdir(exist_ok=True)
+    _RESULTS.write_text(json.dumps(results, indent=1))
+    return results
 
 
 def pytest_addoption(parser):
@@ -89,13 +103,13 @@ def race(request):
                 seconds = min(seconds, first)
             found = {"seconds": seconds, "first_seconds": first, "peak_mb": max(0, peak)}
             _jobs[job][name] = {key: float(f"{value:.3g}") for key, value in found.items()}
+            _save()  # So that an interrupted run keeps what it has.
 
     return run
 
 
 def pytest_terminal_summary(terminalreporter, config):
     write = terminalreporter.write_line
-    results = {"machine": describe_machine(_PEERS), "jobs": _jobs}
     terminalreporter.section("median, first call, peak memory, and ratio to the fastest peer")
     if "OPENBLAS_CORETYPE" in os.environ:
         write("OPENBLAS_CORETYPE is set, which may slow the peers. Unset it for a fair race.")
@@ -106,9 +120,7 @@ def pytest_terminal_summary(terminalreporter, config):
             times = "".join(f"{duration(each[key]):>11}" for key in ("seconds", "first_seconds"))
             verdict = f"{ratio:8.2f}x" if ratio and each is main else ""
             write(f"    {name:<46}{times}{each['peak_mb']:7.0f} MB{verdict}")
-    path = Path(".benchmarks/results.json")
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(json.dumps(results, indent=1))
-    write(f"Wrote {path}.")
+    results = _save()
+    write(f"Wrote {_RESULTS}.")
     if config.getoption("--publish"):
         publish(results)

@@ -62,7 +62,9 @@ def test_the_tutorial(cli, tmp_path, monkeypatch):
 
 def test_the_slurm_script_with_a_stand_in_for_sbatch(work):
     (script,) = blocks("docs/batches.md", "python")
-    script = script.replace('"ib0"', '"lo"').replace("=8", "=1").replace("jobs=10", "jobs=1")
+    script = script.replace('"ib0"', '"lo"').replace("=8", "=1").replace("jobs=10", "jobs=2")
+    # Python's ssl can hand one connection's broken pipe to another, which stalls Dask at random.
+    script = script.replace("security=True", "security=None")
     programs = {
         "sbatch": 'setsid bash -c "$(cat "$1")" >/dev/null 2>&1 & echo $!',
         "scancel": "kill -- -$1",

@@ -24,7 +24,7 @@ def run_on_cluster(jobs: Sequence[Job], scheduler: Any) -> Generator[CubeResult,
     try:
         from distributed import Client
         from distributed.client import FutureCancelledError
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
     except ModuleNotFoundError:
         raise ValueError(
             'scheduler needs Dask. In a clone of phytospec, run: pip install ".[dask]"'

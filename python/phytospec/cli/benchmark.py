@@ -1,5 +1,6 @@
 """The command that times the main jobs."""
 
+import logging
 from functools import partial
 from typing import Annotated
 
@@ -16,5 +17,6 @@ def benchmark(
     from phytospec.benchmarking.run import CHART, RESULTS, run_benchmark
     from phytospec.io.text import listed
 
+    logging.getLogger("phytospec").setLevel(logging.WARNING)  # Training would break up the table.
     run_benchmark(out, listed(only or []), partial(print, flush=True))
     print(f"\nWrote {out / RESULTS} and {out / CHART}.")

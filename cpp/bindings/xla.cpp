@@ -8,6 +8,7 @@
 
 #include "convolution/layer.hpp"
 #include "convolution/norm.hpp"
+#include "support/parallel.hpp"
 #include "xla/ffi/api/ffi.h"
 
 namespace phytospec {
@@ -20,29 +21,29 @@ using Made = ffi::ResultBuffer<ffi::F32>;
 // On XLA's own threads, which are quicker to wake than new ones are to start. The caller works too,
 // and waits only for work that has begun, so a busy pool cannot block it.
 Workers workers_of(ffi::ThreadPool& pool, size_t threads) {
-  return [&pool, threads](size_t count, size_t operations,
-                          const std::function<void(size_t)>& work) {
-    constexpr size_t kOperationsPerThread = 400'000;
-    struct Progress {
-      std::atomic<size_t> begun{0}, ended{0};
-      std::atomic<bool> has_failed{false};
-    };
-    const auto drain = [progress = std::make_shared<Progress>(), count, &work](bool waits) {
-      for (size_t index = progress->begun++; index < count; index = progress->begun++) {
-        try {
-          work(index);
-        } catch (const std::bad_alloc&) {
-          progress->has_failed = true;
-        }
-        ++progress->ended;
-      }
-      while (waits && progress->ended < count) std::this_thread::yield();
-      if (waits && progress->has_failed) throw std::bad_alloc();
-    };
-    const size_t worthwhile = std::min({threads, count, count * operations / kOperationsPerThread});
-    for (size_t thread = 1; thread < worthwhile; ++thread) pool.Schedule([drain] { drain(false); });
-    drain(true);
-  };
+  return
+      [&pool, threads](size_t count, size_t operations, const std::function<void(size_t)>& work) {
+        struct Progress {
+          std::atomic<size_t> begun{0}, ended{0};
+          std::atomic<bool> has_failed{false};
+        };
+        const auto drain = [progress = std::make_shared<Progress>(), count, &work](bool waits) {
+          for (size_t index = progress->begun++; index < count; index = progress->begun++) {
+            try {
+              work(index);
+            } catch (const std::bad_alloc&) {
+              progress->has_failed = true;
+            }
+            ++progress->ended;
+          }
+          while (waits && progress->ended < count) std::this_thread::yield();
+          if (waits && progress->has_failed) throw std::bad_alloc();
+        };
+        const size_t worthwhile = std::min(count, threads_worth(threads, count * operations));
+        for (size_t thread = 1; thread < worthwhile; ++thread)
+          pool.Schedule([drain] { drain(false); });
+        drain(true);
+      };
 }
 
 // No exception may reach XLA.
